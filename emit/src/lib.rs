@@ -1,0 +1,1 @@
+//! Turns inlab's lowered IR into Wasm, x86-64 and s390x.

@@ -1,0 +1,60 @@
+//! Small typed indices, used instead of pointers.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub struct $name(u32);
+        cranelift_entity::entity_impl!($name, $prefix);
+
+        impl $name {
+            /// The id with this number, for constants.
+            pub const fn at(index: u32) -> Self {
+                Self(index)
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// An SSA value of a function.
+    Value "v";
+    /// An instruction of a function.
+    Inst "inst";
+    /// A basic block of a function.
+    Block "bb";
+    /// One inlined copy of a callee within a function, or [`Frame::ROOT`].
+    Frame "frame";
+    /// A call site, numbered within the function whose source holds it.
+    Site "site";
+    /// A place in the source. The front end knows what the number means.
+    Position "pos";
+    /// A function of a program.
+    FuncId "fn";
+    /// A function type of a module.
+    SigId "sig";
+    /// A global of a module.
+    GlobalId "global";
+    /// A table of a module.
+    TableId "table";
+    /// A data segment of a module.
+    DataId "data";
+    /// An element segment of a module.
+    ElemId "elem";
+    /// The exact class of a Ruby value. Each block and each class object has one of its own.
+    ClassId "class";
+    /// All that a dynamic call says about its callee besides the receiver: name, argument shape and so on.
+    Selector "sel";
+}
+
+impl Frame {
+    /// The function being compiled.
+    pub const ROOT: Frame = Frame(0);
+}
+
+impl Position {
+    /// The position of code that has no source, such as the runtime's own routines.
+    pub const NONE: Position = Position(0);
+}

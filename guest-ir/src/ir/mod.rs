@@ -1,0 +1,24 @@
+//! The intermediate representation: SSA with block parameters and typed ids.
+//!
+//! The low level is Wasm's scalar operators. The high level, [`RubyOp`], is lowered in one place, so no back
+//! end knows Ruby.
+
+mod builder;
+mod function;
+mod ids;
+mod module;
+mod op;
+mod origin;
+mod ruby_op;
+mod scalar;
+mod terminator;
+
+pub use builder::Builder;
+pub use function::{Args, BlockData, Def, Function, InstData};
+pub use ids::*;
+pub use module::*;
+pub use op::{Access, Op};
+pub use origin::{FrameData, Origin};
+pub use ruby_op::{Boxed, DeoptReason, Field, Holds, RubyOp};
+pub use scalar::{Binary, Type, Unary};
+pub use terminator::{Control, Edge, Terminator, Trap};

@@ -1,0 +1,97 @@
+//! A whole program: functions and the state that they share, indexed as in Wasm.
+
+use cranelift_entity::PrimaryMap;
+use serde::{Deserialize, Serialize};
+
+use super::{DataId, ElemId, FuncId, Function, GlobalId, SigId, TableId, Type};
+
+/// The size of a page of linear memory.
+pub const PAGE_BYTES: u32 = 1 << 16;
+
+/// The type of a function.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Signature {
+    /// What it takes.
+    pub params: Vec<Type>,
+    /// What it gives.
+    pub results: Vec<Type>,
+}
+
+/// Where a function's code is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Body {
+    /// Here.
+    Ir(Function),
+    /// In the host.
+    Import {
+        /// The module name of the import.
+        module: String,
+        /// Its field name.
+        name: String,
+    },
+    /// In the Wasm module that was read; it uses the named feature, which the IR lacks.
+    Opaque(String),
+}
+
+/// A function of a module.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Declaration {
+    /// The name that reports use.
+    pub name: String,
+    /// Its type.
+    pub signature: SigId,
+    /// Its code.
+    pub body: Body,
+}
+
+/// A global variable.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Global {
+    /// Its type.
+    pub ty: Type,
+    /// Whether it can be set.
+    pub mutable: bool,
+    /// The bits it starts with, unless the host supplies them.
+    pub initial: Option<u64>,
+}
+
+/// The size of a table in entries, or of a memory in pages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    /// At the start.
+    pub initial: u32,
+    /// At most.
+    pub maximum: Option<u32>,
+}
+
+/// A data or element segment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Segment<Place, Item> {
+    /// Where it is copied at the start; `None` if only instructions copy it.
+    pub place: Option<Place>,
+    /// Its contents.
+    pub items: Vec<Item>,
+}
+
+/// A program in IR.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Module {
+    /// Function types. Two ids whose types are equal mean the same type.
+    pub signatures: PrimaryMap<SigId, Signature>,
+    /// Functions.
+    pub functions: PrimaryMap<FuncId, Declaration>,
+    /// Globals.
+    pub globals: PrimaryMap<GlobalId, Global>,
+    /// The linear memory.
+    pub memory: Option<Limits>,
+    /// Tables of functions.
+    pub tables: PrimaryMap<TableId, Limits>,
+    /// Bytes for memory, placed at an address.
+    pub data: PrimaryMap<DataId, Segment<u32, u8>>,
+    /// Functions for tables, placed at an index.
+    pub elements: PrimaryMap<ElemId, Segment<(TableId, u32), Option<FuncId>>>,
+    /// The functions that the host may call, by name.
+    pub exports: Vec<(String, FuncId)>,
+    /// The function that runs before any other.
+    pub start: Option<FuncId>,
+}

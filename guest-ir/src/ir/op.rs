@@ -1,0 +1,90 @@
+//! What an instruction does. Operands are listed in square brackets.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Binary, DataId, ElemId, FuncId, GlobalId, RubyOp, SigId, Site, TableId, Type, Unary};
+
+/// The shape of a little-endian access to linear memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Access {
+    /// The type of the value loaded or stored.
+    pub ty: Type,
+    /// How many bytes are touched; fewer than the type has for a narrow access.
+    pub bytes: u8,
+    /// Whether a narrow load extends the sign.
+    pub signed: bool,
+    /// Added to the address, without wrapping.
+    pub offset: u32,
+}
+
+impl Access {
+    /// An access to all the bytes of a `ty`.
+    pub fn whole(ty: Type, offset: u32) -> Self {
+        Access { ty, bytes: (ty.bits() / 8) as u8, signed: false, offset }
+    }
+}
+
+/// An operation. Equal operations on equal operands give equal results, unless they read or write state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Op {
+    /// A constant, as bits that are zero-extended to 64. The only `FuncRef` constant is 0, for null.
+    Const(Type, u64),
+    /// `[x]`; the type is the result's.
+    Unary(Unary, Type),
+    /// `[a, b]`.
+    Binary(Binary),
+    /// `[if_true, if_false, condition]`.
+    Select,
+    /// `[address]`.
+    Load(Access),
+    /// `[address, value]`.
+    Store(Access),
+    /// The size of memory in pages.
+    MemorySize,
+    /// `[pages]`; gives the old size or -1.
+    MemoryGrow,
+    /// `[to, from, length]`.
+    MemoryCopy,
+    /// `[to, byte, length]`.
+    MemoryFill,
+    /// `[to, from, length]`.
+    MemoryInit(DataId),
+    /// Empties a data segment.
+    DataDrop(DataId),
+    /// Reads a global.
+    GlobalGet(GlobalId),
+    /// `[value]`.
+    GlobalSet(GlobalId),
+    /// `[index]`.
+    TableGet(TableId),
+    /// `[index, reference]`.
+    TableSet(TableId),
+    /// The number of entries of a table.
+    TableSize(TableId),
+    /// `[reference, count]`; gives the old size or -1.
+    TableGrow(TableId),
+    /// `[index, reference, count]`.
+    TableFill(TableId),
+    /// `[to, from, count]`, into the first table from the second.
+    TableCopy(TableId, TableId),
+    /// `[to, from, count]`.
+    TableInit(TableId, ElemId),
+    /// Empties an element segment.
+    ElemDrop(ElemId),
+    /// A reference to a function.
+    RefFunc(FuncId),
+    /// `[reference]`.
+    RefIsNull,
+    /// `[arguments...]`.
+    Call(FuncId, Site),
+    /// `[arguments..., index]`; traps unless the entry has that type.
+    CallIndirect(TableId, SigId, Site),
+    /// A high-level operation.
+    Ruby(RubyOp),
+}
+
+impl From<RubyOp> for Op {
+    fn from(op: RubyOp) -> Self {
+        Op::Ruby(op)
+    }
+}

@@ -1,0 +1,73 @@
+//! The macro that turns one declaration of the parameters into a struct and its table.
+
+/// A parameter as `inlab params` and the manual show it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Description {
+    /// The name users write.
+    pub name: &'static str,
+    /// What may be written as its value.
+    pub expected: String,
+    /// Its value unless set.
+    pub default: String,
+    /// What it does.
+    pub help: String,
+}
+
+/// Why a parameter could not be set.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SetError {
+    /// No parameter has that name.
+    Unknown,
+    /// The value is not what is described here.
+    Expected(String),
+}
+
+macro_rules! parameters {
+    ($($(#[doc = $help:literal])+ $name:literal $field:ident: $ty:ty = $default:expr;)*) => {
+        /// The value of every parameter.
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+        pub struct Params {
+            $($(#[doc = $help])+ pub $field: $ty,)*
+        }
+
+        impl Default for Params {
+            fn default() -> Self {
+                Params { $($field: $default,)* }
+            }
+        }
+
+        impl Params {
+            /// Every parameter, in the order of declaration.
+            pub fn describe() -> Vec<Description> {
+                let defaults = Params::default();
+                vec![$(Description {
+                    name: $name,
+                    expected: <$ty as ParamValue>::expected(),
+                    default: defaults.$field.show(),
+                    help: concat!($($help),+).trim().into(),
+                },)*]
+            }
+
+            /// Sets the parameter called `name`.
+            pub fn set(&mut self, name: &str, text: &str) -> Result<(), SetError> {
+                match name {
+                    $($name => {
+                        self.$field = <$ty as ParamValue>::parse(text)
+                            .ok_or_else(|| SetError::Expected(<$ty as ParamValue>::expected()))?;
+                    })*
+                    _ => return Err(SetError::Unknown),
+                }
+                Ok(())
+            }
+
+            /// The value of the parameter called `name`, as `set` reads it.
+            pub fn get(&self, name: &str) -> Option<String> {
+                match name {
+                    $($name => Some(self.$field.show()),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+pub(super) use parameters;

@@ -1,0 +1,90 @@
+//! Every parameter, declared once. `--set`, `--vary`, experiment files and the manual all come from here.
+
+mod declare;
+mod value;
+
+use declare::parameters;
+pub use declare::{Description, SetError};
+pub use value::ParamValue;
+use value::choice;
+
+choice! {
+    /// What happens when a guess fails.
+    GuardKind {
+        /// Carry on in baseline code.
+        Deopt = "deopt",
+        /// Make the plain call and rejoin.
+        Fallback = "fallback",
+    }
+}
+
+choice! {
+    /// What each Wasm operator costs.
+    FuelModel {
+        /// wasmtime's own costs.
+        Wasmtime = "wasmtime",
+        /// Locals and constants are free, `call` costs 5 and `call_indirect` 10.
+        Weighted = "weighted",
+        /// Nothing is metered.
+        Off = "off",
+    }
+}
+
+choice! {
+    /// Where the compiler runs.
+    CompilerKind {
+        /// As a Wasm module, metered.
+        Hosted = "hosted",
+        /// Linked into inlab.
+        Native = "native",
+    }
+}
+
+choice! {
+    /// What a program's clock shows.
+    Clock {
+        /// The host's time.
+        Real = "real",
+        /// A fixed step per reading.
+        Virtual = "virtual",
+    }
+}
+
+parameters! {
+    /// Who decides what is inlined: `default`, or `none` to optimise without inlining.
+    "inline.policy" inline_policy: String = "default".into();
+    /// Calls a site must have seen before it is inlined.
+    "inline.threshold" inline_threshold: u32 = 20;
+    /// The largest callee that is inlined, in IR nodes.
+    "inline.max_size" inline_max_size: u32 = 200;
+    /// The most that one function may grow by inlining, in IR nodes.
+    "inline.budget" inline_budget: u32 = 1500;
+    /// How deeply inlined calls may nest.
+    "inline.max_depth" inline_max_depth: u32 = 12;
+    /// How many times a function may be inlined into itself.
+    "inline.max_recursion" inline_max_recursion: u32 = 1;
+    /// The most receiver classes or indirect targets that one site is specialised for.
+    "inline.max_targets" inline_max_targets: u32 = 4;
+    /// Inline blocks at `yield`.
+    "inline.blocks" inline_blocks: bool = true;
+    /// Inline the Ruby versions of core methods, such as `Integer#times`.
+    "inline.replacements" inline_replacements: bool = true;
+    /// What a failed guard does: `deopt` carries on in baseline code, `fallback` makes the plain call.
+    "inline.guard" inline_guard: GuardKind = GuardKind::Deopt;
+
+    /// Optimise at all. `false` is the unoptimised reference: nothing is recompiled.
+    "opt.enabled" opt_enabled: bool = true;
+
+    /// What an operator costs: `wasmtime` for its own costs, `weighted`, or `off` for wall-clock timing.
+    "fuel.model" fuel_model: FuelModel = FuelModel::Wasmtime;
+    /// How many clock readings of the program come before the steady state.
+    "measure.warmup" measure_warmup: u32 = 0;
+    /// Where the compiler runs: `hosted` in wasmtime, where it is metered, or `native`.
+    "compiler" compiler: CompilerKind = CompilerKind::Hosted;
+    /// The program's clock: `real` (the default of `run`) or `virtual`, a fixed step per reading.
+    "clock" clock: Clock = Clock::Virtual;
+    /// The fuel at which a runaway program stops; on a CPU target, the instructions.
+    "limit.fuel" limit_fuel: u64 = 1_000_000_000_000;
+    /// The bytes of memory at which a runaway program stops.
+    "limit.memory" limit_memory: u64 = 2 << 30;
+}

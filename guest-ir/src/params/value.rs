@@ -1,0 +1,64 @@
+//! The types that a parameter can have.
+
+/// A type that can be read from `--set NAME=VALUE` and shown again.
+pub trait ParamValue: Sized {
+    /// What may be written, for messages and the manual.
+    fn expected() -> String;
+    /// Reads a value.
+    fn parse(text: &str) -> Option<Self>;
+    /// Writes a value so that `parse` reads it back.
+    fn show(&self) -> String;
+}
+
+macro_rules! plain_values {
+    ($($ty:ty: $expected:literal,)*) => {$(
+        impl ParamValue for $ty {
+            fn expected() -> String {
+                $expected.into()
+            }
+            fn parse(text: &str) -> Option<Self> {
+                text.parse().ok()
+            }
+            fn show(&self) -> String {
+                self.to_string()
+            }
+        }
+    )*};
+}
+
+plain_values! {
+    bool: "true or false",
+    u32: "a whole number from 0 to 4294967295",
+    u64: "a whole number, 0 or more",
+    i32: "a whole number",
+    String: "text",
+}
+
+/// Declares an enum whose variants are written as the given words.
+macro_rules! choice {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $crate::params::ParamValue for $name {
+            fn expected() -> String {
+                format!("one of {}", [$($text),*].join(", "))
+            }
+            fn parse(text: &str) -> Option<Self> {
+                match text {
+                    $($text => Some($name::$variant),)*
+                    _ => None,
+                }
+            }
+            fn show(&self) -> String {
+                match self {
+                    $($name::$variant => $text.into(),)*
+                }
+            }
+        }
+    };
+}
+pub(crate) use choice;

@@ -1,0 +1,22 @@
+//! The part of the compiler that knows about Ruby values: baseline code, speculation and lowering.
+
+pub mod layout;
+pub mod word;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ir::FuncId;
+
+/// What the front end says about a function besides its code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Traits {
+    /// It is an operator, accessor or constant that costs less than a call. It is always expanded, as part of
+    /// optimising, and no policy is asked.
+    pub intrinsic: bool,
+    /// It comes from the core library and not from the user's program.
+    pub core: bool,
+    /// For a block, the function in which it is written.
+    pub home: Option<FuncId>,
+    /// A call that it makes may define a method or a constant, or include a module.
+    pub may_redefine: bool,
+}

@@ -1,0 +1,3 @@
+//! The `inlab` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Translates Ruby and Wasm to inlab's IR.

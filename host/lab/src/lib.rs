@@ -1,0 +1,1 @@
+//! Experiments, sweeps, plots and reports for inlab.

@@ -1,0 +1,13 @@
+//! Runs a program on a machine and measures it.
+
+mod job;
+pub mod machine;
+mod outcome;
+
+pub use job::{Job, Streams};
+pub use outcome::{Metrics, Outcome, Status};
+
+/// Runs `job`. An error is inlab's own, such as unreadable input; how the program fared is in the outcome.
+pub fn run(job: &Job, _streams: Streams) -> anyhow::Result<Outcome> {
+    anyhow::bail!("{}: expected a .rb, .wasm, .wat or .ir file", job.file.display())
+}

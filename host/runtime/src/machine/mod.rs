@@ -1,0 +1,73 @@
+//! The one interface behind which wasmtime and the emulator stand, so that tiering and host calls are written
+//! once. Values cross it as bits, zero-extended to 64.
+
+use inlab_guest_ir::ir::{FuncId, Function};
+
+/// Why a program stopped before returning.
+#[derive(Debug, thiserror::Error)]
+pub enum Stop {
+    /// It asked to.
+    #[error("exit with status {0}")]
+    Exit(i32),
+    /// It trapped.
+    #[error("trap: {0}")]
+    Trap(String),
+    /// It ran out of fuel, memory or stack.
+    #[error("{0}")]
+    Limit(String),
+    /// It failed in the way described, and the process should end with this status.
+    #[error("{0}")]
+    Failed(String, i32),
+    /// inlab could not go on.
+    #[error(transparent)]
+    Internal(#[from] anyhow::Error),
+}
+
+/// What a machine has counted so far. `None` means that it does not count that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Meter {
+    /// Fuel.
+    pub fuel: Option<u64>,
+    /// Simulated cycles.
+    pub cycles: Option<u64>,
+    /// Machine instructions.
+    pub instructions: Option<u64>,
+    /// Simulated misses of the first-level instruction cache.
+    pub icache_misses: Option<u64>,
+    /// Simulated misses of the first-level data cache.
+    pub dcache_misses: Option<u64>,
+    /// Simulated mispredicted branches.
+    pub branch_misses: Option<u64>,
+}
+
+/// A machine that holds an instance of a lowered module. All of this also works during a host call.
+pub trait Machine {
+    /// Adds lowered functions under their ids, which must be new, and gives the size of their code in bytes.
+    /// They share the module's memory, table 0 and signatures, and may call each other, the module's functions
+    /// and imports, and functions installed earlier.
+    fn install(&mut self, functions: &[Function]) -> Result<u64, Stop>;
+    /// Points an entry of table 0 at a function.
+    fn set_entry(&mut self, index: u32, function: FuncId) -> Result<(), Stop>;
+    /// Linear memory.
+    fn memory(&mut self) -> &mut [u8];
+    /// Adds pages to linear memory.
+    fn grow_memory(&mut self, pages: u32) -> Result<(), Stop>;
+    /// What has been counted so far.
+    fn meter(&mut self) -> Meter;
+}
+
+/// Serves a module's imports.
+pub trait Host: 'static {
+    /// Runs the imported function `import`. The result is ignored if it has none.
+    fn call(&mut self, machine: &mut dyn Machine, import: FuncId, args: &[u64]) -> Result<u64, Stop>;
+}
+
+/// A machine together with its host, seen from outside a call.
+pub trait Process<H: Host> {
+    /// Calls an exported or installed function and gives its results.
+    fn call(&mut self, function: FuncId, args: &[u64]) -> Result<Vec<u64>, Stop>;
+    /// Lends out the host and the machine.
+    fn with(&mut self, action: &mut dyn FnMut(&mut H, &mut dyn Machine));
+    /// Gives the host back.
+    fn into_host(self: Box<Self>) -> H;
+}

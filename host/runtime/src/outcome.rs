@@ -1,0 +1,65 @@
+//! What a run gives: how it ended and what it cost.
+
+use serde::{Deserialize, Serialize};
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// The program ran to its end, or called `exit`.
+    Ok,
+    /// Its output or exit status differs from the unoptimised program's. Only a sweep can tell.
+    Wrong,
+    /// It trapped, raised an exception that nothing rescued, or left the supported subset.
+    Error,
+    /// It ran out of fuel, memory or stack.
+    Limit,
+}
+
+/// The measurements of one run, in the order of the columns of `results.csv`. `None` means "does not apply".
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Metrics {
+    /// Fuel that the program used.
+    pub fuel: Option<u64>,
+    /// Fuel that the hosted compiler used.
+    pub compile_fuel: Option<u64>,
+    /// The sum of the two.
+    pub total_fuel: Option<u64>,
+    /// Simulated cycles.
+    pub cycles: Option<u64>,
+    /// Machine instructions executed.
+    pub instructions: Option<u64>,
+    /// Simulated misses of the first-level instruction cache.
+    pub icache_misses: Option<u64>,
+    /// Simulated misses of the first-level data cache.
+    pub dcache_misses: Option<u64>,
+    /// Simulated mispredicted branches.
+    pub branch_misses: Option<u64>,
+    /// Fuel used after the warm-up.
+    pub steady_fuel: Option<u64>,
+    /// Simulated cycles after the warm-up.
+    pub steady_cycles: Option<u64>,
+    /// Bytes of generated code.
+    pub code_bytes: Option<u64>,
+    /// Calls inlined.
+    pub inlined: Option<u64>,
+    /// Optimising compilations.
+    pub compilations: Option<u64>,
+    /// Guards that failed, whether they fell back or deoptimised.
+    pub guard_failures: Option<u64>,
+    /// Deoptimisations.
+    pub deopts: Option<u64>,
+}
+
+/// The result of running a program once.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// How it ended.
+    pub status: Status,
+    /// Why, unless the status is `Ok`.
+    pub message: Option<String>,
+    /// The exit status that `inlab run` passes on.
+    pub exit_code: i32,
+    /// What it cost.
+    pub metrics: Metrics,
+}
