@@ -1,1 +1,2 @@
 //! Translates Ruby and Wasm to inlab's IR.
+pub mod ruby;
