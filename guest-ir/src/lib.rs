@@ -3,6 +3,7 @@
 //! This crate is also built as a Wasm module and metered, so it has no I/O, clock or threads. Both builds
 //! must give the same code, so nothing may depend on hash order or on the width of `usize`.
 
+pub mod analysis;
 pub mod ir;
 pub mod observer;
 pub mod params;

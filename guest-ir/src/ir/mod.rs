@@ -4,6 +4,8 @@
 //! end knows Ruby.
 
 mod builder;
+mod edit;
+mod effects;
 mod function;
 mod ids;
 mod module;
@@ -11,9 +13,12 @@ mod op;
 mod origin;
 mod ruby_op;
 mod scalar;
+pub mod ssa;
 mod terminator;
 
 pub use builder::Builder;
+pub use edit::Aliases;
+pub use effects::{Effects, Places};
 pub use function::{Args, BlockData, Def, Function, InstData};
 pub use ids::*;
 pub use module::*;

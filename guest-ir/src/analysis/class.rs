@@ -1,0 +1,31 @@
+//! The class of a Ruby value, as far as its definition shows it.
+
+use crate::ir::{Boxed, ClassId, Function, Holds, Op, RubyOp, Type, Value};
+use crate::ruby::word;
+
+/// The exact class of `value`, if the instruction that defines it says so. Simplifying a function makes the
+/// classes of block parameters visible in this way.
+pub fn class_of(function: &Function, value: Value) -> Option<ClassId> {
+    let op = match function.producer(value)?.op {
+        Op::Const(Type::Tagged, bits) => return word::immediate_class(bits),
+        Op::Ruby(op) => op,
+        _ => return None,
+    };
+    match op {
+        RubyOp::Object(class, _)
+        | RubyOp::Alloc(class)
+        | RubyOp::Virtual(class)
+        | RubyOp::Cast(class)
+        | RubyOp::GuardClass(class, _) => Some(class),
+        RubyOp::Box(Boxed::Int) => Some(word::INTEGER),
+        RubyOp::Box(Boxed::Float) => Some(word::FLOAT),
+        RubyOp::AllocSlots | RubyOp::DropFirstSlot => Some(word::SLOTS),
+        RubyOp::AllocBytes => Some(word::BYTES),
+        RubyOp::GetField(field) => match field.holds {
+            Holds::Any => None,
+            Holds::Length => Some(word::INTEGER),
+            Holds::Class(class) => Some(class),
+        },
+        _ => None,
+    }
+}

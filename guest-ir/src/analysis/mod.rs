@@ -1,0 +1,17 @@
+//! Facts about a function, each in a side table of its own. None of them survives a change to the graph.
+
+mod cfg;
+mod class;
+mod dominators;
+mod frequencies;
+mod groups;
+mod liveness;
+mod loops;
+
+pub use cfg::{Cfg, EdgeId};
+pub use class::class_of;
+pub use dominators::Dominators;
+pub use frequencies::Frequencies;
+pub use groups::Groups;
+pub use liveness::Liveness;
+pub use loops::{Loop, LoopData, Loops};
