@@ -1,3 +1,39 @@
 //! The `inlab` command.
 
-fn main() {}
+mod commands;
+mod options;
+mod output;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The exit status of inlab's own errors: usage, unreadable or unsupported input, a limit.
+const OWN_ERROR: u8 = 2;
+
+/// A sandbox for research on inlining: what does a decision buy, and what does it cost?
+#[derive(Parser)]
+#[command(name = "inlab", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    match Cli::parse().command.execute() {
+        Ok(status) => status,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            // Standard error may be closed too, and then there is nobody left to tell.
+            let _ = writeln!(io::stderr(), "error: {error:#}");
+            ExitCode::from(OWN_ERROR)
+        }
+    }
+}
+
+/// Whether the reader went away, as `head` does.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut io_errors = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    io_errors.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,11 +1,15 @@
 //! Runs a program on a machine and measures it.
 
+mod capture;
 mod job;
 pub mod machine;
 mod outcome;
+mod settings;
 
+pub use capture::{Captured, MAX_CAPTURED_BYTES, SharedBuffer, capture};
 pub use job::{Job, Streams};
 pub use outcome::{Metrics, Outcome, Status};
+pub use settings::{did_you_mean, split_setting};
 
 /// Runs `job`. An error is inlab's own, such as unreadable input; how the program fared is in the outcome.
 pub fn run(job: &Job, _streams: Streams) -> anyhow::Result<Outcome> {

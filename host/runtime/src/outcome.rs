@@ -63,3 +63,19 @@ pub struct Outcome {
     /// What it cost.
     pub metrics: Metrics,
 }
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Metrics {
+    /// Each metric's name and value, in the order of the columns.
+    pub fn columns(&self) -> Vec<(String, Option<u64>)> {
+        let Ok(serde_json::Value::Object(fields)) = serde_json::to_value(self) else {
+            unreachable!("a struct of numbers is a JSON object")
+        };
+        fields.into_iter().map(|(name, value)| (name, value.as_u64())).collect()
+    }
+}

@@ -1,0 +1,32 @@
+//! The subcommands, one file each.
+
+use std::process::ExitCode;
+
+/// Declares each subcommand's variant and the call of its `execute`.
+macro_rules! commands {
+    ($($variant:ident in $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant(Box<$module::Options>),)*
+        }
+
+        impl Command {
+            pub fn execute(self) -> anyhow::Result<ExitCode> {
+                match self {
+                    $(Command::$variant(options) => $module::execute(*options),)*
+                }
+            }
+        }
+    };
+}
+
+mod completions;
+mod params;
+mod run;
+
+// In the order of `--help`. A command's help is the doc comment of its `Options`.
+commands! {
+    Run in run,
+    Params in params,
+    Completions in completions,
+}

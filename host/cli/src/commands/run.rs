@@ -1,0 +1,81 @@
+//! `inlab run`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use inlab_runtime::{Metrics, Outcome, Status, Streams};
+use serde_json::json;
+
+use crate::options::ProgramOptions;
+use crate::{OWN_ERROR, output};
+
+/// Run a program and say what it cost
+///
+/// Standard output and the exit status are the program's own. The summary goes to standard error.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  inlab run sum.rb
+  inlab run sum.rb --set inline.threshold=100 --target s390x --stats sum.json
+  inlab run fib.wat --invoke fib -- 30")]
+pub struct Options {
+    /// Write the metrics to this file as one JSON object
+    #[arg(long, value_name = "OUT.json")]
+    stats: Option<PathBuf>,
+    /// Leave out the summary
+    #[arg(long, short)]
+    quiet: bool,
+    #[command(flatten)]
+    program: ProgramOptions,
+}
+
+pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
+    let result = run(&options);
+    if let Some(file) = &options.stats {
+        write_stats(file, &result)?;
+    }
+    let outcome = result?;
+    if let Some(message) = &outcome.message {
+        output::note(message)?;
+    }
+    if !options.quiet {
+        output::note(summary(&outcome.metrics))?;
+    }
+    // Like a POSIX shell, keep the low byte of the program's status.
+    Ok(ExitCode::from(if outcome.status == Status::Limit { OWN_ERROR } else { outcome.exit_code as u8 }))
+}
+
+fn run(options: &Options) -> anyhow::Result<Outcome> {
+    let job = options.program.job_with_defaults(&["clock=real"])?;
+    inlab_runtime::run(&job, Streams { stdout: Box::new(io::stdout()), stderr: Box::new(io::stderr()) })
+}
+
+fn write_stats(file: &Path, result: &anyhow::Result<Outcome>) -> anyhow::Result<()> {
+    let (status, message, metrics) = match result {
+        Ok(outcome) => (outcome.status, outcome.message.clone(), outcome.metrics.clone()),
+        Err(error) => (Status::Error, Some(format!("{error:#}")), Metrics::default()),
+    };
+    let mut stats = json!({ "version": env!("CARGO_PKG_VERSION"), "status": status, "message": message });
+    for (name, value) in metrics.columns() {
+        stats[name] = json!(value);
+    }
+    output::write(Some(file), format!("{stats:#}\n"))
+}
+
+fn summary(metrics: &Metrics) -> String {
+    let shown = [
+        ("fuel", metrics.fuel),
+        ("simulated cycles", metrics.cycles),
+        ("instructions", metrics.instructions),
+        ("compile fuel", metrics.compile_fuel),
+        ("code bytes", metrics.code_bytes),
+        ("inlined", metrics.inlined),
+        ("deopts", metrics.deopts),
+    ];
+    let parts: Vec<_> = shown
+        .iter()
+        .filter_map(|&(name, value)| Some(format!("{name} {}", indicatif::HumanCount(value?))))
+        .collect();
+    format!("inlab: {}", parts.join("; "))
+}

@@ -1,0 +1,67 @@
+//! Runs a job and keeps what it prints.
+
+use std::cell::RefCell;
+use std::io::{self, Write};
+use std::rc::Rc;
+
+use crate::{Job, Outcome, Streams};
+
+/// The most that is kept of each stream. A write past it fails.
+pub const MAX_CAPTURED_BYTES: usize = 256 << 20;
+
+/// A finished run and its output.
+#[derive(Clone, Debug)]
+pub struct Captured {
+    /// How it ended and what it cost.
+    pub outcome: Outcome,
+    /// Its standard output.
+    pub stdout: Vec<u8>,
+    /// Its standard error.
+    pub stderr: Vec<u8>,
+}
+
+impl Captured {
+    /// The standard output as text.
+    pub fn stdout_text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).into_owned()
+    }
+
+    /// The standard error as text.
+    pub fn stderr_text(&self) -> String {
+        String::from_utf8_lossy(&self.stderr).into_owned()
+    }
+}
+
+/// Like [`run`](crate::run), with the program's output kept in memory.
+pub fn capture(job: &Job) -> anyhow::Result<Captured> {
+    let (stdout, stderr) = (SharedBuffer::default(), SharedBuffer::default());
+    let outcome =
+        crate::run(job, Streams { stdout: Box::new(stdout.clone()), stderr: Box::new(stderr.clone()) })?;
+    Ok(Captured { outcome, stdout: stdout.take(), stderr: stderr.take() })
+}
+
+/// A stream whose bytes can be read through a clone, after a run has consumed the original.
+#[derive(Clone, Debug, Default)]
+pub struct SharedBuffer(Rc<RefCell<Vec<u8>>>);
+
+impl SharedBuffer {
+    /// Removes and returns everything written so far.
+    pub fn take(&self) -> Vec<u8> {
+        self.0.take()
+    }
+}
+
+impl Write for SharedBuffer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut kept = self.0.borrow_mut();
+        if kept.len() + bytes.len() > MAX_CAPTURED_BYTES {
+            let message = format!("the program printed more than {} MiB", MAX_CAPTURED_BYTES >> 20);
+            return Err(io::Error::new(io::ErrorKind::QuotaExceeded, message));
+        }
+        kept.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
