@@ -20,6 +20,8 @@ pub struct Job {
     pub invoke: Option<String>,
     /// For Wasm and IR: the files that it may read.
     pub files: Vec<PathBuf>,
+    /// The folder in which relative `files` lie. The program sees their names as written, wherever that is.
+    pub files_root: PathBuf,
     /// For Wasm and IR: the file that is its standard input.
     pub stdin: Option<PathBuf>,
     /// For Wasm and IR: the arguments of the training run.
@@ -42,6 +44,7 @@ impl Job {
             params: Params::default(),
             invoke: None,
             files: Vec::new(),
+            files_root: PathBuf::new(),
             stdin: None,
             train_args: None,
             train_stdin: None,
