@@ -77,7 +77,7 @@ impl Op {
             Op::Const(..) | Op::Unary(..) | Op::Binary(_) | Op::Select | Op::RefFunc(_) | Op::RefIsNull => {
                 PURE
             }
-            Op::Load(_) => read(Places::MEMORY, EXITS),
+            Op::Load(_) | Op::BitPermute(_) => read(Places::MEMORY, EXITS),
             Op::Store(_) | Op::MemoryFill => write(Places::MEMORY, EXITS),
             Op::MemorySize => read(Places::MEMORY, PURE),
             Op::MemoryGrow | Op::MemoryCopy | Op::MemoryInit(_) | Op::DataDrop(_) => {

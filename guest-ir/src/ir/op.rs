@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Binary, DataId, ElemId, FuncId, GlobalId, RubyOp, SigId, Site, TableId, Type, Unary};
+use super::{
+    Binary, DataId, ElemId, FuncId, GlobalId, Permutation, RubyOp, SigId, Site, TableId, Type, Unary,
+};
 
 /// The shape of a little-endian access to linear memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -39,6 +41,8 @@ pub enum Op {
     Load(Access),
     /// `[address, value]`.
     Store(Access),
+    /// `[value, address, length]`.
+    BitPermute(Permutation),
     /// The size of memory in pages.
     MemorySize,
     /// `[pages]`; gives the old size or -1.

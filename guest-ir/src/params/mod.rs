@@ -50,6 +50,32 @@ choice! {
     }
 }
 
+choice! {
+    /// Whether `bitpermute` uses vector instructions.
+    VectorPermute {
+        /// Never.
+        Off = "off",
+        /// Yes, with indices in the order that OMR has today.
+        Current = "current",
+        /// Yes, and programs that ask are told to keep their indices in the order that OMR proposed for Z.
+        BigEndian = "big-endian",
+    }
+}
+
+choice! {
+    /// Whose instructions carry out `bitpermute` on a CPU.
+    PermuteSequences {
+        /// The best that inlab knows.
+        Tuned = "tuned",
+        /// OMR's, as they were merged.
+        Omr = "omr",
+        /// OMR's, with whole registers where its x86 code writes single bytes.
+        OmrWide = "omr-wide",
+        /// The shifts and masks that the `wasm` target uses.
+        Portable = "portable",
+    }
+}
+
 parameters! {
     /// Who decides what is inlined: `default`, or `none` to optimise without inlining.
     "inline.policy" inline_policy: String = "default".into();
@@ -74,6 +100,13 @@ parameters! {
 
     /// Optimise at all. `false` is the unoptimised reference: nothing is recompiled.
     "opt.enabled" opt_enabled: bool = true;
+
+    /// The longest constant length at which `bitpermute` is unrolled.
+    "bitpermute.unroll_limit" bitpermute_unroll_limit: u32 = 4;
+    /// Vector instructions for longer constant lengths: `off`, `current`, or `big-endian` for that index order.
+    "bitpermute.vector" bitpermute_vector: VectorPermute = VectorPermute::Current;
+    /// Whose `bitpermute` a CPU runs: `tuned`, `omr`, `omr-wide` (no byte-wide writes) or `portable`.
+    "bitpermute.sequences" bitpermute_sequences: PermuteSequences = PermuteSequences::Tuned;
 
     /// What an operator costs: `wasmtime` for its own costs, `weighted`, or `off` for wall-clock timing.
     "fuel.model" fuel_model: FuelModel = FuelModel::Wasmtime;

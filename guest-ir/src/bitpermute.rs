@@ -1,0 +1,133 @@
+//! How programs reach `bitpermute`, and its portable lowering to shifts and masks.
+
+use crate::ir::{
+    Access, Aliases, Binary, Builder, Edge, Function, Inst, Op, Permutation, Signature, Type, Unary, Value,
+};
+use crate::params::{Params, VectorPermute};
+
+/// The module name of the imports that stand for `bitpermute`.
+pub const IMPORT_MODULE: &str = "inlab";
+/// The import that tells a program whether `bitpermute.vector` asks for indices in big-endian order.
+const ORDER_IMPORT: &str = "bitpermute_big_endian";
+
+/// The operation that an import stands for, if it has the right name and type.
+pub fn imported_op(module: &str, name: &str, signature: &Signature, params: &Params) -> Option<Op> {
+    let (op, takes, gives) = if name == ORDER_IMPORT {
+        let wanted = params.bitpermute_vector == VectorPermute::BigEndian;
+        (Op::Const(Type::I32, wanted.into()), vec![], Type::I32)
+    } else {
+        let &(_, variant) = Permutation::ALL.iter().find(|(known, _)| *known == name)?;
+        (Op::BitPermute(variant), vec![variant.ty(), Type::I32, Type::I32], variant.ty())
+    };
+    (module == IMPORT_MODULE && signature.params == takes && signature.results == [gives]).then_some(op)
+}
+
+/// Replaces every `bitpermute` of `function` with its portable lowering.
+pub fn lower(function: &mut Function, unroll_limit: u32) {
+    let is_permute = |function: &Function, inst: Inst| matches!(function.insts[inst].op, Op::BitPermute(_));
+    if !function.insts.keys().any(|inst| is_permute(function, inst)) {
+        return;
+    }
+    let mut aliases = Aliases::default();
+    for block in function.reverse_postorder() {
+        let insts = std::mem::take(&mut function.blocks[block].insts);
+        let terminator = function.blocks[block].terminator.clone();
+        let mut b = Builder::new(function, block, terminator.origin);
+        for inst in insts {
+            let data = &b.function.insts[inst];
+            if let Op::BitPermute(variant) = data.op {
+                let (args, result) = ([data.args[0], data.args[1], data.args[2]], data.results[0]);
+                b.origin = data.origin;
+                aliases.set(result, portable(&mut b, variant, args, unroll_limit));
+            } else {
+                b.function.blocks[b.block].insts.push(inst);
+            }
+        }
+        b.function.blocks[b.block].terminator = terminator;
+    }
+    let blocks = function.reverse_postorder();
+    aliases.apply(function, &blocks);
+}
+
+/// Appends the portable lowering: unrolled if the length is a constant within the limit, or else a loop.
+pub fn portable(b: &mut Builder, variant: Permutation, args: [Value; 3], unroll_limit: u32) -> Value {
+    let [value, address, length] = args;
+    let value = replicate(b, value, variant.bits.into());
+    match b.function.constant(length).map(|length| variant.count(length)) {
+        Some(count) if count <= unroll_limit => unrolled(b, variant, value, address, count),
+        _ => looped(b, variant, value, address, length),
+    }
+}
+
+/// Fills `value` with copies of its low `bits`, so that a shift takes its count modulo that width.
+pub fn replicate(b: &mut Builder, value: Value, bits: u32) -> Value {
+    if bits == b.function.ty(value).bits() {
+        return value;
+    }
+    let ones = (1u64 << bits) - 1;
+    let low = b.binary_const(Binary::And, value, ones as i64);
+    b.binary_const(Binary::Mul, low, (u64::MAX / ones) as i64)
+}
+
+/// The number of indices to read, as [`Permutation::count`] gives it.
+pub fn count(b: &mut Builder, variant: Permutation, length: Value) -> Value {
+    if let Some(length) = b.function.constant(length) {
+        return b.i32(variant.count(length));
+    }
+    let most = b.i32(variant.bits.into());
+    let short = b.binary(Binary::LtU, length, most);
+    b.select(short, length, most)
+}
+
+/// The bit that the index at `address + offset` names, as 0 or 1.
+fn pick(b: &mut Builder, variant: Permutation, value: Value, address: Value, offset: u32) -> Value {
+    let index = b.value(
+        Op::Load(Access { ty: variant.ty(), bytes: 1, signed: false, offset }),
+        &[address],
+        variant.ty(),
+    );
+    if variant.big_endian {
+        let shifted = b.binary(Binary::Shl, value, index);
+        b.binary_const(Binary::ShrU, shifted, i64::from(variant.ty().bits()) - 1)
+    } else {
+        let shifted = b.binary(Binary::ShrU, value, index);
+        b.binary_const(Binary::And, shifted, 1)
+    }
+}
+
+fn unrolled(b: &mut Builder, variant: Permutation, value: Value, address: Value, count: u32) -> Value {
+    let mut result = None;
+    for place in 0..count {
+        let bit =
+            pick(b, variant, value, address, if variant.big_endian { count - 1 - place } else { place });
+        result = Some(match result {
+            None => bit,
+            Some(lower) => {
+                let placed = b.binary_const(Binary::Shl, bit, place.into());
+                b.binary(Binary::Or, lower, placed)
+            }
+        });
+    }
+    result.unwrap_or_else(|| b.constant(variant.ty(), 0))
+}
+
+/// Takes the highest bit first, so that each step shifts the result by one.
+fn looped(b: &mut Builder, variant: Permutation, value: Value, address: Value, length: Value) -> Value {
+    let ty = variant.ty();
+    let (body, done) = (b.function.add_block(&[Type::I32, ty]), b.function.add_block(&[ty]));
+    let count = count(b, variant, length);
+    let zero = b.constant(ty, 0);
+    let end = b.binary(Binary::Add, address, count);
+    let (first, last) = if variant.big_endian { (address, end) } else { (end, address) };
+    let empty = b.unary(Unary::Eqz, count, Type::I32);
+    b.branch(empty, Edge::new(done, &[zero]), Edge::new(body, &[first, zero]));
+
+    let state = b.enter(body);
+    let next = b.binary_const(Binary::Add, state[0], if variant.big_endian { 1 } else { -1 });
+    let shifted = b.binary_const(Binary::Shl, state[1], 1);
+    let bit = pick(b, variant, value, if variant.big_endian { state[0] } else { next }, 0);
+    let result = b.binary(Binary::Or, shifted, bit);
+    let more = b.binary(Binary::Ne, next, last);
+    b.branch(more, Edge::new(body, &[next, result]), Edge::new(done, &[result]));
+    b.enter(done)[0]
+}
