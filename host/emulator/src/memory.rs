@@ -1,0 +1,99 @@
+//! The guest's address space: one flat range, from the bottom of the stack to the end of linear memory.
+
+use inlab_emit::native::abi::{MEMORY, MEMORY_BYTES, STACK_BOTTOM};
+
+/// The unit in which hosts hand out memory.
+const HOST_PAGE: usize = 4096;
+
+/// The guest's address space. The host's zero pages stand behind it, so bytes cost nothing until touched.
+pub struct Memory {
+    /// Starts at `STACK_BOTTOM`, and has zeroed room beyond `used`.
+    bytes: Vec<u8>,
+    used: usize,
+}
+
+/// Where `address` lies in `bytes`. One below the stack wraps around to lie far outside.
+#[inline(always)]
+fn offset(address: u64) -> usize {
+    usize::try_from(address.wrapping_sub(STACK_BOTTOM)).unwrap_or(usize::MAX)
+}
+
+impl Memory {
+    pub(crate) fn new(linear_bytes: u64) -> Memory {
+        let mut memory = Memory { bytes: Vec::new(), used: 0 };
+        memory.grow_to(linear_bytes);
+        memory
+    }
+
+    /// Makes linear memory `linear_bytes` long, if that is longer.
+    pub fn grow_to(&mut self, linear_bytes: u64) {
+        let used = offset(MEMORY + linear_bytes).max(self.used);
+        if used > self.bytes.len() {
+            let mut larger = vec![0; used * 2];
+            let pages = self.bytes[..self.used].chunks(HOST_PAGE).zip(larger.chunks_mut(HOST_PAGE));
+            for (old, new) in pages.filter(|(old, _)| **old != [0; HOST_PAGE]) {
+                new[..old.len()].copy_from_slice(old);
+            }
+            self.bytes = larger;
+        }
+        self.used = used;
+        self.set_word(MEMORY_BYTES, (used - offset(MEMORY)) as u64);
+    }
+
+    /// Linear memory.
+    pub fn linear(&mut self) -> &mut [u8] {
+        &mut self.bytes[offset(MEMORY)..self.used]
+    }
+
+    /// Copies `bytes` to `address`. Panics unless they fit.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) {
+        self.bytes[offset(address)..self.used][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// The little-endian word at `address`. Panics unless it exists.
+    pub fn word(&self, address: u64) -> u64 {
+        u64::from_le_bytes(*self.tail(address).first_chunk().expect("the word lies in the address space"))
+    }
+
+    /// Stores a little-endian word at `address`. Panics unless it fits.
+    pub fn set_word(&mut self, address: u64, word: u64) {
+        self.write(address, &word.to_le_bytes());
+    }
+
+    /// Everything from `address` on.
+    pub(crate) fn tail(&self, address: u64) -> &[u8] {
+        self.bytes.get(offset(address)..self.used).unwrap_or_default()
+    }
+
+    pub(crate) fn view(&mut self) -> View<'_> {
+        View(&mut self.bytes[..self.used])
+    }
+}
+
+/// The address space as running code sees it.
+pub(crate) struct View<'a>(&'a mut [u8]);
+
+impl View<'_> {
+    /// The `N` bytes at `address`, if they all exist.
+    #[inline(always)]
+    pub fn at<const N: usize>(&mut self, address: u64) -> Option<&mut [u8; N]> {
+        self.0.get_mut(offset(address)..)?.first_chunk_mut()
+    }
+
+    /// Those of the 64 bytes at `address` that the bits of `wanted` pick, as little-endian words. The others are
+    /// 0 and need not exist. The error is an address that does not.
+    #[inline(always)]
+    pub fn masked(&self, address: u64, wanted: u64) -> Result<[u64; 8], u64> {
+        masked(self.0, address, wanted)
+    }
+}
+
+#[cold]
+fn masked(bytes: &[u8], first: u64, wanted: u64) -> Result<[u64; 8], u64> {
+    let mut words = [0; 8];
+    for byte in (0..64).filter(|byte| wanted >> byte & 1 != 0) {
+        let address = first.wrapping_add(byte);
+        words[byte as usize / 8] |= u64::from(*bytes.get(offset(address)).ok_or(address)?) << (byte % 8 * 8);
+    }
+    Ok(words)
+}
