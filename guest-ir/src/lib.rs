@@ -9,3 +9,5 @@ pub mod ir;
 pub mod observer;
 pub mod params;
 pub mod ruby;
+pub mod text;
+pub mod verify;

@@ -14,6 +14,7 @@ mod origin;
 mod permutation;
 mod ruby_op;
 mod scalar;
+pub mod shape;
 pub mod ssa;
 mod terminator;
 

@@ -1,0 +1,253 @@
+//! Reads a module: first the names, then the declarations, then the bodies, so that order does not matter.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::immediates::{self, Immediate};
+use super::reader::{ParseError, Parsed, Reader, Token};
+use super::{VERSION, body};
+use crate::ir::{
+    Body, Declaration, FuncId, Global, Limits, Module, Segment, SigId, Signature, TableId, Type,
+};
+
+/// The most pages that a 32-bit address reaches.
+const MOST_PAGES: u32 = 1 << 16;
+
+/// Reads and verifies a module. An instruction's position is its line, unless the text gives origins.
+pub fn parse(text: &str) -> Result<Module, ParseError> {
+    let mut parser = Parser {
+        reader: Reader::new(text)?,
+        module: Module::default(),
+        counts: FxHashMap::default(),
+        signatures: Vec::new(),
+        exported: FxHashSet::default(),
+        bodies: Vec::new(),
+    };
+    parser.collect_names()?;
+    parser.reader.position = 0;
+    while !parser.reader.at_end() {
+        parser.declaration()?;
+    }
+    parser.finish()
+}
+
+struct Parser<'t> {
+    reader: Reader<'t>,
+    module: Module,
+    /// How many things of each kind the text declares.
+    counts: FxHashMap<&'static str, u32>,
+    /// The type of each function. They join the module after the types that the text names.
+    signatures: Vec<(Token<'t>, Signature)>,
+    exported: FxHashSet<String>,
+    /// Where the parameter list of each function with a body starts.
+    bodies: Vec<(FuncId, usize)>,
+}
+
+impl<'t> Parser<'t> {
+    fn collect_names(&mut self) -> Parsed<()> {
+        while !self.reader.at_end() {
+            self.reader.eat("export");
+            let keyword = self.reader.peek().text;
+            let kind = match keyword {
+                "func" | "import" | "opaque" => Some("function"),
+                _ => ["type", "global", "table", "data", "elem"].into_iter().find(|&kind| kind == keyword),
+            };
+            if let Some(kind) = kind {
+                self.reader.position += 1;
+                let name = self.reader.word(&format!("a name for the {kind}"))?;
+                let count = self.counts.entry(kind).or_default();
+                if self.reader.names.insert((kind, name.text), *count).is_some() {
+                    return Err(name.error(format!("there is already a {kind} called `{}`", name.text)));
+                }
+                *count += 1;
+            } else if keyword == "memory" {
+                self.counts.insert("memory", 1);
+            }
+            self.reader.skip_line();
+            if keyword == "func" {
+                self.skip_body()?;
+                self.reader.skip_line();
+            }
+        }
+        Ok(())
+    }
+
+    fn skip_body(&mut self) -> Parsed<()> {
+        while !self.reader.eat("}") {
+            if self.reader.at_end()
+                || self.reader.peek_at(1).text.starts_with('@') && self.reader.peek().text == "func"
+            {
+                return Err(self.reader.expected("`}`"));
+            }
+            self.reader.skip_line();
+        }
+        Ok(())
+    }
+
+    fn declaration(&mut self) -> Parsed<()> {
+        let keyword = self.reader.word("a declaration")?;
+        match keyword.text {
+            "version" => {
+                let version = u32::read(&mut self.reader)?;
+                if !(1..=VERSION).contains(&version) {
+                    return Err(
+                        keyword.error(format!("this is version {version}, and inlab reads up to {VERSION}"))
+                    );
+                }
+            }
+            "memory" => {
+                let limits = self.limits(MOST_PAGES)?;
+                if self.module.memory.replace(limits).is_some() {
+                    return Err(keyword.error("a module has only one memory"));
+                }
+            }
+            "start" => {
+                if self.declared_function().map(|id| self.module.start.replace(id))?.is_some() {
+                    return Err(keyword.error("a module has only one start function"));
+                }
+            }
+            "export" => self.export()?,
+            "func" | "import" | "opaque" => drop(self.function(keyword.text)?),
+            "type" | "global" | "table" | "data" | "elem" => {
+                self.reader.word("a name")?;
+                self.part(keyword)?;
+            }
+            other => {
+                return Err(keyword.error(format!("expected a declaration, such as `func`, found `{other}`")));
+            }
+        }
+        self.reader.end_line()
+    }
+
+    fn part(&mut self, keyword: Token) -> Parsed<()> {
+        match keyword.text {
+            "type" => {
+                let params = self.reader.list(Type::read)?;
+                let results = self.results()?;
+                self.module.signatures.push(Signature { params, results });
+            }
+            "global" => {
+                let (mutable, ty) = (self.reader.eat("mut"), Type::read(&mut self.reader)?);
+                let constant = |reader: &mut Reader| {
+                    reader.word_as(&format!("a constant of {ty}"), |text| immediates::constant(ty, text))
+                };
+                let initial = self.reader.eat("=").then(|| constant(&mut self.reader)).transpose()?;
+                self.module.globals.push(Global { ty, mutable, initial });
+            }
+            "table" => {
+                let limits = self.limits(u32::MAX)?;
+                self.module.tables.push(limits);
+            }
+            "data" => {
+                let place = self.reader.eat("at").then(|| u32::read(&mut self.reader)).transpose()?;
+                if place.is_some() && !self.counts.contains_key("memory") {
+                    return Err(keyword.error("the module has no memory"));
+                }
+                self.module.data.push(Segment { place, items: self.reader.bytes()? });
+            }
+            _ => self.elements()?,
+        }
+        Ok(())
+    }
+
+    fn elements(&mut self) -> Parsed<()> {
+        let mut place = None;
+        if self.reader.eat("at") {
+            place = Some((TableId::at(self.declared("table", "table")?), u32::read(&mut self.reader)?));
+        }
+        let mut items = Vec::new();
+        self.reader.expect("[")?;
+        while !self.reader.eat("]") {
+            if !items.is_empty() {
+                self.reader.expect(",")?;
+            }
+            items.push(if self.reader.eat("null") { None } else { Some(self.declared_function()?) });
+        }
+        self.module.elements.push(Segment { place, items });
+        Ok(())
+    }
+
+    fn declared(&mut self, kind: &'static str, prefix: &str) -> Parsed<u32> {
+        let token = self.reader.peek();
+        let number = self.reader.id(kind, prefix)?;
+        let exists = self.counts.get(kind).is_some_and(|&count| number < count);
+        exists
+            .then_some(number)
+            .ok_or_else(|| token.error(format!("there is no {kind} called `{}`", token.text)))
+    }
+
+    fn declared_function(&mut self) -> Parsed<FuncId> {
+        self.declared("function", "@fn").map(FuncId::at)
+    }
+
+    fn limits(&mut self, most: u32) -> Parsed<Limits> {
+        let token = self.reader.peek();
+        let initial = u32::read(&mut self.reader)?;
+        let maximum = self.reader.eat("max").then(|| u32::read(&mut self.reader)).transpose()?;
+        if !(initial..=most).contains(&maximum.unwrap_or(initial)) {
+            return Err(token.error(format!("a size must be at most its maximum, and both at most {most}")));
+        }
+        Ok(Limits { initial, maximum })
+    }
+
+    fn results(&mut self) -> Parsed<Vec<Type>> {
+        if self.reader.eat("->") { self.reader.separated(Type::read) } else { Ok(Vec::new()) }
+    }
+
+    fn export(&mut self) -> Parsed<()> {
+        let token = self.reader.peek();
+        let export = if self.reader.eat("func") {
+            let id = self.function("func")?;
+            (self.module.functions[id].name.clone(), id)
+        } else {
+            (self.reader.string()?, self.declared_function()?)
+        };
+        if !self.exported.insert(export.0.clone()) {
+            return Err(token.error(format!("there is already an export called `{}`", export.0)));
+        }
+        self.module.exports.push(export);
+        Ok(())
+    }
+
+    fn function(&mut self, keyword: &str) -> Parsed<FuncId> {
+        let (id, token) = (self.module.functions.next_key(), self.reader.peek());
+        let label = self.reader.word_as("a name that starts with `@`", |text| text.strip_prefix('@'))?;
+        let name = if self.reader.eat("named") { self.reader.string()? } else { label.into() };
+        let params = if keyword == "func" {
+            self.bodies.push((id, self.reader.position));
+            self.reader.list(body::param)?.into_iter().map(|(_, ty)| ty).collect()
+        } else {
+            self.reader.list(Type::read)?
+        };
+        let results = self.results()?;
+        self.signatures.push((token, Signature { params, results }));
+        self.reader.expect(if keyword == "func" { "{" } else { "=" })?;
+        let body = match keyword {
+            "import" => Body::Import { module: self.reader.string()?, name: self.reader.string()? },
+            "opaque" => Body::Opaque(self.reader.string()?),
+            _ => {
+                self.reader.end_line()?;
+                self.skip_body()?;
+                Body::Opaque(String::new())
+            }
+        };
+        Ok(self.module.functions.push(Declaration { name, signature: SigId::at(0), body }))
+    }
+
+    fn finish(mut self) -> Parsed<Module> {
+        let module = &mut self.module;
+        let mut known: FxHashMap<Signature, SigId> =
+            module.signatures.iter().rev().map(|(id, signature)| (signature.clone(), id)).collect();
+        for ((id, declaration), (token, signature)) in module.functions.iter_mut().zip(self.signatures) {
+            if module.start == Some(id) && signature != Signature::default() {
+                return Err(token.error("the start function must take and give nothing"));
+            }
+            declaration.signature =
+                *known.entry(signature).or_insert_with_key(|new| module.signatures.push(new.clone()));
+        }
+        for (id, position) in self.bodies {
+            self.reader.position = position;
+            module.functions[id].body = Body::Ir(body::read(&mut self.reader, module, id)?);
+        }
+        Ok(self.module)
+    }
+}

@@ -1,0 +1,278 @@
+//! Prints functions and modules.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use rustc_hash::FxHashMap;
+
+use super::VERSION;
+use super::immediates::write_constant;
+use super::reader::{is_word_char, numbered};
+use crate::ir::{
+    Block, Body, Frame, FuncId, Function, Inst, InstData, Limits, Module, Op, Origin, Terminator, Type, Value,
+};
+
+/// The names by which functions can be called in text: those that are one word, and that no other function has.
+#[derive(Default)]
+pub(super) struct Labels<'m>(Vec<Option<&'m str>>);
+
+impl<'m> Labels<'m> {
+    fn new(module: &'m Module) -> Self {
+        let mut bearers: FxHashMap<&str, u32> = FxHashMap::default();
+        let names = module.functions.values().map(|declaration| declaration.name.as_str());
+        names.clone().for_each(|name| *bearers.entry(name).or_default() += 1);
+        let plain =
+            |name: &str| !name.is_empty() && name.chars().all(is_word_char) && numbered(name, "fn").is_none();
+        Labels(names.map(|name| (plain(name) && bearers[name] == 1).then_some(name)).collect())
+    }
+
+    fn get(&self, function: FuncId) -> Option<&'m str> {
+        *self.0.get(function.as_u32() as usize)?
+    }
+
+    pub fn write(&self, function: FuncId, out: &mut dyn Write) -> fmt::Result {
+        match self.get(function) {
+            Some(name) => write!(out, "@{name}"),
+            None => write!(out, "@{function}"),
+        }
+    }
+}
+
+fn commas<T: Display>(items: impl Iterator<Item = T> + Clone) -> impl Display {
+    fmt::from_fn(move |out| {
+        items
+            .clone()
+            .enumerate()
+            .try_for_each(|(index, item)| write!(out, "{}{item}", if index == 0 { "" } else { ", " }))
+    })
+}
+
+fn typed(function: &Function, values: &[Value]) -> impl Display {
+    commas(
+        values
+            .iter()
+            .map(move |&value| fmt::from_fn(move |out| write!(out, "{value}: {}", function.ty(value)))),
+    )
+}
+
+fn results(types: &[Type]) -> impl Display {
+    fmt::from_fn(
+        move |out| if types.is_empty() { Ok(()) } else { write!(out, " -> {}", commas(types.iter())) },
+    )
+}
+
+fn quoted(bytes: &[u8]) -> impl Display {
+    fmt::from_fn(move |out| {
+        out.write_char('"')?;
+        for &byte in bytes {
+            match byte {
+                b'\n' => out.write_str("\\n")?,
+                b'"' | b'\\' => write!(out, "\\{}", char::from(byte))?,
+                b' '..=b'~' => out.write_char(char::from(byte))?,
+                _ => write!(out, "\\{byte:02x}")?,
+            }
+        }
+        out.write_char('"')
+    })
+}
+
+fn at(origin: Origin) -> impl Display {
+    fmt::from_fn(move |out| match origin.frame {
+        Frame::ROOT => write!(out, "at {}", origin.position.as_u32()),
+        frame => write!(out, "at {frame} {}", origin.position.as_u32()),
+    })
+}
+
+fn limits(limits: Limits) -> impl Display {
+    fmt::from_fn(move |out| {
+        write!(out, "{}", limits.initial)?;
+        limits.maximum.map_or(Ok(()), |maximum| write!(out, " max {maximum}"))
+    })
+}
+
+/// The text of one instruction of `block`, or else of its terminator, without the origin.
+pub fn line(function: &Function, block: Block, inst: Option<Inst>) -> String {
+    let (printer, mut text) = (Printer::default(), String::new());
+    match inst {
+        Some(inst) => printer.inst(function, &function.insts[inst], &mut text),
+        None => printer.terminator(&function.blocks[block].terminator, &mut text),
+    }
+    .expect("a string takes anything");
+    text
+}
+
+/// Prints functions. The default one calls other functions by number.
+#[derive(Default)]
+pub struct Printer<'m> {
+    module: Option<&'m Module>,
+    labels: Labels<'m>,
+}
+
+impl<'m> Printer<'m> {
+    /// A printer that calls functions by their names in `module`.
+    pub fn new(module: &'m Module) -> Self {
+        Printer { module: Some(module), labels: Labels::new(module) }
+    }
+
+    /// The text of `function`. The alternate format leaves out origins and frames.
+    pub fn function(&self, function: &Function) -> impl Display {
+        fmt::from_fn(move |out| {
+            let (head, params) = (self.head(function.id), typed(function, function.params()));
+            writeln!(out, "func {head}({params}){} {{", results(&function.results))?;
+            let origins = !out.alternate();
+            for (frame, data) in function.frames.iter().filter(|_| origins) {
+                if let Some((call, site)) = data.call {
+                    writeln!(out, "  inlined {frame} {} {site} {}", self.label(data.function), at(call))?;
+                }
+            }
+            // An origin is printed where it differs from the one before.
+            let mut last = None;
+            let mut changed = |origin| origins && last.replace(origin) != Some(origin);
+            function
+                .reverse_postorder()
+                .into_iter()
+                .try_for_each(|block| self.block(function, block, &mut changed, out))?;
+            writeln!(out, "}}")
+        })
+    }
+
+    pub(super) fn block(
+        &self,
+        function: &Function,
+        block: Block,
+        shown: &mut dyn FnMut(Origin) -> bool,
+        out: &mut dyn Write,
+    ) -> fmt::Result {
+        let data = &function.blocks[block];
+        if block == function.entry || data.params.is_empty() {
+            writeln!(out, "{block}:")?;
+        } else {
+            writeln!(out, "{block}({}):", typed(function, &data.params))?;
+        }
+        let mut end = |origin, out: &mut dyn Write| {
+            if shown(origin) { writeln!(out, "  {}", at(origin)) } else { writeln!(out) }
+        };
+        for &inst in &data.insts {
+            out.write_str("  ")?;
+            self.inst(function, &function.insts[inst], out)?;
+            end(function.insts[inst].origin, out)?;
+        }
+        out.write_str("  ")?;
+        self.terminator(&data.terminator, out)?;
+        end(data.terminator.origin, out)
+    }
+
+    fn inst(&self, function: &Function, data: &InstData, out: &mut dyn Write) -> fmt::Result {
+        if !data.results.is_empty() {
+            write!(out, "{} = ", typed(function, &data.results))?;
+        }
+        out.write_str(data.op.name())?;
+        data.op.write_immediates(&self.labels, out)?;
+        if let Op::Const(ty, bits) = data.op {
+            out.write_char(' ')?;
+            write_constant(ty, bits, out)?;
+        }
+        if data.args.is_empty() { Ok(()) } else { write!(out, " {}", commas(data.args.iter())) }
+    }
+
+    fn terminator(&self, terminator: &Terminator, out: &mut dyn Write) -> fmt::Result {
+        out.write_str(terminator.control.name())?;
+        terminator.control.write_immediates(&self.labels, out)?;
+        let mut separator = " ";
+        for arg in &terminator.args {
+            write!(out, "{}{arg}", std::mem::replace(&mut separator, ", "))?;
+        }
+        for edge in &terminator.edges {
+            write!(out, "{}{}", std::mem::replace(&mut separator, ", "), edge.to)?;
+            if !edge.args.is_empty() {
+                write!(out, "({})", commas(edge.args.iter()))?;
+            }
+            if edge.weight != 1 {
+                write!(out, " weight {}", edge.weight)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn label(&self, function: FuncId) -> impl Display {
+        fmt::from_fn(move |out| self.labels.write(function, out))
+    }
+
+    /// A function's label, and its name if that differs.
+    fn head(&self, function: FuncId) -> impl Display {
+        fmt::from_fn(move |out| {
+            self.labels.write(function, out)?;
+            match self.module.and_then(|module| module.functions.get(function)) {
+                Some(declared)
+                    if self.labels.get(function).is_none() && declared.name != function.to_string() =>
+                {
+                    write!(out, " named {} ", quoted(declared.name.as_bytes()))
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
+    /// All of a module but its functions.
+    fn declarations(&self, module: &Module, out: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(out, "version {VERSION}")?;
+        for (id, signature) in &module.signatures {
+            writeln!(out, "type {id} ({}){}", commas(signature.params.iter()), results(&signature.results))?;
+        }
+        module.memory.map_or(Ok(()), |memory| writeln!(out, "memory {}", limits(memory)))?;
+        module.tables.iter().try_for_each(|(id, &table)| writeln!(out, "table {id} {}", limits(table)))?;
+        for (id, global) in &module.globals {
+            write!(out, "global {id} {}{}", if global.mutable { "mut " } else { "" }, global.ty)?;
+            if let Some(bits) = global.initial {
+                out.write_str(" = ")?;
+                write_constant(global.ty, bits, out)?;
+            }
+            writeln!(out)?;
+        }
+        for (id, segment) in &module.data {
+            let place = segment.place.map_or(String::new(), |address| format!(" at {address}"));
+            writeln!(out, "data {id}{place} {}", quoted(&segment.items))?;
+        }
+        for (id, segment) in &module.elements {
+            let place = segment.place.map_or(String::new(), |(table, index)| format!(" at {table} {index}"));
+            let items =
+                segment.items.iter().map(|item| item.map_or("null".into(), |id| self.label(id).to_string()));
+            writeln!(out, "elem {id}{place} [{}]", commas(items))?;
+        }
+        for (name, function) in &module.exports {
+            writeln!(out, "export {} {}", quoted(name.as_bytes()), self.label(*function))?;
+        }
+        module.start.map_or(Ok(()), |start| writeln!(out, "start {}", self.label(start)))
+    }
+}
+
+impl Display for Function {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        Printer::default().function(self).fmt(out)
+    }
+}
+
+impl Display for Module {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let printer = Printer::new(self);
+        printer.declarations(self, out)?;
+        for (id, declaration) in &self.functions {
+            let signature = &self.signatures[declaration.signature];
+            let (params, results) = (commas(signature.params.iter()), results(&signature.results));
+            let head = format_args!("{}({params}){results}", printer.head(id));
+            writeln!(out)?;
+            match &declaration.body {
+                Body::Ir(function) => printer.function(function).fmt(out)?,
+                Body::Import { module, name } => {
+                    writeln!(
+                        out,
+                        "import {head} = {} {}",
+                        quoted(module.as_bytes()),
+                        quoted(name.as_bytes())
+                    )?;
+                }
+                Body::Opaque(feature) => writeln!(out, "opaque {head} = {}", quoted(feature.as_bytes()))?,
+            }
+        }
+        Ok(())
+    }
+}
