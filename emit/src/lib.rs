@@ -2,3 +2,4 @@
 
 pub mod native;
 pub mod s390x;
+pub mod wasm;

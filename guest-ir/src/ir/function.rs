@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{
-    Block, Control, Frame, FrameData, FuncId, Inst, Op, Origin, Position, Terminator, Trap, Type, Value,
+    Block, Control, Frame, FrameData, FuncId, Inst, Op, Origin, Position, Signature, Terminator, Trap, Type,
+    Value,
 };
 
 /// A list of values, usually short.
@@ -85,6 +86,12 @@ impl Function {
     /// The function's parameters.
     pub fn params(&self) -> &[Value] {
         &self.blocks[self.entry].params
+    }
+
+    /// The function's type.
+    pub fn signature(&self) -> Signature {
+        let params = self.params().iter().map(|&param| self.ty(param)).collect();
+        Signature { params, results: self.results.clone() }
     }
 
     /// Adds an empty block, which traps until it is given a terminator.

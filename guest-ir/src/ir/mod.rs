@@ -10,6 +10,7 @@ mod function;
 mod ids;
 mod module;
 mod op;
+pub mod opcode;
 mod origin;
 mod permutation;
 mod ruby_op;

@@ -1,2 +1,3 @@
 //! Translates Ruby and Wasm to inlab's IR.
 pub mod ruby;
+pub mod wasm;

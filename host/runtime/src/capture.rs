@@ -1,8 +1,7 @@
 //! Runs a job and keeps what it prints.
 
-use std::cell::RefCell;
 use std::io::{self, Write};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::{Job, Outcome, Streams};
 
@@ -35,25 +34,35 @@ impl Captured {
 /// Like [`run`](crate::run), with the program's output kept in memory.
 pub fn capture(job: &Job) -> anyhow::Result<Captured> {
     let (stdout, stderr) = (SharedBuffer::default(), SharedBuffer::default());
-    let outcome =
-        crate::run(job, Streams { stdout: Box::new(stdout.clone()), stderr: Box::new(stderr.clone()) })?;
+    let outcome = crate::run(
+        job,
+        Streams {
+            stdin: Box::new(io::empty()),
+            stdout: Box::new(stdout.clone()),
+            stderr: Box::new(stderr.clone()),
+        },
+    )?;
     Ok(Captured { outcome, stdout: stdout.take(), stderr: stderr.take() })
 }
 
 /// A stream whose bytes can be read through a clone, after a run has consumed the original.
 #[derive(Clone, Debug, Default)]
-pub struct SharedBuffer(Rc<RefCell<Vec<u8>>>);
+pub struct SharedBuffer(Arc<Mutex<Vec<u8>>>);
 
 impl SharedBuffer {
     /// Removes and returns everything written so far.
     pub fn take(&self) -> Vec<u8> {
-        self.0.take()
+        std::mem::take(&mut self.bytes())
+    }
+
+    fn bytes(&self) -> MutexGuard<'_, Vec<u8>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Write for SharedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut kept = self.0.borrow_mut();
+        let mut kept = self.bytes();
         if kept.len() + bytes.len() > MAX_CAPTURED_BYTES {
             let message = format!("the program printed more than {} MiB", MAX_CAPTURED_BYTES >> 20);
             return Err(io::Error::new(io::ErrorKind::QuotaExceeded, message));

@@ -1,6 +1,6 @@
 //! What to run, and where its output goes.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 
 use inlab_guest_ir::params::Params;
@@ -54,10 +54,12 @@ impl Job {
     }
 }
 
-/// Where a program writes.
+/// Where a program reads and writes.
 pub struct Streams {
+    /// Its standard input, unless the job names a file for that.
+    pub stdin: Box<dyn Read + Send>,
     /// Its standard output.
-    pub stdout: Box<dyn Write>,
+    pub stdout: Box<dyn Write + Send>,
     /// Its standard error.
-    pub stderr: Box<dyn Write>,
+    pub stderr: Box<dyn Write + Send>,
 }

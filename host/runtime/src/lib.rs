@@ -1,6 +1,8 @@
 //! Runs a program on a machine and measures it.
 
+pub mod aot;
 mod capture;
+pub mod clock;
 mod job;
 pub mod machine;
 mod outcome;
@@ -12,6 +14,9 @@ pub use outcome::{Metrics, Outcome, Status};
 pub use settings::{did_you_mean, split_setting};
 
 /// Runs `job`. An error is inlab's own, such as unreadable input; how the program fared is in the outcome.
-pub fn run(job: &Job, _streams: Streams) -> anyhow::Result<Outcome> {
-    anyhow::bail!("{}: expected a .rb, .wasm, .wat or .ir file", job.file.display())
+pub fn run(job: &Job, streams: Streams) -> anyhow::Result<Outcome> {
+    machine::with_stack(|| match job.file.extension().and_then(|extension| extension.to_str()) {
+        Some("wasm" | "wat" | "ir") => aot::run(job, streams),
+        _ => anyhow::bail!("{}: expected a .rb, .wasm, .wat or .ir file", job.file.display()),
+    })
 }

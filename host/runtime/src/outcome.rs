@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::machine::Stop;
+
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -62,6 +64,21 @@ pub struct Outcome {
     pub exit_code: i32,
     /// What it cost.
     pub metrics: Metrics,
+}
+
+impl Outcome {
+    /// The outcome of a run that ended as `end` says. A trap exits as an abort does, with 134.
+    pub fn new(end: Result<(), Stop>, metrics: Metrics) -> anyhow::Result<Self> {
+        let (status, message, exit_code) = match end {
+            Ok(()) => (Status::Ok, None, 0),
+            Err(Stop::Exit(code)) => (Status::Ok, None, code),
+            Err(trap @ Stop::Trap(_)) => (Status::Error, Some(trap.to_string()), 134),
+            Err(Stop::Limit(message)) => (Status::Limit, Some(message), 2),
+            Err(Stop::Failed(message, code)) => (Status::Error, Some(message), code),
+            Err(Stop::Internal(error)) => return Err(error),
+        };
+        Ok(Outcome { status, message, exit_code, metrics })
+    }
 }
 
 impl std::fmt::Display for Status {

@@ -48,7 +48,14 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
 
 fn run(options: &Options) -> anyhow::Result<Outcome> {
     let job = options.program.job_with_defaults(&["clock=real"])?;
-    inlab_runtime::run(&job, Streams { stdout: Box::new(io::stdout()), stderr: Box::new(io::stderr()) })
+    inlab_runtime::run(
+        &job,
+        Streams {
+            stdin: Box::new(io::stdin()),
+            stdout: Box::new(io::stdout()),
+            stderr: Box::new(io::stderr()),
+        },
+    )
 }
 
 fn write_stats(file: &Path, result: &anyhow::Result<Outcome>) -> anyhow::Result<()> {

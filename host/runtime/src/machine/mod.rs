@@ -1,7 +1,31 @@
 //! The one interface behind which wasmtime and the emulator stand, so that tiering and host calls are written
 //! once. Values cross it as bits, zero-extended to 64.
 
-use inlab_guest_ir::ir::{FuncId, Function};
+mod engine;
+mod wasm;
+
+use anyhow::anyhow;
+pub use engine::{cache, config, with_stack};
+use inlab_guest_ir::ir::{FuncId, Function, Module};
+use inlab_guest_ir::params::Params;
+pub use wasm::{Exposure, WasmProcess};
+
+/// The name of the target that wasmtime runs.
+pub const WASM: &str = "wasm";
+
+/// Instantiates a lowered module on `target`, and runs its start function. Call it within [`with_stack`].
+pub fn start<H: Host>(
+    target: &str,
+    module: &Module,
+    params: &Params,
+    host: H,
+) -> Result<Box<dyn Process<H>>, Stop> {
+    if target != WASM {
+        return Err(anyhow!("there is no target `{target}`").into());
+    }
+    let bytes = inlab_emit::wasm::module(module).map_err(anyhow::Error::from)?;
+    Ok(Box::new(WasmProcess::start(&bytes, module, Exposure::All, params, host)?))
+}
 
 /// Why a program stopped before returning.
 #[derive(Debug, thiserror::Error)]

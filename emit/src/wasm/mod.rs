@@ -1,0 +1,68 @@
+//! Lowered IR to Wasm, in as little fuel as possible.
+//!
+//! A function passes through four stages: `reduce` gives each loop one entry, `schedule` keeps values on the
+//! operand stack, `locals` houses the rest, and `structure` nests the blocks. [`module`] builds a module around
+//! the bodies, [`Extension`] one that joins a running instance, and [`Rewrite`] puts them in an existing one.
+
+mod code;
+mod extension;
+mod locals;
+mod module;
+mod operators;
+mod partition;
+mod reduce;
+mod rewrite;
+mod schedule;
+mod shape;
+mod stackify;
+mod structure;
+
+use std::borrow::Cow;
+
+pub use code::{Body, Indices};
+pub use extension::{Extension, Needs};
+use inlab_guest_ir::ir::Function;
+pub use module::{FunctionIndices, module};
+pub use rewrite::{Rewrite, code_bytes};
+use shape::Shape;
+pub use wasm_encoder::ExportKind;
+
+/// Why Wasm could not be written.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A function has no IR.
+    #[error("`{name}` uses {feature}, which the IR lacks")]
+    Opaque {
+        /// The function.
+        name: String,
+        /// What it uses.
+        feature: String,
+    },
+    /// The module to rewrite or print is malformed.
+    #[error("{0}")]
+    Malformed(String),
+}
+
+impl From<wasmparser::BinaryReaderError> for Error {
+    fn from(error: wasmparser::BinaryReaderError) -> Self {
+        Error::Malformed(error.to_string())
+    }
+}
+
+/// Encodes one function. It panics if the function has not been lowered.
+pub fn body(function: &Function, indices: &dyn Indices) -> Body {
+    let mut function = Cow::Borrowed(function);
+    loop {
+        let shape = Shape::new(&function);
+        let entries = shape.irreducible_entries(&function);
+        if entries.is_empty() {
+            return structure::write(&function, &shape, indices);
+        }
+        reduce::add_dispatch_loops(function.to_mut(), &shape, &entries);
+    }
+}
+
+/// The text form of an encoded module.
+pub fn text(bytes: &[u8]) -> Result<String, Error> {
+    wasmprinter::print_bytes(bytes).map_err(|error| Error::Malformed(error.to_string()))
+}

@@ -1,0 +1,183 @@
+//! A standalone Wasm module from a module of IR.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::SecondaryMap;
+use inlab_guest_ir::ir::{self, FuncId, Global, Limits, Module, Op};
+use wasm_encoder::{
+    BranchHints, CodeSection, ConstExpr, DataCountSection, DataSection, ElementSection, Elements, EntityType,
+    ExportKind, ExportSection, FunctionSection, GlobalSection, GlobalType, HeapType, ImportSection,
+    MemorySection, MemoryType, NameMap, NameSection, RefType, StartSection, TableSection, TableType,
+    TypeSection,
+};
+
+use super::operators::{add_type, encode, value_type};
+use super::{Body, Error, Indices, body};
+
+/// The indices that [`module`] gives to functions: imports first, and otherwise in the order of their ids.
+pub struct FunctionIndices {
+    order: Vec<FuncId>,
+    indices: SecondaryMap<FuncId, u32>,
+}
+
+impl FunctionIndices {
+    /// The indices of the functions of `module`.
+    pub fn new(module: &Module) -> Self {
+        let mut order: Vec<FuncId> = module.functions.keys().collect();
+        order.sort_by_key(|&id| !matches!(module.functions[id].body, ir::Body::Import { .. }));
+        let mut indices = SecondaryMap::new();
+        order.iter().zip(0..).for_each(|(&id, index)| indices[id] = index);
+        FunctionIndices { order, indices }
+    }
+
+    /// The functions in the order of their indices.
+    pub fn order(&self) -> &[FuncId] {
+        &self.order
+    }
+}
+
+impl Indices for FunctionIndices {
+    fn function(&self, id: FuncId) -> u32 {
+        self.indices[id]
+    }
+}
+
+/// Encodes a lowered module. Its memory is exported as `memory`, as WASI demands.
+pub fn module(module: &Module) -> Result<Vec<u8>, Error> {
+    let indices = FunctionIndices::new(module);
+    let mut types = TypeSection::new();
+    module.signatures.values().for_each(|signature| add_type(&mut types, signature));
+    let (mut imports, mut functions, mut code) =
+        (ImportSection::new(), FunctionSection::new(), Bodies::default());
+    let (mut names, mut referenced) = (NameMap::new(), BTreeSet::new());
+    for (&id, index) in indices.order.iter().zip(0..) {
+        let declaration = &module.functions[id];
+        names.append(index, &declaration.name);
+        match &declaration.body {
+            ir::Body::Import { module, name } => {
+                imports.import(module, name, EntityType::Function(declaration.signature.as_u32()));
+            }
+            ir::Body::Ir(function) => {
+                functions.function(declaration.signature.as_u32());
+                code.push(index, &body(function, &indices));
+                referenced.extend(function.insts.values().filter_map(|inst| match inst.op {
+                    Op::RefFunc(id) => Some(indices.function(id)),
+                    _ => None,
+                }));
+            }
+            ir::Body::Opaque(feature) => {
+                return Err(Error::Opaque { name: declaration.name.clone(), feature: feature.clone() });
+            }
+        }
+    }
+    let (mut tables, mut memories, mut globals) =
+        (TableSection::new(), MemorySection::new(), GlobalSection::new());
+    for &limits in module.tables.values() {
+        tables.table(table_type(limits));
+    }
+    for global in module.globals.values() {
+        globals.global(global_type(global), &initial_value(global));
+    }
+    let mut exports = ExportSection::new();
+    for (name, id) in &module.exports {
+        exports.export(name, ExportKind::Func, indices.function(*id));
+    }
+    if let Some(limits) = module.memory {
+        memories.memory(memory_type(limits));
+        if module.exports.iter().all(|(name, _)| name != "memory") {
+            exports.export("memory", ExportKind::Memory, 0);
+        }
+    }
+
+    let mut out = wasm_encoder::Module::new();
+    out.section(&types).section(&imports).section(&functions);
+    out.section(&tables).section(&memories).section(&globals).section(&exports);
+    if let Some(start) = module.start {
+        out.section(&StartSection { function_index: indices.function(start) });
+    }
+    out.section(&elements(module, &indices, referenced));
+    out.section(&DataCountSection { count: module.data.len() as u32 });
+    code.finish(&mut out);
+    out.section(&data(module));
+    let mut name_section = NameSection::new();
+    name_section.functions(&names);
+    out.section(&name_section);
+    Ok(out.finish())
+}
+
+/// The code section, and the branch hints that go with it.
+#[derive(Default)]
+pub(super) struct Bodies {
+    code: CodeSection,
+    hints: BranchHints,
+}
+
+impl Bodies {
+    pub fn push(&mut self, index: u32, body: &Body) {
+        self.code.raw(&body.bytes);
+        if !body.hints.is_empty() {
+            self.hints.function_hints(index, body.hints.iter().copied());
+        }
+    }
+
+    pub fn finish(self, out: &mut wasm_encoder::Module) {
+        if !self.hints.is_empty() {
+            out.section(&self.hints);
+        }
+        out.section(&self.code);
+    }
+}
+
+fn elements(module: &Module, indices: &FunctionIndices, referenced: BTreeSet<u32>) -> ElementSection {
+    let mut section = ElementSection::new();
+    for segment in module.elements.values() {
+        let index = |&item: &Option<FuncId>| item.map(|id| indices.function(id));
+        let expression = |item| index(item).map_or(ConstExpr::ref_null(HeapType::FUNC), ConstExpr::ref_func);
+        let items = match segment.items.iter().map(index).collect::<Option<Vec<_>>>() {
+            Some(functions) => Elements::Functions(functions.into()),
+            None => Elements::Expressions(RefType::FUNCREF, segment.items.iter().map(expression).collect()),
+        };
+        match segment.place {
+            Some((table, at)) => {
+                section.active(Some(table.as_u32()), &ConstExpr::i32_const(at as i32), items)
+            }
+            None => section.passive(items),
+        };
+    }
+    if !referenced.is_empty() {
+        section.declared(Elements::Functions(referenced.into_iter().collect()));
+    }
+    section
+}
+
+fn data(module: &Module) -> DataSection {
+    let mut section = DataSection::new();
+    for segment in module.data.values() {
+        let bytes = segment.items.iter().copied();
+        match segment.place {
+            Some(address) => section.active(0, &ConstExpr::i32_const(address as i32), bytes),
+            None => section.passive(bytes),
+        };
+    }
+    section
+}
+
+pub(super) fn memory_type(limits: Limits) -> MemoryType {
+    let (minimum, maximum) = (limits.initial.into(), limits.maximum.map(u64::from));
+    MemoryType { minimum, maximum, memory64: false, shared: false, page_size_log2: None }
+}
+
+pub(super) fn table_type(limits: Limits) -> TableType {
+    let (minimum, maximum) = (limits.initial.into(), limits.maximum.map(u64::from));
+    TableType { element_type: RefType::FUNCREF, minimum, maximum, table64: false, shared: false }
+}
+
+pub(super) fn global_type(global: &Global) -> GlobalType {
+    GlobalType { val_type: value_type(global.ty), mutable: global.mutable, shared: false }
+}
+
+pub(super) fn initial_value(global: &Global) -> ConstExpr {
+    let mut bytes = Vec::new();
+    encode(&mut bytes, Op::Const(global.ty, global.initial.unwrap_or(0)), global.ty, &());
+    ConstExpr::raw(bytes)
+}

@@ -1,0 +1,74 @@
+//! The encoding of each operation.
+
+use inlab_guest_ir::ir::{Access, Binary, Op, Signature, Type, opcode};
+use wasm_encoder::{Encode, HeapType, Ieee32, Ieee64, InstructionSink, MemArg, TypeSection, ValType};
+
+use super::Indices;
+
+pub fn value_type(ty: Type) -> ValType {
+    match ty {
+        Type::I32 => ValType::I32,
+        Type::I64 => ValType::I64,
+        Type::F32 => ValType::F32,
+        Type::F64 => ValType::F64,
+        Type::FuncRef => ValType::FUNCREF,
+        Type::Tagged | Type::State => unreachable!("{ty:?} must be lowered before it is emitted"),
+    }
+}
+
+pub fn add_type(types: &mut TypeSection, signature: &Signature) {
+    let convert = |types: &[Type]| types.iter().map(|&ty| value_type(ty)).collect::<Vec<_>>();
+    types.ty().function(convert(&signature.params), convert(&signature.results));
+}
+
+/// The comparison that is true exactly when `op` is false. An order of floats has none, because of NaN.
+pub fn opposite(op: Op) -> Option<Op> {
+    use Binary::*;
+    let Op::Binary(op) = op else { return None };
+    let pairs = [(Eq, Ne), (LtS, GeS), (LtU, GeU), (GtS, LeS), (GtU, LeU)];
+    pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|pair| pair.0 == op).map(|p| Op::Binary(p.1))
+}
+
+/// Appends `op`, whose first operand has the type `operand`.
+pub fn encode(bytes: &mut Vec<u8>, op: Op, operand: Type, indices: &dyn Indices) {
+    if let Some(code) = opcode::encode(op, operand) {
+        bytes.extend(code);
+        if let Op::Load(Access { bytes: size, offset, .. }) | Op::Store(Access { bytes: size, offset, .. }) =
+            op
+        {
+            MemArg { offset: offset.into(), align: size.ilog2(), memory_index: 0 }.encode(bytes);
+        }
+        return;
+    }
+    let mut sink = InstructionSink::new(bytes);
+    match op {
+        Op::Const(Type::I32, bits) => sink.i32_const(bits as i32),
+        Op::Const(Type::I64, bits) => sink.i64_const(bits as i64),
+        Op::Const(Type::F32, bits) => sink.f32_const(Ieee32::new(bits as u32)),
+        Op::Const(Type::F64, bits) => sink.f64_const(Ieee64::new(bits)),
+        Op::Const(Type::FuncRef, _) => sink.ref_null(HeapType::FUNC),
+        Op::Select if operand == Type::FuncRef => sink.typed_select(ValType::FUNCREF),
+        Op::Select => sink.select(),
+        Op::MemorySize => sink.memory_size(0),
+        Op::MemoryGrow => sink.memory_grow(0),
+        Op::MemoryCopy => sink.memory_copy(0, 0),
+        Op::MemoryFill => sink.memory_fill(0),
+        Op::MemoryInit(data) => sink.memory_init(0, data.as_u32()),
+        Op::DataDrop(data) => sink.data_drop(data.as_u32()),
+        Op::GlobalGet(global) => sink.global_get(global.as_u32()),
+        Op::GlobalSet(global) => sink.global_set(global.as_u32()),
+        Op::TableGet(table) => sink.table_get(table.as_u32()),
+        Op::TableSet(table) => sink.table_set(table.as_u32()),
+        Op::TableSize(table) => sink.table_size(table.as_u32()),
+        Op::TableGrow(table) => sink.table_grow(table.as_u32()),
+        Op::TableFill(table) => sink.table_fill(table.as_u32()),
+        Op::TableCopy(to, from) => sink.table_copy(to.as_u32(), from.as_u32()),
+        Op::TableInit(table, elements) => sink.table_init(table.as_u32(), elements.as_u32()),
+        Op::ElemDrop(elements) => sink.elem_drop(elements.as_u32()),
+        Op::RefFunc(function) => sink.ref_func(indices.function(function)),
+        Op::RefIsNull => sink.ref_is_null(),
+        Op::Call(callee, _) => sink.call(indices.function(callee)),
+        Op::CallIndirect(table, ty, _) => sink.call_indirect(table.as_u32(), indices.signature(ty)),
+        _ => unreachable!("{op:?} of {operand:?} must be lowered before it is emitted"),
+    };
+}

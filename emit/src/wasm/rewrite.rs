@@ -1,0 +1,186 @@
+//! Changes an existing module, keeping its indices and copying byte for byte whatever stays the same.
+
+use std::collections::BTreeMap;
+
+use inlab_guest_ir::ir::{FuncId, Global};
+use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
+use wasm_encoder::{BranchHint, Encode, ExportKind, NameSection, RawSection, SectionId};
+use wasmparser::{BinaryReader, KnownCustom, Name, Parser, Payload, TypeRef};
+
+use super::module::{Bodies, global_type, initial_value};
+use super::{Body, Error};
+
+/// The changes to make to a module.
+#[derive(Clone, Debug, Default)]
+pub struct Rewrite {
+    /// New bodies for functions.
+    pub bodies: BTreeMap<FuncId, Body>,
+    /// Globals to add after the module's own.
+    pub globals: Vec<Global>,
+    /// Exports to add.
+    pub exports: Vec<(String, ExportKind, u32)>,
+    /// Whether to leave out the start section.
+    pub without_start: bool,
+}
+
+/// Custom sections whose names start like this describe the bytes of the old code.
+const ABOUT_CODE: [&str; 7] =
+    [".debug", "external_debug_info", "sourceMappingURL", "build_id", "linking", "reloc.", "metadata.code."];
+
+impl Rewrite {
+    /// The changed module.
+    pub fn apply(&self, original: &[u8]) -> Result<Vec<u8>, Error> {
+        let mut out = wasm_encoder::Module::new();
+        let mut additions = self.additions();
+        let mut hints: BTreeMap<u32, Vec<BranchHint>> = BTreeMap::new();
+        let mut imported = 0;
+        for payload in Parser::new(0).parse_all(original) {
+            let payload = payload?;
+            let section = payload.as_section().map(|(id, range)| (id, &original[range]));
+            // Sections that the module lacks go before the first one that must follow them.
+            let follows = |addition: &mut Addition| match section {
+                Some((id, _)) => id > addition.section && id != SectionId::Tag as u8,
+                None => matches!(payload, Payload::End(_)),
+            };
+            while let Some(addition) = additions.pop_if(follows) {
+                addition.append_to(&[0], &mut out)?;
+            }
+            let Some((id, data)) = section else { continue };
+            if let Some(addition) = additions.pop_if(|addition| addition.section == id) {
+                addition.append_to(data, &mut out)?;
+                continue;
+            }
+            match &payload {
+                Payload::ImportSection(imports) => {
+                    for import in imports.clone().into_imports() {
+                        imported += u32::from(matches!(import?.ty, TypeRef::Func(_) | TypeRef::FuncExact(_)));
+                    }
+                }
+                Payload::StartSection { .. } if self.without_start => continue,
+                Payload::CodeSectionStart { .. } if !self.bodies.is_empty() => {
+                    self.code(data, imported, &mut hints)?.finish(&mut out);
+                    continue;
+                }
+                Payload::CustomSection(custom) if !self.bodies.is_empty() => {
+                    match custom.as_known() {
+                        // Engines ignore malformed custom sections, and so these are dropped without a word.
+                        KnownCustom::Name(names) => {
+                            self.names(names).inspect(|names| _ = out.section(names));
+                            continue;
+                        }
+                        KnownCustom::BranchHints(section) => hints = read_hints(section),
+                        _ => {}
+                    }
+                    if ABOUT_CODE.iter().any(|prefix| custom.name().starts_with(prefix)) {
+                        continue;
+                    }
+                }
+                _ => {}
+            }
+            out.section(&RawSection { id, data });
+        }
+        Ok(out.finish())
+    }
+
+    /// The entries to add to sections, last section first.
+    fn additions(&self) -> Vec<Addition> {
+        let (mut globals, mut exports) = (Vec::new(), Vec::new());
+        for global in &self.globals {
+            global_type(global).encode(&mut globals);
+            initial_value(global).encode(&mut globals);
+        }
+        for (name, kind, index) in &self.exports {
+            name.encode(&mut exports);
+            kind.encode(&mut exports);
+            index.encode(&mut exports);
+        }
+        let mut additions = vec![
+            Addition { section: SectionId::Export as u8, count: self.exports.len(), entries: exports },
+            Addition { section: SectionId::Global as u8, count: self.globals.len(), entries: globals },
+        ];
+        additions.retain(|addition| addition.count > 0);
+        additions
+    }
+
+    fn code(
+        &self,
+        data: &[u8],
+        first: u32,
+        hints: &mut BTreeMap<u32, Vec<BranchHint>>,
+    ) -> Result<Bodies, Error> {
+        let mut bodies = Bodies::default();
+        for (old, index) in
+            wasmparser::CodeSectionReader::new(BinaryReader::new(data, 0))?.into_iter().zip(first..)
+        {
+            match self.bodies.get(&FuncId::at(index)) {
+                Some(body) => bodies.push(index, body),
+                None => {
+                    let hints = hints.remove(&index).unwrap_or_default();
+                    bodies.push(index, &Body { bytes: old?.as_bytes().to_vec(), hints, locals: 0 });
+                }
+            }
+        }
+        Ok(bodies)
+    }
+
+    /// The name section without the locals and labels of the functions that changed.
+    fn names(&self, names: wasmparser::NameSectionReader) -> Option<NameSection> {
+        let unchanged = |functions: wasmparser::IndirectNameMap| {
+            let mut kept = wasm_encoder::IndirectNameMap::new();
+            for function in functions {
+                let function = function.ok()?;
+                if !self.bodies.contains_key(&FuncId::at(function.index)) {
+                    let names = wasm_encoder::reencode::utils::name_map::<()>(function.names, Ok).ok()?;
+                    kept.append(function.index, &names);
+                }
+            }
+            Some(kept)
+        };
+        let mut section = NameSection::new();
+        for subsection in names {
+            match subsection.ok()? {
+                Name::Local(functions) => section.locals(&unchanged(functions)?),
+                Name::Label(functions) => section.labels(&unchanged(functions)?),
+                other => RoundtripReencoder.parse_custom_name_subsection(&mut section, other).ok()?,
+            }
+        }
+        Some(section)
+    }
+}
+
+/// Encoded entries for the end of a section.
+struct Addition {
+    section: u8,
+    count: usize,
+    entries: Vec<u8>,
+}
+
+impl Addition {
+    fn append_to(self, old: &[u8], out: &mut wasm_encoder::Module) -> Result<(), Error> {
+        let mut reader = BinaryReader::new(old, 0);
+        let mut data = Vec::new();
+        (reader.read_var_u32()? as usize + self.count).encode(&mut data);
+        data.extend(&old[reader.current_position()..]);
+        data.extend(self.entries);
+        out.section(&RawSection { id: self.section, data: &data });
+        Ok(())
+    }
+}
+
+fn read_hints(section: wasmparser::BranchHintSectionReader) -> BTreeMap<u32, Vec<BranchHint>> {
+    let convert = |hint: wasmparser::BranchHint| BranchHint {
+        branch_func_offset: hint.func_offset,
+        branch_hint_value: hint.taken.into(),
+    };
+    let functions = section.into_iter().map_while(Result::ok);
+    functions.map(|f| (f.func, f.hints.into_iter().map_while(Result::ok).map(convert).collect())).collect()
+}
+
+/// The size of a module's function bodies.
+pub fn code_bytes(module: &[u8]) -> u64 {
+    let size = |payload| match payload {
+        Payload::CodeSectionEntry(body) => body.as_bytes().len() as u64,
+        _ => 0,
+    };
+    Parser::new(0).parse_all(module).map_while(Result::ok).map(size).sum()
+}

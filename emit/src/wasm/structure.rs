@@ -1,0 +1,276 @@
+//! Writes a reducible graph as nested `block`, `loop` and `if`.
+//!
+//! This follows Ramsey's "Beyond Relooper" (ICFP 2022): each join comes after a `block` that opens at its
+//! immediate dominator, and a block with one predecessor stands where that branches to it. `br` costs fuel while
+//! `else` and `end` are free, so every piece of code knows which label follows it, and falls through to that.
+
+use cranelift_entity::SecondaryMap;
+use inlab_guest_ir::ir::{Block, Control, Edge, Function, Op, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::code::{Body, Code, Indices, Scope};
+use super::locals::Locals;
+use super::operators::opposite;
+use super::schedule::{Schedule, Step};
+use super::shape::Shape;
+
+/// An edge is hinted as unlikely if the other one is taken more than this many times as often.
+const UNLIKELY: u64 = 64;
+
+/// The label that control reaches by running off the end of the code being written, if any.
+type Next = Option<Block>;
+
+/// Work that is left. An explicit stack, since nesting is as deep as the function is long.
+enum Task<'f> {
+    /// A block and all that it dominates.
+    Tree(Block, Next),
+    /// A block alone, and the successors that stand in its edges' places.
+    Block(Block, Next),
+    Edge(Block, &'f Edge, Next),
+    /// The second arm of an `if` that ends its enclosing code.
+    Else(Block, &'f Edge, Next),
+    /// Closes a scope; the flag says that a branch leads there.
+    End(bool),
+}
+
+/// The moves of an edge: into a local, from a value.
+type Copies = SmallVec<[(u32, Value); 4]>;
+
+struct Writer<'f> {
+    function: &'f Function,
+    shape: &'f Shape,
+    schedule: &'f Schedule,
+    locals: &'f Locals,
+    code: Code<'f>,
+    /// The labels whose `block`s open before each block, in order.
+    labels_at: SecondaryMap<Block, Vec<Block>>,
+    /// The depth of the scope that a branch to each block names.
+    scope_of: SecondaryMap<Block, u32>,
+    tasks: Vec<Task<'f>>,
+}
+
+/// Encodes a reducible function.
+pub fn write(function: &Function, shape: &Shape, indices: &dyn Indices) -> Body {
+    let schedule = &Schedule::new(function, shape);
+    let locals = &Locals::new(function, shape, schedule);
+    let mut writer = Writer {
+        function,
+        shape,
+        schedule,
+        locals,
+        code: Code::new(&locals.types, function.params().len(), indices),
+        labels_at: place_labels(shape, schedule),
+        scope_of: SecondaryMap::new(),
+        tasks: vec![Task::Tree(function.entry, None)],
+    };
+    while let Some(task) = writer.tasks.pop() {
+        match task {
+            Task::Tree(block, next) => writer.tree(block, next),
+            Task::Block(block, next) => writer.block(block, next),
+            Task::Edge(from, edge, next) => writer.edge(from, edge, next),
+            Task::Else(from, edge, next) => {
+                if writer.code.begin_else() {
+                    writer.tasks.push(Task::End(false));
+                }
+                writer.edge(from, edge, next);
+            }
+            Task::End(is_target) => writer.code.end(is_target),
+        }
+    }
+    writer.code.finish()
+}
+
+/// Opens each label at its immediate dominator, or further out if that would hide values on the stack.
+fn place_labels(shape: &Shape, schedule: &Schedule) -> SecondaryMap<Block, Vec<Block>> {
+    let mut anchor: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
+    let mut labels_at: SecondaryMap<Block, Vec<Block>> = SecondaryMap::new();
+    for &block in &shape.order {
+        let outer = shape.dominators.parent(block).and_then(|dominator| anchor[dominator]);
+        anchor[block] = if schedule.carried.contains(block) { outer } else { Some(block) };
+        if let Some(outer) = outer.filter(|_| shape.labels.contains(block)) {
+            labels_at[outer].push(block);
+        }
+    }
+    labels_at
+}
+
+impl<'f> Writer<'f> {
+    /// The type of the value that `label` expects on the stack.
+    fn expected(&self, label: Next) -> Option<Type> {
+        let label = label?;
+        Some(self.function.ty(self.function.blocks[label].params[self.schedule.stack_param[label]?]))
+    }
+
+    fn tree(&mut self, block: Block, mut next: Next) {
+        if self.shape.loops.contains(block) {
+            self.scope_of[block] = self.code.open(Scope::Loop, self.expected(next));
+            self.tasks.push(Task::End(false));
+        }
+        for label in std::mem::take(&mut self.labels_at[block]).into_iter().rev() {
+            self.scope_of[label] = self.code.open(Scope::Block, self.expected(Some(label)));
+            self.tasks.extend([Task::Tree(label, next), Task::End(true)]);
+            next = Some(label);
+        }
+        self.tasks.push(Task::Block(block, next));
+    }
+
+    fn block(&mut self, block: Block, next: Next) {
+        let terminator = &self.function.blocks[block].terminator;
+        let steps = &self.schedule.steps[block];
+        if terminator.control == Control::Branch {
+            return self.branch(block, steps, next);
+        }
+        if terminator.control == Control::Switch {
+            return self.switch(block, steps, next);
+        }
+        self.steps(steps);
+        match terminator.control {
+            Control::Jump => self.edge(block, &terminator.edges[0], next),
+            control => self.code.leave(control),
+        }
+    }
+
+    fn steps(&mut self, steps: &[Step]) {
+        for &step in steps {
+            match step {
+                Step::Get(value) => self.push(value),
+                Step::Set(value) => self.code.set(self.locals.of(value)),
+                Step::Tee(value) => self.code.tee(self.locals.of(value)),
+                Step::Drop => self.code.drop(),
+                Step::Op(op, ty) => self.code.op(op, ty),
+            }
+        }
+    }
+
+    fn push(&mut self, value: Value) {
+        let ty = self.function.ty(value);
+        match self.function.constant(value) {
+            Some(bits) => self.code.op(Op::Const(ty, bits), ty),
+            None => self.code.get(self.locals.of(value)),
+        }
+    }
+
+    fn is_in(&self, value: Value, local: u32) -> bool {
+        self.function.constant(value).is_none() && self.locals.of(value) == local
+    }
+
+    fn copies(&self, edge: &Edge) -> Copies {
+        let params = self.schedule.local_params(self.function, edge.to);
+        let copies = params.map(|(index, param)| (self.locals.of(param), edge.args[index]));
+        copies.filter(|&(local, value)| !self.is_in(value, local)).collect()
+    }
+
+    /// Reads all sources before it writes any local, so the copies may form cycles.
+    fn copy(&mut self, copies: &Copies) {
+        copies.iter().for_each(|&(_, value)| self.push(value));
+        copies.iter().rev().for_each(|&(local, _)| self.code.set(local));
+    }
+
+    fn edge(&mut self, from: Block, edge: &Edge, next: Next) {
+        // A jump's steps have pushed the value already.
+        if let Some(index) = self.schedule.stack_param[edge.to]
+            && self.function.blocks[from].terminator.control != Control::Jump
+        {
+            self.push(edge.args[index]);
+        }
+        self.copy(&self.copies(edge));
+        if !self.shape.is_branch(from, edge.to) {
+            self.tasks.push(Task::Tree(edge.to, next));
+        } else if next != Some(edge.to) {
+            self.code.br(self.scope_of[edge.to]);
+        }
+    }
+
+    /// Whether `br_if` or `br_table` can take an edge, given that its copies are dealt with.
+    fn is_direct(&self, from: Block, edge: &Edge) -> bool {
+        self.shape.is_branch(from, edge.to) && self.schedule.stack_param[edge.to].is_none()
+    }
+
+    /// The copies to make before a `br_if` that takes `edge`, if that is possible and no dearer than an `if`.
+    fn br_if_copies(&self, from: Block, edge: &Edge, other: &Edge, next: Next) -> Option<Copies> {
+        let copies = self.copies(edge);
+        let harmless = |&(local, _): &(u32, Value)| {
+            let mut read = self.schedule.local_params(self.function, other.to).map(|(i, _)| other.args[i]);
+            !self.locals.is_live_at(local, other.to) && !read.any(|arg| self.is_in(arg, local))
+        };
+        let saved = if next == Some(edge.to) { 0 } else { u64::from(edge.weight) };
+        let wasted = 2 * copies.len() as u64 * u64::from(other.weight);
+        let pays = copies.is_empty() || saved > wasted && copies.iter().all(harmless);
+        (self.is_direct(from, edge) && pays).then_some(copies)
+    }
+
+    fn branch(&mut self, block: Block, steps: &[Step], next: Next) {
+        let edges = &self.function.blocks[block].terminator.edges;
+        let negated = usize::from(self.schedule.negated.contains(block));
+        let (mut yes, mut no) = (&edges[negated], &edges[1 - negated]);
+        // If values wait on the stack for one successor, the other must leave by a side exit.
+        let (shape, schedule) = (self.shape, self.schedule);
+        let stays = |edge: &Edge| !shape.is_branch(block, edge.to) && schedule.carried.contains(edge.to);
+        let has_side_exit = stays(yes) || stays(no);
+        let side_next = next.filter(|_| !has_side_exit);
+        // The first arm should be one that `br_if` can take, and else one that is short.
+        let merit = |edge: &Edge, other: &Edge| {
+            let by_br_if = self.br_if_copies(block, edge, other, side_next).is_some();
+            let saved = if by_br_if && side_next != Some(edge.to) { 1 + u64::from(edge.weight) } else { 0 };
+            let leaves = self.function.blocks[edge.to].terminator.edges.is_empty();
+            (stays(other), saved, by_br_if, self.shape.is_branch(block, edge.to) || leaves)
+        };
+        match steps {
+            [before @ .., Step::Op(op, ty)] if merit(no, yes) > merit(yes, no) && opposite(*op).is_some() => {
+                self.steps(before);
+                self.code.op(opposite(*op).expect("just checked"), *ty);
+                (yes, no) = (no, yes);
+            }
+            _ => self.steps(steps),
+        }
+
+        let unlikely = |edge: &Edge, other: &Edge| u64::from(edge.weight) * UNLIKELY < other.weight.into();
+        let hint = (unlikely(yes, no) || unlikely(no, yes)).then_some(yes.weight > no.weight);
+        if let Some(copies) = self.br_if_copies(block, yes, no, side_next) {
+            self.copy(&copies);
+            // Engines take this hint to be about the target, which likelier edges may reach too.
+            self.code.hint(hint.filter(|&taken| taken || !self.shape.warm.contains(yes.to)));
+            self.code.br_if(self.scope_of[yes.to]);
+            self.tasks.push(Task::Edge(block, no, next));
+            return;
+        }
+        self.code.hint(hint);
+        self.code.open(Scope::If, self.expected(side_next));
+        if has_side_exit {
+            let (main, side) = if stays(yes) {
+                // An empty first arm negates the condition for free.
+                self.code.begin_else();
+                (yes, no)
+            } else {
+                (no, yes)
+            };
+            self.tasks.extend([
+                Task::Edge(block, main, next),
+                Task::End(false),
+                Task::Edge(block, side, None),
+            ]);
+        } else {
+            self.tasks.extend([Task::Else(block, no, next), Task::Edge(block, yes, next)]);
+        }
+    }
+
+    /// A `br_table`, inside a `block` for each different edge that has values to move.
+    fn switch(&mut self, block: Block, steps: &[Step], mut next: Next) {
+        let edges = &self.function.blocks[block].terminator.edges;
+        let mut landings = FxHashMap::default();
+        let mut scopes = Vec::with_capacity(edges.len());
+        for edge in edges {
+            scopes.push(if self.is_direct(block, edge) && self.copies(edge).is_empty() {
+                self.scope_of[edge.to]
+            } else {
+                *landings.entry((edge.to, &edge.args)).or_insert_with(|| {
+                    self.tasks.extend([Task::Edge(block, edge, next.take()), Task::End(true)]);
+                    self.code.open(Scope::Block, None)
+                })
+            });
+        }
+        self.steps(steps);
+        self.code.br_table(&scopes);
+    }
+}

@@ -1,0 +1,73 @@
+//! The clock that programs read, and the steady state that its readings mark.
+
+use std::time::{Instant, SystemTime};
+
+use inlab_guest_ir::params::{self, Params};
+
+use crate::Metrics;
+use crate::machine::{Machine, Meter};
+
+/// How far the virtual clock moves with each reading: a millisecond.
+const VIRTUAL_STEP: u64 = 1_000_000;
+/// Where the virtual clock starts: the year 2000.
+const VIRTUAL_START: u64 = 946_684_800 * 1_000_000_000;
+
+/// A program's clock. It never goes backwards.
+#[derive(Clone, Debug)]
+pub struct Clock {
+    /// When a real clock was started, by both of the host's clocks.
+    started: Option<(Instant, u64)>,
+    readings: u64,
+    warmup: u32,
+    /// The meter at the reading that ended the warm-up.
+    steady_from: Option<Meter>,
+}
+
+impl Clock {
+    /// The clock that `clock` and `measure.warmup` ask for.
+    pub fn new(params: &Params) -> Self {
+        let started = (params.clock == params::Clock::Real).then(|| {
+            (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64)
+        });
+        Clock { started, readings: 0, warmup: params.measure_warmup, steady_from: None }
+    }
+
+    /// Nanoseconds since 1970.
+    pub fn read(&mut self, machine: &mut dyn Machine) -> u64 {
+        let now = self.tick();
+        self.note(machine);
+        now
+    }
+
+    /// As [`Clock::read`], for a caller that has lent out the machine and calls [`Clock::note`] soon after.
+    pub fn tick(&mut self) -> u64 {
+        self.readings += 1;
+        match self.started {
+            Some((instant, nanoseconds)) => nanoseconds + instant.elapsed().as_nanos() as u64,
+            None => VIRTUAL_START + self.readings * VIRTUAL_STEP,
+        }
+    }
+
+    /// Starts the steady state if the warm-up has just ended.
+    pub fn note(&mut self, machine: &mut dyn Machine) {
+        if self.steady_from.is_none() && self.warmup > 0 && self.readings >= self.warmup.into() {
+            self.steady_from = Some(machine.meter());
+        }
+    }
+
+    /// The metrics that a machine counts, given its meter at the end of the run.
+    pub fn metrics(&self, end: Meter) -> Metrics {
+        let steady = |count: fn(&Meter) -> Option<u64>| Some(count(&end)? - count(&self.steady_from?)?);
+        Metrics {
+            fuel: end.fuel,
+            cycles: end.cycles,
+            instructions: end.instructions,
+            icache_misses: end.icache_misses,
+            dcache_misses: end.dcache_misses,
+            branch_misses: end.branch_misses,
+            steady_fuel: steady(|meter| meter.fuel),
+            steady_cycles: steady(|meter| meter.cycles),
+            ..Metrics::default()
+        }
+    }
+}

@@ -1,0 +1,324 @@
+//! The `wasm` target: wasmtime, with fuel.
+
+use anyhow::{Context, anyhow};
+use inlab_emit::wasm::{ExportKind, Extension, FunctionIndices, Indices, Rewrite};
+use inlab_guest_ir::ir::{FuncId, Function, GlobalId, Module, Signature};
+use inlab_guest_ir::params::Params;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use wasmtime::{
+    AsContextMut, Caller, Extern, ExternType, Func, FuncType, Global, Instance, Memory, Ref, ResourceLimiter,
+    Store, StoreContextMut, Table, Trap, Val, ValType,
+};
+
+use super::engine::engine;
+use super::{Host, Machine, Meter, Process, Stop};
+
+/// How much of an instance can be reached from outside. Whatever is exposed takes time to compile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exposure {
+    /// Its exported functions and its memory.
+    Exports,
+    /// Its globals too.
+    Globals,
+    /// Table 0 and all its functions too, as [`Machine::install`] needs.
+    All,
+}
+
+/// An instance in wasmtime, and its host.
+pub struct WasmProcess<H: Host> {
+    store: Store<State<H>>,
+}
+
+struct State<H> {
+    /// Taken out for the length of a host call.
+    host: Option<Box<H>>,
+    /// The module's signatures, globals, memory and tables.
+    outline: Module,
+    functions: FxHashMap<FuncId, (Func, Signature)>,
+    memory: Option<Memory>,
+    table: Option<Table>,
+    globals: Vec<Global>,
+    limits: Limits,
+}
+
+impl<H: Host> WasmProcess<H> {
+    /// Instantiates `bytes`, of which `module` is the IR, and runs its start function. The bodies in `module`
+    /// are not looked at, so they may be opaque.
+    pub fn start(
+        bytes: &[u8],
+        module: &Module,
+        exposure: Exposure,
+        params: &Params,
+        host: H,
+    ) -> Result<Self, Stop> {
+        let indices = FunctionIndices::new(module);
+        let mut functions: Vec<FuncId> = match exposure {
+            Exposure::All => module.functions.keys().collect(),
+            _ => module.exports.iter().map(|&(_, id)| id).chain(module.start).collect(),
+        };
+        functions.sort_unstable();
+        functions.dedup();
+        let globals = if exposure >= Exposure::Globals { module.globals.len() as u32 } else { 0 };
+        let exposed = (functions.iter().map(|&id| (ExportKind::Func, indices.function(id))))
+            .chain(module.memory.map(|_| (ExportKind::Memory, 0)))
+            .chain((exposure == Exposure::All && !module.tables.is_empty()).then_some((ExportKind::Table, 0)))
+            .chain((0..globals).map(|index| (ExportKind::Global, index)));
+        let exports: Vec<_> =
+            exposed.zip(0..).map(|((kind, i), n)| (format!("\0inlab{n}"), kind, i)).collect();
+        let rewrite = Rewrite { exports, without_start: true, ..Rewrite::default() };
+        let bytes = rewrite.apply(bytes).map_err(anyhow::Error::from)?;
+        let compiled = wasmtime::Module::new(engine(params.fuel_model), bytes).map_err(stop)?;
+
+        let mut store = Store::new(compiled.engine(), State::new(module, params, host));
+        store.limiter(|state| &mut state.limits);
+        let mut imported = indices.order().iter();
+        let mut imports = Vec::new();
+        for import in compiled.imports() {
+            let (ExternType::Func(ty), Some(&id)) = (import.ty(), imported.next()) else {
+                let (module, name) = (import.module(), import.name());
+                return Err(
+                    anyhow!("the import `{module}.{name}` is not provided; only functions are").into()
+                );
+            };
+            imports.push(Extern::Func(host_function(&mut store, id, ty)));
+        }
+        // Setting up memory may be metered, but is no part of the run. Unmetered stores refuse fuel.
+        store.set_fuel(u64::MAX).ok();
+        let instance = Instance::new(&mut store, &compiled, &imports).map_err(stop)?;
+        store.set_fuel(params.limit_fuel).ok();
+
+        let mut functions = functions.into_iter();
+        for (name, ..) in &rewrite.exports {
+            let export = instance.get_export(&mut store, name);
+            let state = store.data_mut();
+            match export {
+                Some(Extern::Func(function)) => {
+                    state.functions.extend(functions.next().map(|id| {
+                        (id, (function, module.signatures[module.functions[id].signature].clone()))
+                    }))
+                }
+                Some(Extern::Memory(memory)) => state.memory = Some(memory),
+                Some(Extern::Table(table)) => state.table = Some(table),
+                Some(Extern::Global(global)) => state.globals.push(global),
+                _ => {}
+            }
+        }
+        let mut process = WasmProcess { store };
+        if let Some(start) = module.start {
+            process.call(start, &[])?;
+        }
+        Ok(process)
+    }
+
+    /// The bits of a global, if globals are exposed.
+    pub fn global(&mut self, id: GlobalId) -> Option<u64> {
+        let global = *self.store.data().globals.get(id.as_u32() as usize)?;
+        Some(to_bits(&global.get(&mut self.store)))
+    }
+}
+
+impl<H> State<H> {
+    fn new(module: &Module, params: &Params, host: H) -> Self {
+        let outline = Module {
+            signatures: module.signatures.clone(),
+            globals: module.globals.clone(),
+            memory: module.memory,
+            tables: module.tables.clone(),
+            ..Module::default()
+        };
+        State {
+            host: Some(Box::new(host)),
+            outline,
+            functions: FxHashMap::default(),
+            memory: None,
+            table: None,
+            globals: Vec::new(),
+            limits: Limits { fuel: params.limit_fuel, memory: params.limit_memory },
+        }
+    }
+
+    fn function(&self, id: FuncId) -> Result<Func, Stop> {
+        Ok(self.functions.get(&id).with_context(|| format!("{id} is neither exported nor installed"))?.0)
+    }
+}
+
+impl<H: Host> Process<H> for WasmProcess<H> {
+    fn call(&mut self, function: FuncId, args: &[u64]) -> Result<Vec<u64>, Stop> {
+        let function = self.store.data().function(function)?;
+        let ty = function.ty(&self.store);
+        let bits = args.iter().copied().chain(std::iter::repeat(0));
+        let args: Vec<Val> = ty.params().zip(bits).map(|(ty, bits)| from_bits(&ty, bits)).collect();
+        let mut results = vec![Val::I32(0); ty.results().len()];
+        match function.call(&mut self.store, &args, &mut results) {
+            Ok(()) => Ok(results.iter().map(to_bits).collect()),
+            Err(error) if error.downcast_ref() == Some(&Trap::OutOfFuel) => {
+                Err(Stop::Limit(format!("used all {} fuel of limit.fuel", self.store.data().limits.fuel)))
+            }
+            Err(error) => Err(stop(error)),
+        }
+    }
+
+    fn with(&mut self, action: &mut dyn FnMut(&mut H, &mut dyn Machine)) {
+        lend(self.store.as_context_mut(), action);
+    }
+
+    fn into_host(self: Box<Self>) -> H {
+        *self.store.into_data().host.expect("no host call is under way")
+    }
+}
+
+/// The store, as a host sees it.
+struct View<'s, H: 'static>(StoreContextMut<'s, State<H>>);
+
+fn lend<H: Host, T>(
+    mut store: StoreContextMut<State<H>>,
+    action: impl FnOnce(&mut H, &mut dyn Machine) -> T,
+) -> T {
+    let mut host = store.data_mut().host.take().expect("a host cannot call back into the program");
+    let mut view = View(store);
+    let result = action(&mut host, &mut view);
+    view.0.data_mut().host = Some(host);
+    result
+}
+
+impl<H: Host> Machine for View<'_, H> {
+    fn install(&mut self, functions: &[Function]) -> Result<u64, Stop> {
+        let state = self.0.data();
+        let extension = Extension::new(&state.outline, functions, |id| Some(&state.functions.get(&id)?.1))
+            .map_err(|id| anyhow!("{id} is called before it is installed"))?;
+        let needs = &extension.needs;
+        let imports: Vec<Extern> = (needs.functions.iter().map(|id| state.functions[id].0.into()))
+            .chain(state.table.filter(|_| needs.table).map(Extern::Table))
+            .chain(state.memory.map(Extern::Memory))
+            .chain(state.globals.iter().take(needs.globals as usize).map(|&global| global.into()))
+            .collect();
+        let compiled = wasmtime::Module::new(self.0.engine(), &extension.bytes).map_err(stop)?;
+        let instance = Instance::new(&mut self.0, &compiled, &imports).map_err(stop)?;
+        let exported: Vec<Func> =
+            instance.exports(&mut self.0).filter_map(|export| export.into_func()).collect();
+        let added = functions.iter().zip(exported).map(|(ir, function)| (ir.id, (function, ir.signature())));
+        self.0.data_mut().functions.extend(added);
+        Ok(extension.code_bytes)
+    }
+
+    fn set_entry(&mut self, index: u32, function: FuncId) -> Result<(), Stop> {
+        let (table, function) =
+            (self.0.data().table.context("there is no table")?, self.0.data().function(function)?);
+        table.set(&mut self.0, index.into(), Ref::Func(Some(function))).map_err(stop)
+    }
+
+    fn memory(&mut self) -> &mut [u8] {
+        self.0.data().memory.map_or(&mut [], |memory| memory.data_mut(&mut self.0))
+    }
+
+    fn grow_memory(&mut self, pages: u32) -> Result<(), Stop> {
+        let memory = self.0.data().memory.context("there is no memory")?;
+        match memory.grow(&mut self.0, pages.into()).map_err(stop) {
+            Err(Stop::Internal(_)) => Err(Stop::Limit("linear memory cannot grow any further".into())),
+            other => other.map(drop),
+        }
+    }
+
+    fn meter(&mut self) -> Meter {
+        Meter {
+            fuel: self.0.get_fuel().ok().map(|left| self.0.data().limits.fuel - left),
+            ..Meter::default()
+        }
+    }
+}
+
+/// The function that passes calls of the import `id` to the host.
+fn host_function<H: Host>(store: &mut Store<State<H>>, id: FuncId, ty: FuncType) -> Func {
+    let serve = move |mut caller: Caller<State<H>>, args: &[u64]| {
+        lend(caller.as_context_mut(), |host, machine| host.call(machine, id, args))
+            .map_err(wasmtime::Error::new)
+    };
+    // Ruby's imports are called often and have only `i64`s. A typed function skips the conversions.
+    macro_rules! typed {
+        ($($count:literal: $($arg:ident)*;)*) => {
+            match (ty.params().len(), ty.results().len()) {
+                $(($count, 0) => return Func::wrap(store, move |caller: Caller<State<H>>, $($arg: u64),*| {
+                    serve(caller, &[$($arg),*]).map(drop)
+                }),
+                ($count, 1) => return Func::wrap(store, move |caller: Caller<State<H>>, $($arg: u64),*| {
+                    serve(caller, &[$($arg),*])
+                }),)*
+                _ => {}
+            }
+        };
+    }
+    if ty.params().chain(ty.results()).all(|ty| ty.is_i64()) {
+        typed! { 0: ; 1: a; 2: a b; 3: a b c; 4: a b c d; 5: a b c d e; 6: a b c d e f; }
+    }
+    let result_types: Vec<ValType> = ty.results().collect();
+    Func::new(store, ty, move |caller, args, results| {
+        let bits = serve(caller, &args.iter().map(to_bits).collect::<SmallVec<[u64; 12]>>())?;
+        results.iter_mut().zip(&result_types).for_each(|(result, ty)| *result = from_bits(ty, bits));
+        Ok(())
+    })
+}
+
+/// A reference gives 1, or 0 if it is null.
+fn to_bits(value: &Val) -> u64 {
+    match *value {
+        Val::I32(value) => (value as u32).into(),
+        Val::I64(value) => value as u64,
+        Val::F32(bits) => bits.into(),
+        Val::F64(bits) => bits,
+        Val::V128(value) => value.as_u128() as u64,
+        _ => value.ref_().is_some_and(|reference| reference.is_non_null()).into(),
+    }
+}
+
+fn from_bits(ty: &ValType, bits: u64) -> Val {
+    match ty {
+        ValType::I32 => Val::I32(bits as i32),
+        ValType::I64 => Val::I64(bits as i64),
+        ValType::F32 => Val::F32(bits as u32),
+        ValType::F64 => Val::F64(bits),
+        _ => Val::default_for_ty(ty).unwrap_or(Val::FuncRef(None)),
+    }
+}
+
+fn stop(error: wasmtime::Error) -> Stop {
+    match error.downcast::<Stop>() {
+        Ok(stop) => stop,
+        Err(error) => match error.downcast_ref::<Trap>() {
+            Some(Trap::StackOverflow) => Stop::Limit("call stack exhausted".into()),
+            Some(trap) => Stop::Trap(trap.to_string().trim_start_matches("wasm trap: ").into()),
+            None if error.is::<wasmtime::ThrownException>() => Stop::Trap("uncaught exception".into()),
+            None => Stop::Internal(anyhow!("{error:#}")),
+        },
+    }
+}
+
+struct Limits {
+    fuel: u64,
+    memory: u64,
+}
+
+impl Limits {
+    /// Growth past the program's own maximum fails as Wasm says it does; past `limit.memory`, it ends the run.
+    fn allow(&self, bytes: u64, within_maximum: bool) -> wasmtime::Result<bool> {
+        if within_maximum && bytes > self.memory {
+            let message = format!("needs more than the {} bytes of limit.memory", self.memory);
+            return Err(wasmtime::Error::new(Stop::Limit(message)));
+        }
+        Ok(within_maximum)
+    }
+}
+
+impl ResourceLimiter for Limits {
+    fn memory_growing(&mut self, _: usize, bytes: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        self.allow(bytes as u64, bytes as u64 <= maximum.map_or(1 << 32, |maximum| maximum as u64))
+    }
+
+    fn table_growing(&mut self, _: usize, entries: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        self.allow((entries as u64).saturating_mul(8), entries <= maximum.unwrap_or(u32::MAX as usize))
+    }
+
+    fn instances(&self) -> usize {
+        usize::MAX
+    }
+}

@@ -1,0 +1,102 @@
+//! Seeded modules from wasm-smith give the same results, traps, globals and memory before and after.
+
+use std::fmt::Write;
+
+use inlab_guest_ir::ir::Type;
+use inlab_runtime::aot::Program;
+use inlab_runtime::machine::{Stop, with_stack};
+
+use crate::{FORCED, Idle, params};
+
+#[test]
+fn behave_the_same_on_wasm() {
+    check_seeds("wasm");
+}
+
+fn check_seeds(target: &str) {
+    let seeds = std::env::var("INLAB_SEEDS").map_or(60, |count| count.parse().unwrap());
+    for seed in 0..seeds {
+        // Every fourth module may use features that keep a function opaque.
+        let text = generate(seed, target == "wasm" && seed % 4 == 0);
+        let program = Program::from_wasm(text.as_bytes()).unwrap();
+        let before = with_stack(|| behaviour(&program, "wasm", &["opt.enabled=false"], seed));
+        let after = with_stack(|| behaviour(&program, target, FORCED, seed));
+        let first = before.iter().zip(&after).find(|(before, after)| before != after);
+        assert!(before == after, "seed {seed}: {first:?} in\n{text}");
+    }
+}
+
+/// The text of a module that ends, with an exported function that reads each global.
+fn generate(seed: u64, beyond_ir: bool) -> String {
+    let config = wasm_smith::Config {
+        max_imports: 0,
+        min_types: 3,
+        min_funcs: 4,
+        max_funcs: 12,
+        max_instructions: 400,
+        min_memories: 1,
+        max_memories: 1,
+        max_memory32_bytes: 1 << 18,
+        memory_max_size_required: true,
+        max_table_elements: 100,
+        table_max_size_required: true,
+        export_everything: true,
+        canonicalize_nans: true,
+        disallow_traps: seed % 3 != 0,
+        simd_enabled: beyond_ir,
+        reference_types_enabled: beyond_ir,
+        relaxed_simd_enabled: false,
+        exceptions_enabled: false,
+        gc_enabled: false,
+        threads_enabled: false,
+        memory64_enabled: false,
+        wide_arithmetic_enabled: false,
+        custom_page_sizes_enabled: false,
+        ..wasm_smith::Config::default()
+    };
+    let mut random = fastrand::Rng::with_seed(seed);
+    let entropy: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(20_000).collect();
+    let mut module = wasm_smith::Module::new(config, &mut arbitrary::Unstructured::new(&entropy)).unwrap();
+    module.ensure_termination(2000).unwrap();
+    let bytes = module.to_bytes();
+    let mut text = inlab_emit::wasm::text(&bytes).unwrap();
+    text.truncate(text.rfind(')').unwrap());
+    let globals =
+        text.lines().filter(|line| line.starts_with("  (global ")).map(String::from).collect::<Vec<_>>();
+    for (index, line) in globals.iter().enumerate() {
+        if let Some(ty) =
+            ["i32", "i64", "f32", "f64"].into_iter().find(|ty| line.contains(&format!("(mut {ty})")))
+        {
+            writeln!(text, "(func (export \"read global {index}\") (result {ty}) global.get {index})")
+                .unwrap();
+        }
+    }
+    text + ")"
+}
+
+/// What each export gives, and a hash of memory after it.
+fn behaviour(program: &Program, target: &str, settings: &[&str], seed: u64) -> Vec<String> {
+    let describe = |stop: Stop| match stop {
+        Stop::Trap(trap) => trap,
+        other => panic!("seed {seed}: {other:#}"),
+    };
+    let (params, module) = (params(settings), program.module());
+    let mut process = match program.compile(&params).unwrap().start(target, &params, Idle) {
+        Ok(process) => process,
+        Err(stop) => return vec![describe(stop)],
+    };
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut seen = Vec::new();
+    for (name, function) in &module.exports {
+        let signature = &module.signatures[module.functions[*function].signature];
+        let argument = |ty: &Type| (random.u64(..) >> random.u32(..64)) & (u64::MAX >> (64 - ty.bits()));
+        let args: Vec<u64> = signature.params.iter().map(argument).collect();
+        let results = process.call(*function, &args).map_err(describe);
+        let mut memory = 0;
+        process.with(&mut |_, machine| {
+            memory = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, machine.memory())
+        });
+        seen.push(format!("{name}: {results:x?}, memory {memory:x}"));
+    }
+    seen
+}
