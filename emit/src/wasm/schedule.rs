@@ -73,8 +73,9 @@ impl Schedule {
             steps.extend(shorter);
         }
         let mut negated = false;
-        while function.blocks[block].terminator.control == Control::Branch {
+        loop {
             match steps[..] {
+                _ if function.blocks[block].terminator.control != Control::Branch => break,
                 [.., Step::Op(Op::Unary(Unary::Eqz, _), Type::I32)] => {
                     steps.pop();
                     negated = !negated;

@@ -73,10 +73,10 @@ impl Context {
     fn section(&mut self, payload: Payload) -> Result<()> {
         match payload {
             Payload::TypeSection(groups) => {
-                groups.into_iter().try_for_each(|group| Ok(self.types(&group?)))?
+                groups.into_iter().try_for_each(|group| group.map(|group| self.types(&group)))?
             }
             Payload::ImportSection(imports) => {
-                imports.into_imports().try_for_each(|each| Ok(self.import(each?)))?
+                imports.into_imports().try_for_each(|each| each.map(|each| self.import(each)))?
             }
             Payload::FunctionSection(types) => {
                 for signature in types {
@@ -97,7 +97,7 @@ impl Context {
                 }
             }
             Payload::MemorySection(memories) => {
-                memories.into_iter().try_for_each(|ty| Ok(self.memory(ty?)))?
+                memories.into_iter().try_for_each(|ty| ty.map(|ty| self.memory(ty)))?
             }
             Payload::GlobalSection(globals) => {
                 for global in globals {
@@ -107,7 +107,7 @@ impl Context {
                 }
             }
             Payload::ExportSection(exports) => {
-                exports.into_iter().try_for_each(|each| Ok(self.export(each?)))?
+                exports.into_iter().try_for_each(|each| each.map(|each| self.export(each)))?
             }
             Payload::StartSection { func, .. } => self.lifted.module.start = Some(FuncId::at(func)),
             Payload::ElementSection(segments) => {

@@ -42,7 +42,7 @@ fn generate(seed: u64, beyond_ir: bool) -> String {
         table_max_size_required: true,
         export_everything: true,
         canonicalize_nans: true,
-        disallow_traps: seed % 3 != 0,
+        disallow_traps: !seed.is_multiple_of(3),
         simd_enabled: beyond_ir,
         reference_types_enabled: beyond_ir,
         relaxed_simd_enabled: false,
