@@ -8,6 +8,7 @@ pub mod bitpermute;
 pub mod ir;
 pub mod observer;
 pub mod params;
+pub mod passes;
 pub mod ruby;
 pub mod text;
 pub mod verify;

@@ -21,11 +21,33 @@ pub fn class_of(function: &Function, value: Value) -> Option<ClassId> {
         RubyOp::Box(Boxed::Float) => Some(word::FLOAT),
         RubyOp::AllocSlots | RubyOp::DropFirstSlot => Some(word::SLOTS),
         RubyOp::AllocBytes => Some(word::BYTES),
-        RubyOp::GetField(field) => match field.holds {
+        RubyOp::GetField(field) => field.holds.class(),
+        _ => None,
+    }
+}
+
+/// The value that `value` is, less the casts and class guards around it.
+pub fn uncast(function: &Function, mut value: Value) -> Value {
+    while let Some(data) = function.producer(value)
+        && matches!(data.op, Op::Ruby(RubyOp::Cast(_) | RubyOp::GuardClass(..)))
+    {
+        value = data.args[0];
+    }
+    value
+}
+
+/// Whether the values of `class` count as true in a condition.
+pub fn is_truthy_class(class: ClassId) -> bool {
+    class != word::NIL_CLASS && class != word::FALSE_CLASS
+}
+
+impl Holds {
+    /// The class of the contents, if there is only one.
+    pub fn class(self) -> Option<ClassId> {
+        match self {
             Holds::Any => None,
             Holds::Length => Some(word::INTEGER),
             Holds::Class(class) => Some(class),
-        },
-        _ => None,
+        }
     }
 }

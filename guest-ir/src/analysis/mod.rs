@@ -9,7 +9,7 @@ mod liveness;
 mod loops;
 
 pub use cfg::{Cfg, EdgeId};
-pub use class::class_of;
+pub use class::{class_of, is_truthy_class, uncast};
 pub use dominators::Dominators;
 pub use frequencies::Frequencies;
 pub use groups::Groups;

@@ -100,6 +100,32 @@ parameters! {
 
     /// Optimise at all. `false` is the unoptimised reference: nothing is recompiled.
     "opt.enabled" opt_enabled: bool = true;
+    /// Fold constants, branches, boxes and class tests.
+    "opt.fold" opt_fold: bool = true;
+    /// Merge equal computations, and use what dominating branches and guards have shown.
+    "opt.gvn" opt_gvn: bool = true;
+    /// Remove dead instructions and block parameters.
+    "opt.dce" opt_dce: bool = true;
+    /// Bypass empty blocks and join chains of blocks.
+    "opt.cfg" opt_cfg: bool = true;
+    /// Remove needless block parameters, and infer the classes of the others.
+    "opt.parameters" opt_parameters: bool = true;
+    /// Pass numbers between blocks without their boxes. Needs `opt.parameters`.
+    "opt.unbox" opt_unbox: bool = true;
+    /// Send an edge straight to where a test after a join would send it.
+    "opt.thread" opt_thread: bool = true;
+    /// Reuse the Ruby fields, slots and variables that were read or written before.
+    "opt.loads" opt_loads: bool = true;
+    /// Keep objects in values, and allocate them only on the paths where they escape.
+    "opt.escape" opt_escape: bool = true;
+    /// Move invariant computations, loads and guards out of loops.
+    "opt.licm" opt_licm: bool = true;
+    /// Drop the overflow checks, bounds checks and comparisons that ranges decide.
+    "opt.ranges" opt_ranges: bool = true;
+    /// Move the test of a hot loop from its start to its end.
+    "opt.rotate" opt_rotate: bool = true;
+    /// Move boxes and other computations to the colder blocks that use them.
+    "opt.sink" opt_sink: bool = true;
 
     /// The longest constant length at which `bitpermute` is unrolled.
     "bitpermute.unroll_limit" bitpermute_unroll_limit: u32 = 4;

@@ -1,0 +1,203 @@
+//! Improves block parameters: removes those that always get the same value, shows the class of the others, and
+//! passes numbers and truth values without their boxes.
+
+use cranelift_entity::EntityRef;
+
+use super::edit::{append, retain_params};
+use crate::analysis::{Cfg, class_of, uncast};
+use crate::ir::{Aliases, Block, Boxed, ClassId, Def, Function, Op, RubyOp, Type, Value};
+use crate::params::Params;
+use crate::ruby::word;
+
+/// Improves the parameters of `function`, and says whether there was anything to improve.
+pub fn run(function: &mut Function, params: &Params) -> bool {
+    let cfg = Cfg::new(function);
+    let joins: Vec<_> =
+        cfg.order[1..].iter().copied().filter(|&block| !function.blocks[block].params.is_empty()).collect();
+    let tagged = |&block: &Block| {
+        function.blocks[block].params.iter().any(|&param| function.ty(param) == Type::Tagged)
+    };
+    let contents = if joins.iter().any(tagged) { infer(function, &cfg, &joins) } else { Vec::new() };
+    let mut aliases = find_redundant(function, &cfg, &joins);
+    let mut changed = !aliases.is_empty();
+    let redundant = aliases.clone();
+    let kept = |param| redundant.resolve(param) == param;
+    if !contents.is_empty() {
+        let examined = examined_params(function, &cfg);
+        for &block in &joins {
+            for place in 0..function.blocks[block].params.len() {
+                let param = function.blocks[block].params[place];
+                let contents = contents[param.index()];
+                match (contents.unboxed().filter(|_| params.opt_unbox && kept(param)), contents.kind) {
+                    (Some(boxed), _) => unbox(function, &cfg, (block, place), boxed, &mut aliases),
+                    // Folding makes the uses of the parameter use the cast.
+                    (_, Kind::Class(class)) if examined[param.index()] => {
+                        drop(prepend(function, block, RubyOp::Cast(class), param))
+                    }
+                    _ => continue,
+                }
+                changed = true;
+            }
+        }
+    }
+    retain_params(function, &cfg.order, kept);
+    aliases.apply(function, &cfg.order);
+    changed
+}
+
+/// Finds the parameters that get one value besides themselves, or the same values as an earlier parameter. Repeating
+/// that finds all that are needless in a reducible graph (Aycock and Horspool).
+fn find_redundant(function: &Function, cfg: &Cfg, joins: &[Block]) -> Aliases {
+    let mut aliases = Aliases::default();
+    let plain = |aliases: &Aliases, mut value| loop {
+        let next = aliases.resolve(uncast(function, value));
+        if std::mem::replace(&mut value, next) == next {
+            return next;
+        }
+    };
+    let mut by_first_arg = Vec::new();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &block in joins {
+            let params = &function.blocks[block].params;
+            let args =
+                |place: usize| cfg.incoming(block).iter().map(move |&edge| function.edge(edge).args[place]);
+            by_first_arg.clear();
+            for (place, &param) in params.iter().enumerate() {
+                if aliases.resolve(param) != param {
+                    continue;
+                }
+                let mut others = args(place).map(|arg| plain(&aliases, arg)).filter(|&arg| arg != param);
+                let first = others.next().expect("a reachable block is entered from outside");
+                if others.all(|other| other == first) {
+                    aliases.set(param, first);
+                    changed = true;
+                } else {
+                    by_first_arg.push((first, place));
+                }
+            }
+            by_first_arg.sort_unstable();
+            for pair in by_first_arg.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
+                let (earlier, later) = (pair[0].1, pair[1].1);
+                if args(earlier).zip(args(later)).all(|(a, b)| plain(&aliases, a) == plain(&aliases, b)) {
+                    aliases.set(params[later], params[earlier]);
+                    changed = true;
+                }
+            }
+        }
+    }
+    aliases
+}
+
+/// The lattice of what a parameter may hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Nothing,
+    Class(ClassId),
+    Boolean,
+    Anything,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Contents {
+    kind: Kind,
+    /// Some of the values are boxed only to be passed.
+    boxes: bool,
+    /// Some of the values exist only as tagged words.
+    words: bool,
+}
+
+impl Contents {
+    const NOTHING: Contents = Contents { kind: Kind::Nothing, boxes: false, words: false };
+
+    fn of(function: &Function, value: Value) -> Self {
+        let op = function.producer(value).map(|data| data.op);
+        let unknown =
+            if op == Some(RubyOp::Box(Boxed::Bool).into()) { Kind::Boolean } else { Kind::Anything };
+        let boxes = matches!(op, Some(Op::Ruby(RubyOp::Box(_))));
+        let words = !boxes && !matches!(op, Some(Op::Const(..)));
+        Contents { kind: class_of(function, value).map_or(unknown, Kind::Class), boxes, words }
+    }
+
+    fn join(self, other: Self) -> Self {
+        let boolean =
+            |kind| matches!(kind, Kind::Boolean | Kind::Class(word::TRUE_CLASS | word::FALSE_CLASS));
+        let kind = match (self.kind, other.kind) {
+            (Kind::Nothing, kind) | (kind, Kind::Nothing) => kind,
+            (a, b) if a == b => a,
+            (a, b) if boolean(a) && boolean(b) => Kind::Boolean,
+            _ => Kind::Anything,
+        };
+        Contents { kind, boxes: self.boxes | other.boxes, words: self.words | other.words }
+    }
+
+    /// The box that is worth taking off.
+    fn unboxed(self) -> Option<Boxed> {
+        match self.kind {
+            Kind::Class(word::INTEGER) if self.boxes || !self.words => Some(Boxed::Int),
+            Kind::Class(word::FLOAT) if self.boxes || !self.words => Some(Boxed::Float),
+            Kind::Boolean if self.boxes => Some(Boxed::Bool),
+            _ => None,
+        }
+    }
+}
+
+/// What each parameter holds. It starts from nothing and grows, so a cycle of parameters proves its own class.
+fn infer(function: &Function, cfg: &Cfg, joins: &[Block]) -> Vec<Contents> {
+    let mut contents = vec![Contents::NOTHING; function.values.len()];
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &block in joins {
+            let params = function.blocks[block].params.iter().enumerate();
+            for (place, &param) in params.filter(|&(_, &param)| function.ty(param) == Type::Tagged) {
+                let of = |arg| match function.def(arg) {
+                    Def::Param(home) if home != function.entry => contents[arg.index()],
+                    _ => Contents::of(function, arg),
+                };
+                let args = cfg.incoming(block).iter().map(|&edge| of(function.edge(edge).args[place]));
+                let joined = args.fold(Contents::NOTHING, Contents::join);
+                changed |= std::mem::replace(&mut contents[param.index()], joined) != joined;
+            }
+        }
+    }
+    contents
+}
+
+/// For each value, whether an instruction that might gain from its class uses it without a cast.
+fn examined_params(function: &Function, cfg: &Cfg) -> Vec<bool> {
+    let mut examined = vec![false; function.values.len()];
+    for &inst in cfg.order.iter().flat_map(|&block| &function.blocks[block].insts) {
+        let data = &function.insts[inst];
+        if !data.op.is_free() {
+            data.args.iter().for_each(|arg| examined[arg.index()] = true);
+        }
+    }
+    examined
+}
+
+fn prepend(function: &mut Function, block: Block, op: RubyOp, arg: Value) -> Value {
+    let data = &function.blocks[block];
+    let origin = data.insts.first().map_or(data.terminator.origin, |&first| function.insts[first].origin);
+    let (inst, value) = function.make_value(op, &[arg], Type::Tagged, origin);
+    function.blocks[block].insts.insert(0, inst);
+    value
+}
+
+/// Unboxes on each edge and boxes again in the block. Folding then cancels most of both.
+fn unbox(
+    function: &mut Function,
+    cfg: &Cfg,
+    (block, place): (Block, usize),
+    boxed: Boxed,
+    aliases: &mut Aliases,
+) {
+    for &edge in cfg.incoming(block) {
+        let (arg, origin) = (function.edge(edge).args[place], function.blocks[edge.from].terminator.origin);
+        let (inst, raw) = function.make_value(RubyOp::Unbox(boxed), &[arg], boxed.raw_type(), origin);
+        append(function, edge.from, inst);
+        function.edge_mut(edge).args[place] = raw;
+    }
+    let raw = function.values.push((boxed.raw_type(), Def::Param(block)));
+    let tagged = std::mem::replace(&mut function.blocks[block].params[place], raw);
+    aliases.set(tagged, prepend(function, block, RubyOp::Box(boxed), raw));
+}
