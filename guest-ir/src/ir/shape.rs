@@ -143,6 +143,7 @@ impl Op {
             }
             Op::Load(access) => Shape::new(&[I32], &[access.ty]),
             Op::Store(access) => Shape::new(&[I32, access.ty], &[]),
+            Op::BitPermute(variant) => Shape::new(&[variant.ty(), I32, I32], &[variant.ty()]),
             Op::MemorySize | Op::TableSize(_) => Shape::new(&[], &[I32]),
             Op::MemoryGrow => Shape::new(&[I32], &[I32]),
             Op::MemoryCopy | Op::MemoryFill | Op::MemoryInit(_) | Op::TableCopy(..) | Op::TableInit(..) => {

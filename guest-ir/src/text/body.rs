@@ -7,7 +7,7 @@ use super::reader::{ParseError, Parsed, Reader, Token, numbered};
 use crate::ir::shape::Shape;
 use crate::ir::{
     Args, Binary, Block, Control, Edge, Frame, FrameData, FuncId, Function, Inst, Module, Op, Origin,
-    Position, Site, Terminator, Type, Unary, Value,
+    Permutation, Position, Site, Terminator, Type, Unary, Value,
 };
 use crate::verify::{VerifyError, verify};
 
@@ -263,6 +263,9 @@ impl<'t> Body<'t, '_> {
     ) -> Parsed<Op> {
         if let Some(&op) = Binary::ALL.iter().find(|op| op.name() == name.text) {
             return Ok(Op::Binary(op));
+        }
+        if let Some(variant) = immediates::named(&Permutation::ALL, name.text) {
+            return Ok(Op::BitPermute(variant));
         }
         if let Some(&op) = Unary::ALL.iter().find(|op| op.name() == name.text) {
             let fits = |&ty: &Type| first.is_none_or(|first| op.operand_types(ty).contains(&first));

@@ -16,11 +16,11 @@ pub(super) trait Immediate: Sized {
     fn read(reader: &mut Reader) -> Parsed<Self>;
 }
 
-fn name_of<T: PartialEq>(names: &[(&'static str, T)], item: T) -> Option<&'static str> {
+pub(super) fn name_of<T: PartialEq>(names: &[(&'static str, T)], item: T) -> Option<&'static str> {
     names.iter().find(|(_, named)| *named == item).map(|&(name, _)| name)
 }
 
-fn named<T: Copy>(names: &[(&str, T)], text: &str) -> Option<T> {
+pub(super) fn named<T: Copy>(names: &[(&str, T)], text: &str) -> Option<T> {
     names.iter().find(|&&(name, _)| name == text).map(|&(_, item)| item)
 }
 

@@ -1,13 +1,13 @@
 //! The name and the immediates of every operation, written once for the printer and the parser.
 //!
-//! Constants and the unary and binary operators are not here, since their result type is part of them.
+//! Constants and the families of operators, which list their own names, are not here.
 
 use std::fmt;
 
-use super::immediates::Immediate;
+use super::immediates::{Immediate, name_of};
 use super::print::Labels;
 use super::reader::{Parsed, Reader};
-use crate::ir::{Boxed, Control, Op, RubyOp, Trap};
+use crate::ir::{Boxed, Control, Op, Permutation, RubyOp, Trap};
 
 /// Each row is a name, the immediates that follow it, and the operation, as both pattern and expression.
 macro_rules! syntax {
@@ -115,7 +115,7 @@ syntax!(Op {
     "guard_false" reason => (Op::Ruby(RubyOp::Guard(false, reason)));
     "guard_class" class reason => (Op::Ruby(RubyOp::GuardClass(class, reason)));
     "anchor" => (Op::Ruby(RubyOp::Anchor));
-} else Op::Const(..) | Op::Unary(..) | Op::Binary(_));
+} else Op::Const(..) | Op::Unary(..) | Op::Binary(_) | Op::BitPermute(_));
 
 syntax!(Control {
     "jump" => (Control::Jump);
@@ -136,6 +136,7 @@ impl Op {
         match self {
             Op::Unary(op, _) => op.name(),
             Op::Binary(op) => op.name(),
+            Op::BitPermute(variant) => name_of(&Permutation::ALL, variant).expect("every variant is listed"),
             _ => self.table_name().unwrap_or("const"),
         }
     }
