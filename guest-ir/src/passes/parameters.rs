@@ -32,7 +32,7 @@ pub fn run(function: &mut Function, params: &Params) -> bool {
                     (Some(boxed), _) => unbox(function, &cfg, (block, place), boxed, &mut aliases),
                     // Folding makes the uses of the parameter use the cast.
                     (_, Kind::Class(class)) if examined[param.index()] => {
-                        drop(prepend(function, block, RubyOp::Cast(class), param))
+                        prepend(function, block, RubyOp::Cast(class), param);
                     }
                     _ => continue,
                 }
