@@ -1,0 +1,136 @@
+# Array: making new Arrays from old ones.
+class Array
+  def +(other)
+    count = Core.array(other).size
+    size = Prim.plus(@size, count)
+    slots = Prim.new_slots(size, nil)
+    Prim.copy_slots(slots, 0, @slots, 0, @size)
+    Prim.copy_slots(slots, @size, other.__slots, 0, count)
+    Prim.new(Array, size, slots)
+  end
+
+  def *(factor)
+    return join(factor) if Prim.is_a?(factor, String)
+
+    count = Core.amount(factor)
+    return Array.new(count, first) if @size == 1
+
+    result = Prim.new(Array, 0, Prim.new_slots(Core.length(@size * count), nil))
+    count.times { result.__concat(self) } unless empty?
+    result
+  end
+
+  def -(other)
+    unwanted = Core.array(other).__lookup
+    reject { |element| unwanted.__holds?(element) }
+  end
+
+  def &(other)
+    wanted = Core.array(other).__lookup
+    select { |element| wanted.__holds?(element) }.uniq
+  end
+
+  def |(other) = (self + other).uniq
+  def difference(*others) = others.inject(self, :-).dup
+  def intersection(*others) = others.inject(self, :&).dup
+  def union(*others) = others.inject(self, :+).uniq
+  def intersect?(other) = !(self & other).empty?
+
+  # Something that answers `__holds?` quickly. A short Array is quicker to search than to hash.
+  def __lookup = @size <= 8 ? self : tally
+  def __holds?(wanted) = any? { |element| Prim.same?(element, wanted) || wanted.eql?(element) }
+
+  def reverse = __part(0, @size).reverse!
+
+  def rotate(count = 1)
+    return [] if empty?
+
+    start = Core.int(count) % @size
+    __part(start, @size).__concat(__part(0, start))
+  end
+
+  def flatten(depth = nil) = __flatten([], depth ? Core.int(depth) : -1)
+
+  def __flatten(result, depth)
+    each { |element| Prim.is_a?(element, Array) && depth != 0 ? element.__flatten(result, depth - 1) : result << element }
+    result
+  end
+
+  def transpose
+    width = empty? ? 0 : Core.array(first).size
+    each do |row|
+      raise IndexError, "element size differs (#{row.size} should be #{width})" if Core.array(row).size != width
+    end
+    Array.new(width) { |column| map { |row| row[column] } }
+  end
+
+  def product(*others, &block)
+    lists = [self, *others.map { |other| Core.array(other) }]
+    return __enumerator { |given| lists.__product([], &given) }.to_a unless block_given?
+
+    lists.__product([], &block)
+    self
+  end
+
+  # Yields every way to extend `chosen` with one element from each remaining list.
+  def __product(chosen, &block)
+    return yield(chosen.dup) if chosen.size == @size
+
+    self[chosen.size].each do |element|
+      __product(chosen << element, &block)
+      chosen.pop
+    end
+  end
+
+  def repeated_permutation(count, &block)
+    return __enumerator { |given| repeated_permutation(count, &given) } unless block_given?
+
+    Array.new(count, dup).__product([], &block) if Core.int(count) >= 0
+    self
+  end
+
+  def combination(count, &block)
+    return __enumerator { |given| combination(count, &given) } unless block_given?
+
+    dup.__combine([], Core.int(count), 0, 1, &block) if count >= 0
+    self
+  end
+
+  def repeated_combination(count, &block)
+    return __enumerator { |given| repeated_combination(count, &given) } unless block_given?
+
+    dup.__combine([], Core.int(count), 0, 0, &block) if count >= 0
+    self
+  end
+
+  # Yields every way to choose `missing` more elements from index `from` on, each at least `gap` after the last.
+  def __combine(chosen, missing, from, gap, &block)
+    return yield(chosen.dup) if missing == 0
+
+    from.upto(@size - 1 - (missing - 1) * gap) do |i|
+      __combine(chosen << self[i], missing - 1, i + gap, gap, &block)
+      chosen.pop
+    end
+  end
+
+  def permutation(count = nil, &block)
+    return __enumerator { |given| permutation(count, &given) } unless block_given?
+
+    wanted = count ? Core.int(count) : @size
+    dup.__permute([], wanted, Array.new(@size, false), &block) if wanted.between?(0, @size)
+    self
+  end
+
+  def __permute(chosen, missing, used, &block)
+    return yield(chosen.dup) if missing == 0
+
+    each_with_index do |element, i|
+      next if used[i]
+
+      used[i] = true
+      __permute(chosen << element, missing - 1, used, &block)
+      chosen.pop
+      used[i] = false
+    end
+  end
+end

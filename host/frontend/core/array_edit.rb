@@ -1,0 +1,179 @@
+# Array: methods that change it.
+class Array
+  # Replaces `count` elements from `index` by those of `replacement`, or by `replacement` if it is not an Array.
+  def __splice(index, count, replacement)
+    raise IndexError, "negative length (#{count})" if count < 0
+
+    inserted = Prim.is_a?(replacement, Array) ? replacement : [replacement]
+    inserted = dup if equal?(inserted)
+    start = __position(index)
+    __resize(Core.length(start)) if start > @size
+    __reshape(start, Core.least(count, @size - start), inserted.size)
+    Prim.copy_slots(@slots, start, inserted.__slots, 0, inserted.size)
+    replacement
+  end
+
+  def __splice_range(range, replacement)
+    start = range.__start(@size)
+    raise RangeError, "#{range.inspect} out of range" if start < 0
+
+    __splice(start, range.__count(start, @size), replacement)
+  end
+
+  # Moves the elements after `removed` slots at `start`, so that there are `added` slots there instead.
+  def __reshape(start, removed, added)
+    tail = @size - start - removed
+    size = start + added + tail
+    __resize(Core.most(size, @size))
+    Prim.copy_slots(@slots, start + added, @slots, start + removed, tail)
+    __resize(size)
+  end
+
+  def insert(index, *elements)
+    position = Core.int(index)
+    position = __position(position + 1) if position < -1
+    __splice(position == -1 ? @size : position, 0, elements) unless elements.empty?
+    self
+  end
+
+  def unshift(*elements)
+    __splice(0, 0, elements)
+    self
+  end
+  alias prepend unshift
+
+  def concat(other = [], *more) = __concat(more.empty? ? Core.array(other) : more.inject(other, :+))
+
+  def replace(other)
+    Core.frozen(self) if @frozen
+    copy = Core.array(other).__part(0, Core::LENGTH_MAX)
+    @slots = copy.__slots
+    @size = copy.size
+    self
+  end
+
+  def clear = __resize(0)
+
+  def delete_at(index)
+    position = Core.int(index)
+    position += @size if position < 0
+    return nil unless Prim.below(position, @size)
+    return shift if position == 0
+
+    element = Prim.slot(@slots, position)
+    __reshape(position, 1, 0)
+    element
+  end
+
+  def slice!(index, count = Prim.undefined)
+    return delete_at(index) if Prim.undefined?(count) && !Prim.is_a?(index, Range)
+
+    part = Prim.undefined?(count) ? self[index] : self[index, count]
+    __reshape(Prim.undefined?(count) ? index.__start(@size) : __position(Core.int(index)), part.size, 0) if part
+    part
+  end
+
+  def delete(unwanted)
+    found = nil
+    changed = reject! do |element|
+      next false unless Core.equals?(element, unwanted)
+
+      found = element
+      true
+    end
+    changed || !block_given? ? found : yield(unwanted)
+  end
+
+  def select!
+    return __enumerator { |block| select!(&block) } unless block_given?
+
+    Core.frozen(self) if @frozen
+    kept = 0
+    seen = 0
+    begin
+      while Prim.lt(seen, @size)
+        element = Prim.slot(@slots, seen)
+        if yield element
+          self[kept] = element
+          kept = Prim.plus(kept, 1)
+        end
+        seen = Prim.plus(seen, 1)
+      end
+    ensure
+      # After a `break`, the elements that the block did not judge stay.
+      __reshape(kept, Core.least(seen, @size) - kept, 0) if kept < seen && kept < @size
+    end
+    self if kept < seen
+  end
+  alias filter! select!
+
+  def reject!
+    return __enumerator { |block| reject!(&block) } unless block_given?
+
+    select! { |element| !yield(element) }
+  end
+
+  def keep_if(&block) = select!(&block) || self
+  def delete_if(&block) = reject!(&block) || self
+  def compact! = reject! { |element| Prim.nil?(element) }
+
+  def uniq!
+    seen = {}
+    select! { |element| seen.__add?(block_given? ? yield(element) : element) }
+  end
+
+  def map!
+    return __enumerator { |block| map!(&block) } unless block_given?
+
+    each_with_index { |element, i| self[i] = yield element }
+  end
+  alias collect! map!
+
+  def fill(first = nil, second = nil, third = nil, &block)
+    block_given? ? __fill(first, second, &block) : __fill(second, third) { first }
+  end
+
+  def __fill(from, count)
+    if Prim.is_a?(from, Range)
+      start = from.__start(@size)
+      raise RangeError, "#{from.inspect} out of range" if start < 0
+
+      stop = start + from.__count(start, @size)
+    else
+      start = from ? Core.int(from) : 0
+      start = Core.most(start + @size, 0) if start < 0
+      stop = count ? start + Core.int(count) : @size
+    end
+    __resize(Core.length(stop)) if stop > @size && stop > start
+    while Prim.lt(start, stop)
+      self[start] = yield start
+      start = Prim.plus(start, 1)
+    end
+    self
+  end
+
+  def reverse!
+    Core.frozen(self) if @frozen
+    low = 0
+    high = Prim.minus(@size, 1)
+    while Prim.lt(low, high)
+      element = Prim.slot(@slots, low)
+      Prim.set_slot(@slots, low, Prim.slot(@slots, high))
+      Prim.set_slot(@slots, high, element)
+      low = Prim.plus(low, 1)
+      high = Prim.minus(high, 1)
+    end
+    self
+  end
+
+  def rotate!(count = 1) = replace(rotate(count))
+  def sort!(&block) = replace(sort(&block))
+
+  def sort_by!(&block)
+    block_given? ? replace(sort_by(&block)) : __enumerator { |given| sort_by!(&given) }
+  end
+
+  def flatten!(depth = nil)
+    replace(flatten(depth)) if depth != 0 && any? { |element| Prim.is_a?(element, Array) }
+  end
+end

@@ -1,0 +1,131 @@
+# Array: comparing, searching and printing.
+class Array
+  def ==(other)
+    return false unless Prim.is_a?(other, Array) && Prim.eq(@size, other.size)
+
+    i = 0
+    while Prim.lt(i, @size)
+      return false unless Core.equals?(Prim.slot(@slots, i), other[i])
+
+      i = Prim.plus(i, 1)
+    end
+    true
+  end
+
+  def eql?(other)
+    return false unless Prim.is_a?(other, Array) && Prim.eq(@size, other.size)
+
+    i = 0
+    while Prim.lt(i, @size)
+      mine = Prim.slot(@slots, i)
+      theirs = other[i]
+      return false unless Prim.same?(mine, theirs) || (Prim.not(Prim.int?(mine)) && mine.eql?(theirs))
+
+      i = Prim.plus(i, 1)
+    end
+    true
+  end
+
+  def hash
+    code = @size
+    i = 0
+    while Prim.lt(i, @size)
+      element = Prim.slot(@slots, i)
+      code = Prim.wrap_add(Prim.wrap_mul(code, Core::SCATTER), Prim.int?(element) ? element : element.__hash_code)
+      i = Prim.plus(i, 1)
+    end
+    code
+  end
+
+  def <=>(other)
+    return nil unless Prim.is_a?(other, Array)
+
+    i = 0
+    while Prim.lt(i, @size) && Prim.lt(i, other.size)
+      order = Prim.slot(@slots, i) <=> other[i]
+      return order unless Prim.same?(order, 0)
+
+      i = Prim.plus(i, 1)
+    end
+    @size <=> other.size
+  end
+
+  def fetch(index, default = Prim.undefined)
+    position = Core.int(index)
+    return self[position] if position < @size && position >= -@size
+    return yield(index) if block_given?
+    return default unless Prim.undefined?(default)
+
+    raise IndexError, "index #{position} outside of array bounds: #{-@size}...#{@size}"
+  end
+
+  def dig(index, *path) = Core.dig(at(index), path)
+
+  def values_at(*indices)
+    indices.flat_map do |index|
+      next [at(index)] unless Prim.is_a?(index, Range)
+
+      start = index.__start(@size)
+      raise RangeError, "#{index.inspect} out of range" if start < 0
+
+      Array.new(index.__count(start, @size)) { |i| self[start + i] }
+    end
+  end
+
+  def index(...) = find_index(...)
+
+  def rindex(wanted = Prim.undefined)
+    (@size - 1).downto(0) { |i| return i if Prim.undefined?(wanted) ? yield(self[i]) : Core.equals?(self[i], wanted) }
+    nil
+  end
+
+  def assoc(key) = find { |pair| Prim.is_a?(pair, Array) && pair[0] == key }
+  def rassoc(value) = find { |pair| Prim.is_a?(pair, Array) && pair[1] == value }
+
+  def bsearch_index = (0...@size).bsearch { |i| yield self[i] }
+
+  def bsearch(&block)
+    index = bsearch_index(&block)
+    self[index] if index
+  end
+
+  def join(separator = nil)
+    __join(Core.buffer(Prim.times(@size, 2)), Prim.nil?(separator) ? "" : Core.string(separator))
+  end
+
+  def __join(text, separator)
+    i = 0
+    while Prim.lt(i, @size)
+      element = Prim.slot(@slots, i)
+      text.__append(separator) if Prim.gt(i, 0)
+      Prim.is_a?(element, Array) ? element.__join(text, separator) : element.__append_to(text)
+      i = Prim.plus(i, 1)
+    end
+    text
+  end
+
+  def inspect
+    Core.unless_cyclic(self, "[...]") do
+      text = "[".__literal
+      i = 0
+      while Prim.lt(i, @size)
+        text.__append(", ") if Prim.gt(i, 0)
+        Prim.slot(@slots, i).inspect.__append_to(text)
+        i = Prim.plus(i, 1)
+      end
+      text.__append("]")
+    end
+  end
+  alias to_s inspect
+
+  def __put_lines(descriptor) = each { |element| element.__put_lines(descriptor) }
+end
+
+module Core
+  def self.dig(value, path)
+    return value if value.nil? || path.empty?
+    raise TypeError, "#{value.class} does not have #dig method" unless value.respond_to?(:dig)
+
+    value.dig(*path)
+  end
+end

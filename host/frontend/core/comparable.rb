@@ -1,0 +1,25 @@
+# Comparisons for any class that defines `<=>`.
+module Comparable
+  def <(other) = Prim.lt(Core.order(self <=> other, self, other), 0)
+  def <=(other) = Prim.le(Core.order(self <=> other, self, other), 0)
+  def >(other) = Prim.gt(Core.order(self <=> other, self, other), 0)
+  def >=(other) = Prim.ge(Core.order(self <=> other, self, other), 0)
+  def ==(other) = Prim.same?(self, other) || (self <=> other) == 0
+
+  def between?(low, high) = self >= low && self <= high
+
+  def clamp(low, high = Prim.undefined)
+    return __clamp_to_range(low) if Prim.undefined?(high)
+    raise ArgumentError, "min argument must be less than or equal to max argument" if low && high && low > high
+    return low if low && self < low
+
+    high && self > high ? high : self
+  end
+
+  def __clamp_to_range(range)
+    raise TypeError, "wrong argument type #{range.class} (expected Range)" unless Prim.is_a?(range, Range)
+    raise ArgumentError, "cannot clamp with an exclusive range" if range.exclude_end? && range.end
+
+    clamp(range.begin, range.end)
+  end
+end

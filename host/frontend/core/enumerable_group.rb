@@ -1,0 +1,111 @@
+# Enumerable: putting elements into groups.
+module Enumerable
+  def group_by
+    return __enumerator { |block| group_by(&block) } unless block_given?
+
+    groups = {}
+    __each { |element| (groups[yield element] ||= []) << element }
+    groups
+  end
+
+  def partition
+    return __enumerator { |block| partition(&block) } unless block_given?
+
+    chosen = []
+    others = []
+    __each { |element| (yield(element) ? chosen : others) << element }
+    [chosen, others]
+  end
+
+  def tally(counts = {})
+    Core.table(counts)
+    __each { |element| counts[element] = counts.fetch(element, 0) + 1 }
+    counts
+  end
+
+  def uniq
+    seen = {}
+    find_all { |element| seen.__add?(block_given? ? yield(element) : element) }
+  end
+
+  def zip(other = Prim.undefined, *more, &block)
+    return __zip(Prim.undefined?(other) ? [] : [other, *more], &block) unless Prim.is_a?(other, Array) && more.empty?
+
+    pairs = block_given? ? nil : []
+    each_with_index { |element, i| block_given? ? yield([element, other[i]]) : pairs << [element, other[i]] }
+    pairs
+  end
+
+  def __zip(others, &block)
+    elements = to_a
+    columns = others.map do |other|
+      raise TypeError, "wrong argument type #{other.class} (must respond to :each)" unless other.is_a?(Enumerable)
+
+      other.take(elements.size)
+    end
+    rows = Array.new(elements.size) { |i| [elements[i], *columns.map { |column| column[i] }] }
+    return rows unless block_given?
+
+    rows.each(&block)
+    nil
+  end
+
+  def each_slice(count)
+    width = Core.int(count)
+    raise ArgumentError, "invalid slice size" if width <= 0
+    return __enumerator { |block| each_slice(width, &block) } unless block_given?
+
+    slice = []
+    __each do |element|
+      next if (slice << element).size < width
+
+      full = slice
+      slice = []
+      yield full
+    end
+    yield slice unless slice.empty?
+    self
+  end
+
+  def each_cons(count)
+    width = Core.int(count)
+    raise ArgumentError, "invalid size" if width <= 0
+    return __enumerator { |block| each_cons(width, &block) } unless block_given?
+
+    window = []
+    __each do |element|
+      window.shift if window.size == width
+      yield window.dup if (window << element).size == width
+    end
+    self
+  end
+
+  def slice_when
+    __enumerator do |block|
+      run = []
+      __each do |element|
+        if !run.empty? && yield(run.last, element)
+          block.call(run)
+          run = []
+        end
+        run << element
+      end
+      block.call(run) unless run.empty?
+    end
+  end
+
+  def chunk_while = slice_when { |before, after| !yield(before, after) }
+
+  def slice_before(pattern = nil) = slice_when { |_, after| block_given? ? yield(after) : pattern === after }
+  def slice_after(pattern = nil) = slice_when { |before, _| block_given? ? yield(before) : pattern === before }
+
+  def chunk
+    __enumerator do |block|
+      keyed = __enumerator { |inner| __each { |element| inner.call([yield(element), element]) } }
+      keyed.chunk_while { |before, after| before[0] == after[0] && before[0] != :_alone }.each do |run|
+        key = run[0][0]
+        block.call([key, run.map(&:last)]) unless key.nil? || key == :_separator
+      end
+    end
+  end
+end

@@ -1,0 +1,181 @@
+# IEEE 754 doubles.
+class Float
+  include Core::Immediate
+
+  INFINITY = Prim.fdiv(1.0, 0.0)
+  NAN = Prim.fdiv(0.0, 0.0)
+  EPSILON = 2.220446049250313e-16
+  MAX = 1.7976931348623157e+308
+  MIN = 2.2250738585072014e-308
+  DIG = 15
+  MANT_DIG = 53
+
+  intrinsic def +(other)
+    return Prim.fadd(self, other) if Prim.float?(other)
+
+    Prim.int?(other) ? Prim.fadd(self, Prim.to_float(other)) : __coerce(:+, other)
+  end
+
+  intrinsic def -(other)
+    return Prim.fsub(self, other) if Prim.float?(other)
+
+    Prim.int?(other) ? Prim.fsub(self, Prim.to_float(other)) : __coerce(:-, other)
+  end
+
+  intrinsic def *(other)
+    return Prim.fmul(self, other) if Prim.float?(other)
+
+    Prim.int?(other) ? Prim.fmul(self, Prim.to_float(other)) : __coerce(:*, other)
+  end
+
+  intrinsic def /(other)
+    return Prim.fdiv(self, other) if Prim.float?(other)
+
+    Prim.int?(other) ? Prim.fdiv(self, Prim.to_float(other)) : __coerce(:/, other)
+  end
+
+  intrinsic def <(other)
+    return Prim.flt(self, other) if Prim.float?(other)
+
+    Prim.int?(other) && other.__fits_float? ? Prim.flt(self, Prim.to_float(other)) : __compare(:<, other)
+  end
+
+  intrinsic def <=(other)
+    return Prim.fle(self, other) if Prim.float?(other)
+
+    Prim.int?(other) && other.__fits_float? ? Prim.fle(self, Prim.to_float(other)) : __compare(:<=, other)
+  end
+
+  intrinsic def >(other)
+    return Prim.fgt(self, other) if Prim.float?(other)
+
+    Prim.int?(other) && other.__fits_float? ? Prim.fgt(self, Prim.to_float(other)) : __compare(:>, other)
+  end
+
+  intrinsic def >=(other)
+    return Prim.fge(self, other) if Prim.float?(other)
+
+    Prim.int?(other) && other.__fits_float? ? Prim.fge(self, Prim.to_float(other)) : __compare(:>=, other)
+  end
+
+  intrinsic def ==(other)
+    return Prim.feq(self, other) if Prim.float?(other)
+
+    Prim.int?(other) && other.__fits_float? ? Prim.feq(self, Prim.to_float(other)) : __equals?(other)
+  end
+  alias === ==
+
+  def <=>(other)
+    if Prim.float?(other)
+      return -1 if Prim.flt(self, other)
+      return 1 if Prim.fgt(self, other)
+
+      0 if Prim.feq(self, other)
+    elsif Prim.int?(other) && !nan?
+      -other.__order(self)
+    end
+  end
+
+  intrinsic def eql?(other) = Prim.float?(other) && Prim.feq(self, other)
+  intrinsic def hash = Prim.float_bits(self)
+
+  def %(other)
+    return __coerce(:%, other) unless Prim.float?(other) || Prim.int?(other)
+
+    divisor = Core.float(other)
+    rest = Host.fmod(self, divisor)
+    Prim.flt(Prim.fmul(rest, divisor), 0.0) ? Prim.fadd(rest, divisor) : rest
+  end
+  alias modulo %
+
+  def divmod(other)
+    raise ZeroDivisionError, "divided by 0" if other == 0
+
+    rest = self % other
+    [finite? && other.infinite? ? (rest == self ? 0 : -1) : ((self - rest) / other).round, rest]
+  end
+
+  intrinsic def **(exponent) = Prim.same?(exponent, 2) ? Prim.fmul(self, self) : __power(exponent)
+  alias pow **
+
+  def __power(exponent)
+    return Host.pow(self, Prim.to_float(exponent)) if Prim.int?(exponent)
+    return __coerce(:**, exponent) unless Prim.float?(exponent)
+    return Prim.sqrt(self) if Prim.feq(exponent, 0.5) && Prim.fgt(self, 0.0)
+
+    if Prim.flt(self, 0.0) && Prim.flt(Prim.ffloor(exponent), exponent)
+      Core.outside_subset("a Complex result of **")
+    end
+    Host.pow(self, exponent)
+  end
+
+  intrinsic def -@ = Prim.fneg(self)
+  intrinsic def abs = Prim.fabs(self)
+  intrinsic def nan? = Prim.not(Prim.feq(self, self))
+  intrinsic def finite? = Prim.flt(Prim.fabs(self), INFINITY)
+  intrinsic def to_f = self
+  intrinsic def to_i = Prim.flt(Prim.fabs(self), INFINITY) ? Prim.to_int(self) : __not_finite
+  alias magnitude abs
+  alias to_int to_i
+
+  def __not_finite = raise(FloatDomainError, to_s)
+
+  def infinite?
+    self <=> 0.0 if abs == INFINITY
+  end
+
+  intrinsic def floor(digits = Prim.undefined)
+    Prim.undefined?(digits) ? Prim.ffloor(self).to_i : __floor(Core.int(digits))
+  end
+
+  intrinsic def ceil(digits = Prim.undefined)
+    Prim.undefined?(digits) ? Prim.fceil(self).to_i : -(-self).__floor(Core.int(digits))
+  end
+
+  def truncate(digits = 0) = self < 0.0 ? ceil(digits) : floor(digits)
+
+  def __floor(digits) = digits > 0 ? Host.floor_to(self, digits) : floor.floor(digits)
+
+  intrinsic def round(digits = Prim.undefined, half: Prim.undefined)
+    return __round_half(Prim.undefined?(digits) ? 0 : digits, half) unless Prim.undefined?(half)
+    return __round(Core.int(digits)) unless Prim.undefined?(digits)
+
+    # Adding a whole 0.5 would carry the Float just below 0.5 up to 1.
+    Prim.fadd(self, Prim.copysign(0.49999999999999994, self)).to_i
+  end
+
+  def __round(digits)
+    return Host.round_to(self, digits) if digits > 0
+
+    digits == 0 ? round : to_i.round(digits)
+  end
+
+  def __round_half(digits, half)
+    return round(digits) if half == :up
+
+    Core.outside_subset("Float#round with both digits and half:") if digits != 0
+    whole = to_i
+    (self - whole).abs == 0.5 && whole.__tie_stays?(half) ? whole : round
+  end
+
+  def to_s
+    bytes = Prim.new_bytes(32)
+    Prim.new(String, Host.float_text(self, bytes), bytes, nil, true)
+  end
+  alias inspect to_s
+
+  # Multiplies instead of adding up, and allows for rounding error when it counts the steps.
+  def __step(last, stride, exclusive)
+    steps = (last - self) / stride
+    slack = ((abs + last.abs + (last - self).abs) / stride.abs * EPSILON).clamp(0.0, 0.5)
+    i = 0.0
+    while i <= steps + slack
+      value = i * stride + self
+      overshoots = stride > 0.0 ? value >= last : value <= last
+      return if overshoots && exclusive
+
+      yield overshoots ? last : value
+      i += 1.0
+    end
+  end
+end

@@ -1,0 +1,165 @@
+module Core
+  # One run of `format`. A directive is `%`, flags, a width, a precision and a letter.
+  class Formatter
+    fields template: :any, position: :int, arguments: :any, taken: :int, result: :any,
+           left: :any, zeros: :any, alternate: :any, sign: :any, width: :int, precision: :any, named: :any
+
+    def initialize(template, arguments)
+      @template = template.__share
+      @arguments = arguments
+      @result = Core.buffer(template.bytesize + 16)
+    end
+
+    def result
+      while (percent = @template.__search("%", @position))
+        @result.__append_part(@template, @position, percent)
+        @position = percent + 1
+        directive
+      end
+      @result.__append_part(@template, @position, @template.bytesize)
+    end
+
+    def directive
+      @left = @zeros = @alternate = @precision = @named = nil
+      @sign = ""
+      @width = 0
+      while true
+        byte = @template.getbyte(@position) || raise(ArgumentError, "incomplete format specifier; use %% (double %) instead")
+        next @width = number if Core.digit?(byte) && byte != DIGIT_0
+
+        @position += 1
+        character = Core.byte_string(byte)
+        return convert(character) if Core.letter?(byte) || !modifier(character)
+      end
+    end
+
+    # Takes note of a flag, width, precision or name. Gives false for anything else.
+    def modifier(character)
+      case character
+      when "." then @precision = @template.getbyte(@position) == "*".ord ? starred_precision : number
+      when "0" then @zeros = true
+      when "-" then @left = true
+      when "+" then @sign = "+"
+      when " " then @sign = " " if @sign.empty?
+      when "#" then @alternate = true
+      when "*" then starred_width
+      when "<" then @named = [named_argument(">")]
+      when "$" then numbered_argument
+      else return false
+      end
+      true
+    end
+
+    def number
+      value = 0
+      while (byte = @template.getbyte(@position)) && Core.digit?(byte)
+        value = Core.length(value * 10 + byte - DIGIT_0)
+        @position += 1
+      end
+      value
+    end
+
+    def starred_width
+      width = Core.int(argument)
+      @left = true if width < 0
+      @width = width.abs
+    end
+
+    def starred_precision
+      @position += 1
+      precision = Core.int(argument)
+      precision if precision >= 0
+    end
+
+    def argument
+      return @named[0] if @named
+      raise ArgumentError, "too few arguments" if @taken == @arguments.size
+
+      @arguments[(@taken += 1) - 1]
+    end
+
+    # In `%2$s`, what seemed to be a width picks the argument.
+    def numbered_argument
+      raise ArgumentError, "too few arguments" unless @width.between?(1, @arguments.size)
+
+      @named = [@arguments[@width - 1]]
+      @width = 0
+    end
+
+    def named_argument(closer)
+      stop = @template.__search(closer, @position) || raise(ArgumentError, "malformed name - unmatched parenthesis")
+      raise ArgumentError, "one hash required" unless Prim.is_a?(@arguments[0], Hash)
+
+      name = @template.__part(@position, stop).to_sym
+      @position = stop + 1
+      @arguments[0].fetch(name)
+    end
+
+    def convert(letter)
+      case letter
+      when "d", "i", "u" then integer(10, "")
+      when "s" then text(Core.text(argument))
+      when "f", "e", "g", "E", "G" then float(letter)
+      when "x" then integer(16, "0x")
+      when "X" then integer(16, "0X")
+      when "o" then integer(8, "0")
+      when "b" then integer(2, "0b")
+      when "B" then integer(2, "0B")
+      when "p" then text(Core.text(argument.inspect))
+      when "c" then character(argument)
+      when "{" then text(Core.text(named_argument("}")))
+      when "%" then @result << "%"
+      when "a", "A" then Core.outside_subset("the format %#{letter}")
+      else raise ArgumentError, "malformed format string - %#{letter}"
+      end
+    end
+
+    def text(text) = pad("", @precision ? text[0, @precision] : text, nil)
+    def character(value) = pad("", Prim.is_a?(value, String) ? value.chr : "".dup << Core.int(value), nil)
+
+    def integer(radix, mark)
+      given = argument
+      value = Prim.int?(given) ? given : Integer(given)
+      prefix = @alternate && value != 0 ? mark : ""
+      filler = "0"
+      if value < 0 && radix != 10 && @sign.empty?
+        # Two's complement: the dots stand for endless copies of the top digit.
+        filler = (radix - 1).to_s(radix)
+        digits = filler + complement(value, radix)
+        prefix += ".."
+      else
+        digits = value < 0 ? value.to_s(radix)[1..] : value.to_s(radix)
+        prefix = (value < 0 ? "-" : @sign) + prefix
+      end
+      digits = digits.rjust(filler == "0" ? @precision : @precision - 2, filler) if @precision
+      digits = "" if @precision == 0 && value == 0
+      filler, digits = filler.upcase, digits.upcase if mark == "0X"
+      pad(prefix, digits, @zeros && !@precision ? filler : nil)
+    end
+
+    def complement(value, radix) = value == -1 ? "" : complement(value / radix, radix) + (value % radix).to_s(radix)
+
+    def float(letter)
+      given = argument
+      value = Prim.float?(given) ? given : Float(given)
+      sign = Prim.flt(Prim.copysign(1.0, value), 0.0) && !value.nan? ? "-" : @sign
+      return pad(sign, value.nan? ? "NaN" : "Inf", nil) unless value.finite?
+
+      Core.outside_subset("the flag # in the format %#{letter}") if @alternate
+      precision = @precision || 6
+      # The largest Float has 309 digits before the point.
+      bytes = Prim.new_bytes(Core.length(precision + (value.abs < 1e15 ? 24 : 320)))
+      digits = Prim.new(String, Host.format_float(value.abs, letter.ord, precision, bytes), bytes, nil, true)
+      pad(sign, digits, @zeros ? "0" : nil)
+    end
+
+    # Appends a field. A `filler` goes between its prefix and its body; spaces go outside.
+    def pad(prefix, body, filler)
+      missing = @width == 0 ? 0 : @width - prefix.bytesize - body.size
+      return @result << prefix << body if missing <= 0
+      return @result << prefix << body << " " * missing if @left
+
+      filler ? @result << prefix << filler * missing << body : @result << " " * missing << prefix << body
+    end
+  end
+end

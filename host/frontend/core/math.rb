@@ -1,0 +1,49 @@
+# Real functions. All but `sqrt` are host calls, which give the same bits on every machine.
+module Math
+  PI = 3.141592653589793
+  E = 2.718281828459045
+
+  class DomainError < ArgumentError; end
+
+  module_function
+
+  intrinsic def sqrt(x)
+    value = Core.float(x)
+    # Adding zero turns -0.0 into 0.0.
+    Prim.flt(value, 0.0) ? Core.out_of_domain("sqrt") : Prim.sqrt(Prim.fadd(value, 0.0))
+  end
+
+  intrinsic def sin(x) = Host.sin(Core.float(x))
+  intrinsic def cos(x) = Host.cos(Core.float(x))
+  intrinsic def tan(x) = Host.tan(Core.float(x))
+  intrinsic def atan(x) = Host.atan(Core.float(x))
+  intrinsic def atan2(y, x) = Host.atan2(Core.float(y), Core.float(x))
+  intrinsic def sinh(x) = Host.sinh(Core.float(x))
+  intrinsic def cosh(x) = Host.cosh(Core.float(x))
+  intrinsic def tanh(x) = Host.tanh(Core.float(x))
+  intrinsic def exp(x) = Host.exp(Core.float(x))
+  intrinsic def cbrt(x) = Host.cbrt(Core.float(x))
+  intrinsic def erf(x) = Host.erf(Core.float(x))
+  intrinsic def hypot(x, y) = Host.hypot(Core.float(x), Core.float(y))
+
+  def asin(x) = Host.asin(Core.in_domain("asin", x, -1.0, 1.0))
+  def acos(x) = Host.acos(Core.in_domain("acos", x, -1.0, 1.0))
+  def log2(x) = Host.log2(Core.in_domain("log2", x, 0.0, Float::INFINITY))
+  def log10(x) = Host.log10(Core.in_domain("log10", x, 0.0, Float::INFINITY))
+
+  def log(x, base = Prim.undefined)
+    natural = Host.log(Core.in_domain("log", x, 0.0, Float::INFINITY))
+    Prim.undefined?(base) ? natural : natural / Math.log(base)
+  end
+end
+
+module Core
+  class << self
+    intrinsic def in_domain(function, x, low, high)
+      value = float(x)
+      Prim.flt(value, low) || Prim.fgt(value, high) ? out_of_domain(function) : value
+    end
+
+    def out_of_domain(function) = raise(Math::DomainError, "Numerical argument is out of domain - \"#{function}\"")
+  end
+end

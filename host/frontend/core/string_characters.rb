@@ -1,0 +1,198 @@
+# String: counting and indexing in characters. Text is UTF-8, and a byte that is not valid there is one character.
+# Once a String is known to be ASCII, which `size` finds out, all of this takes constant time.
+class String
+  intrinsic def size = @ascii ? @size : __measure
+  intrinsic def __ascii? = @ascii || __scan_ascii
+  alias length size
+
+  def ascii_only? = __ascii?
+
+  def __scan_ascii
+    i = 0
+    i = Prim.plus(i, 1) while Prim.lt(i, @size) && Prim.le(Prim.byte(@bytes, i), Core::DELETE)
+    @ascii = Prim.eq(i, @size)
+  end
+
+  def __measure = __scan_ascii ? @size : __characters_before(@size)
+
+  # How many bytes the character at this byte takes.
+  intrinsic def __width(position) = Prim.lt(Prim.byte(@bytes, position), 0xc2) ? 1 : __sequence_width(position)
+
+  def __sequence_width(position)
+    width = 8 - (Prim.byte(@bytes, position) ^ 0xff).bit_length
+    return 1 if width > 4 || position + width > @size
+
+    1.upto(width - 1) { |i| return 1 if Prim.byte(@bytes, position + i) & 0xc0 != 0x80 }
+    width
+  end
+
+  # The index of the character at a byte.
+  def __characters_before(stop)
+    return stop if __ascii?
+
+    count = 0
+    position = 0
+    while Prim.lt(position, stop)
+      position = Prim.plus(position, __width(position))
+      count = Prim.plus(count, 1)
+    end
+    count
+  end
+
+  # The byte that lies `count` characters after the byte `position`, or the end.
+  def __skip(position, count)
+    return Prim.plus(position, Core.least(count, Prim.minus(@size, position))) if @ascii
+
+    while Prim.gt(count, 0) && Prim.lt(position, @size)
+      position = Prim.plus(position, __width(position))
+      count = Prim.minus(count, 1)
+    end
+    position
+  end
+
+  # The byte at which the character with this index starts, or nil if that is not in the String or at its end.
+  def __offset(index)
+    length = size
+    start = Prim.lt(index, 0) ? Prim.plus(index, length) : index
+    __skip(0, start) if Prim.ge(start, 0) && Prim.le(start, length)
+  end
+
+  intrinsic def [](index, count = Prim.undefined)
+    return __substring(index, count) unless Prim.undefined?(count)
+    return Core.byte_string(Prim.byte(@bytes, index)) if Prim.int?(index) && @ascii && Prim.below(index, @size)
+
+    __slice(index)
+  end
+  alias slice []
+
+  def __substring(index, count) = __locate(index, count) { |start, stop| __part(start, stop) }
+  def __slice(index) = __locate(index) { |start, stop| __part(start, stop) }
+
+  # Yields the first byte and the end of the part that an index selects, if there is one.
+  def __locate(index, count = Prim.undefined)
+    if !Prim.undefined?(count)
+      start = __offset(Core.int(index))
+      yield start, __skip(start, Core.int(count)) if start && Core.int(count) >= 0
+    elsif Prim.is_a?(index, Range)
+      length = size
+      first = index.__start(length)
+      return nil if first < 0 || first > length
+
+      start = __skip(0, first)
+      yield start, __skip(start, index.__count(first, length))
+    elsif Prim.is_a?(index, String)
+      start = __search(index, 0)
+      yield start, start + index.bytesize if start
+    else
+      start = __offset(Core.int(index))
+      yield start, start + __width(start) if start && start < @size
+    end
+  end
+
+  def []=(index, value, replacement = Prim.undefined)
+    text = Core.string(Prim.undefined?(replacement) ? value : replacement)
+    changed =
+      if !Prim.undefined?(replacement) || Prim.int?(index)
+        __locate(index, Prim.undefined?(replacement) ? 1 : value) { |start, stop| __splice(start, stop, text) }
+      else
+        __locate(index) { |start, stop| __splice(start, stop, text) }
+      end
+    changed || raise(Prim.is_a?(index, Range) ? RangeError : IndexError, "index #{index.inspect} out of string")
+    text
+  end
+
+  def slice!(*index)
+    __locate(*index) do |start, stop|
+      part = __part(start, stop)
+      __splice(start, stop, "")
+      part
+    end
+  end
+
+  def insert(index, other)
+    position = Core.int(index)
+    return self << Core.string(other) if position == -1
+
+    self[position < 0 ? position + 1 : position, 0] = other
+    self
+  end
+
+  def each_char
+    return __enumerator { |block| each_char(&block) } unless block_given?
+
+    text = __share
+    position = 0
+    while Prim.lt(position, text.bytesize)
+      stop = Prim.plus(position, text.__width(position))
+      single = Prim.eq(stop, Prim.plus(position, 1))
+      yield single ? Core.byte_string(Prim.byte(text.__bytes, position)) : text.__part(position, stop)
+      position = stop
+    end
+    self
+  end
+
+  def chars(&block)
+    return each_char(&block) if block_given?
+
+    result = Prim.new(Array, 0, Prim.new_slots(@size, nil))
+    each_char { |character| result << character }
+    result
+  end
+
+  def codepoints = chars.map(&:ord)
+  def chr = self[0, 1]
+
+  intrinsic def ord = Prim.gt(@size, 0) && Prim.le(Prim.byte(@bytes, 0), Core::DELETE) ? Prim.byte(@bytes, 0) : __decode
+
+  def __decode
+    raise ArgumentError, "empty string" if empty?
+
+    width = __width(0)
+    return getbyte(0) if width == 1
+
+    (1...width).inject(getbyte(0) & 0x7f >> width) { |code, i| code << 6 | getbyte(i) & 0x3f }
+  end
+
+  def __append_character(code)
+    return __append_byte(code) if Prim.below(code, 0x80)
+    raise RangeError, "#{code} out of char range" unless Prim.below(code, 0x11_0000)
+
+    trailing = code < 0x800 ? 1 : code < 0x1_0000 ? 2 : 3
+    __append_byte(0xff80 >> trailing & 0xff | code >> 6 * trailing)
+    (trailing - 1).downto(0) { |i| __append_byte(0x80 | code >> 6 * i & 0x3f) }
+    self
+  end
+
+  def reverse
+    return chars.reverse!.join unless __ascii?
+
+    bytes = Prim.new_bytes(@size)
+    last = Prim.minus(@size, 1)
+    i = 0
+    while Prim.le(i, last)
+      Prim.set_byte(bytes, i, Prim.byte(@bytes, Prim.minus(last, i)))
+      i = Prim.plus(i, 1)
+    end
+    Prim.new(String, @size, bytes, nil, true)
+  end
+
+  def reverse! = replace(reverse)
+
+  def ljust(width, padding = " ") = self + Core.padding(padding, Core.int(width) - size)
+  def rjust(width, padding = " ") = Core.padding(padding, Core.int(width) - size) + self
+
+  def center(width, padding = " ")
+    missing = Core.int(width) - size
+    Core.padding(padding, missing / 2) + self + Core.padding(padding, missing - missing / 2)
+  end
+end
+
+module Core
+  # `count` characters of a repeated pattern.
+  def self.padding(pattern, count)
+    raise ArgumentError, "zero width padding" if string(pattern).empty?
+    return "" if count <= 0
+
+    pattern.bytesize == 1 ? pattern * count : (pattern * count)[0, count]
+  end
+end

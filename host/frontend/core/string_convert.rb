@@ -1,0 +1,78 @@
+# String: conversion to numbers, Symbols and source text.
+class String
+  def to_sym = Host.intern(@bytes, @size)
+  alias intern to_sym
+
+  def %(arguments) = Core::Formatter.new(self, Prim.is_a?(arguments, Array) ? arguments : [arguments]).result
+
+  def to_f = Host.parse_float(@bytes, @size)
+  def __float? = Host.is_float(@bytes, @size)
+
+  def to_i(base = Prim.undefined) = __parse_integer(Prim.undefined?(base) ? 10 : Core.int(base), false)
+  def hex = to_i(16)
+
+  # Base 0 leaves the choice to the prefix. If `strict`, anything but a whole number gives nil.
+  def __parse_integer(base, strict)
+    position = __first_visible
+    sign = getbyte(position)
+    position += 1 if sign == Core::MINUS || sign == Core::PLUS
+    radix = base == 0 ? 10 : Core.radix(base)
+    if getbyte(position) == Core::DIGIT_0 && position + 1 < @size
+      announced = __announced_radix(position + 1)
+      radix = announced || 8 if base == 0
+      position += 2 if announced == radix
+    end
+
+    # Counting downwards reaches the smallest Integer too.
+    value = 0
+    start = position
+    while Prim.lt(position, @size)
+      joined = Prim.eq(Prim.byte(@bytes, position), Core::UNDERSCORE) && position > start && position + 1 < @size
+      at = joined ? Prim.plus(position, 1) : position
+      digit = Core.digit_value(Prim.byte(@bytes, at))
+      break if Prim.ge(digit, radix)
+
+      value = Prim.sub(Prim.mul(value, radix), digit)
+      position = Prim.plus(at, 1)
+    end
+    return nil if strict && (position == start || !__trim(position).empty?)
+
+    sign == Core::MINUS ? value : -value
+  end
+
+  def __announced_radix(position)
+    return nil unless Core.letter?(getbyte(position))
+
+    case (getbyte(position) | Core::CASE_BIT).chr
+    when "b" then 2
+    when "o" then 8
+    when "d" then 10
+    when "x" then 16
+    end
+  end
+
+  def inspect
+    text = Core.buffer(Prim.plus(@size, 2)).__append_byte(Core::QUOTE)
+    position = 0
+    while Prim.lt(position, @size)
+      byte = Prim.byte(@bytes, position)
+      plain = Prim.ge(byte, Core::SPACE) && Prim.lt(byte, Core::DELETE) &&
+              Prim.not(Prim.eq(byte, Core::QUOTE) || Prim.eq(byte, Core::HASH_SIGN) || Prim.eq(byte, Core::BACKSLASH))
+      plain ? text.__append_byte(byte) : text.__append(__escape(position))
+      position = Prim.plus(position, plain ? 1 : __width(position))
+    end
+    text.__append_byte(Core::QUOTE)
+  end
+
+  # How the character at this byte is written between double quotes.
+  def __escape(position)
+    character = __part(position, position + __width(position))
+    return character if character.bytesize > 1
+    return position + 1 < @size && "{$@".include?(getbyte(position + 1).chr) ? "\\#" : "#" if character == "#"
+
+    named = "\"\\\n\t\r\e\a\b\f\v".__search(character, 0)
+    return "\\#{"\"\\ntreabfv"[named]}" if named
+
+    format(getbyte(position) < Core::SPACE ? "\\u%04X" : "\\x%02X", getbyte(position))
+  end
+end

@@ -1,0 +1,168 @@
+# String: finding, splitting and replacing. Patterns are Strings.
+class String
+  # The first byte, from `position` on, at which `pattern` occurs, or nil.
+  def __search(pattern, position)
+    count = Prim.get(pattern, String, :size)
+    last = Prim.minus(@size, count)
+    return (position if Prim.le(position, last)) if Prim.eq(count, 0)
+
+    wanted = Prim.get(pattern, String, :bytes)
+    first = Prim.byte(wanted, 0)
+    while Prim.le(position, last)
+      return position if Prim.eq(Prim.byte(@bytes, position), first) && Core.same_bytes?(@bytes, position, wanted, count)
+
+      position = Prim.plus(position, 1)
+    end
+    nil
+  end
+
+  # The last byte, up to `position`, at which `pattern` occurs, or nil.
+  def __search_back(pattern, position)
+    Core.least(position, @size - pattern.bytesize).downto(0) { |start| return start if __at?(start, pattern) }
+    nil
+  end
+
+  def __at?(start, pattern)
+    start >= 0 && start + pattern.bytesize <= @size && Core.same_bytes?(@bytes, start, pattern.__bytes, pattern.bytesize)
+  end
+
+  def include?(pattern) = __search(Core.string(pattern), 0) ? true : false
+  def start_with?(*prefixes) = prefixes.any? { |prefix| __at?(0, Core.string(prefix)) }
+  def end_with?(*suffixes) = suffixes.any? { |suffix| __at?(@size - Core.string(suffix).bytesize, suffix) }
+
+  def index(pattern, from = 0)
+    start = __offset(Core.int(from))
+    found = start && __search(Core.string(pattern), start)
+    found && __characters_before(found)
+  end
+
+  def rindex(pattern, from = size)
+    start = __offset(Core.least(Core.int(from), size))
+    found = start && __search_back(Core.string(pattern), start)
+    found && __characters_before(found)
+  end
+
+  def partition(pattern) = __around(__search(Core.string(pattern), 0), pattern) || [dup, "".dup, "".dup]
+  def rpartition(pattern) = __around(__search_back(Core.string(pattern), @size), pattern) || ["".dup, "".dup, dup]
+
+  def __around(start, pattern)
+    [__part(0, start), pattern.dup, __part(start + pattern.bytesize, @size)] if start
+  end
+
+  def split(separator = nil, limit = 0, &block)
+    most = Core.int(limit)
+    fields =
+      if empty? then []
+      elsif separator.nil? || separator == " " then __split_words(most)
+      else __split_at(Core.string(separator), most)
+      end
+    fields.pop while most == 0 && !fields.empty? && fields.last.empty?
+    return fields unless block_given?
+
+    fields.each(&block)
+    self
+  end
+
+  def __split_words(most)
+    return [dup] if most == 1
+
+    fields = []
+    position = 0
+    while true
+      position = Prim.plus(position, 1) while Prim.lt(position, @size) && Core.blank?(Prim.byte(@bytes, position))
+      return fields << __part(position, @size) if Prim.eq(Prim.plus(fields.size, 1), most)
+
+      start = position
+      position = Prim.plus(position, 1) until Prim.eq(position, @size) || Core.blank?(Prim.byte(@bytes, position))
+      fields << __part(start, position)
+      return fields if Prim.eq(position, @size)
+    end
+  end
+
+  def __split_at(separator, most)
+    fields = []
+    start = 0
+    until Prim.eq(Prim.plus(fields.size, 1), most) || Prim.eq(start, @size)
+      stop = separator.empty? ? start + __width(start) : __search(separator, start)
+      break unless stop
+
+      fields << __part(start, stop)
+      start = Prim.plus(stop, separator.bytesize)
+    end
+    fields << __part(start, @size)
+  end
+
+  def each_line(separator = "\n", chomp: false)
+    return __enumerator { |block| each_line(separator, chomp: chomp, &block) } unless block_given?
+
+    Core.outside_subset("String#each_line by paragraph") if Core.string(separator).empty?
+    text = __share
+    start = 0
+    while start < text.bytesize
+      found = text.__search(separator, start)
+      stop = found ? found + separator.bytesize : text.bytesize
+      line = text.__part(start, stop)
+      yield chomp && found ? line.chomp(separator) : line
+      start = stop
+    end
+    self
+  end
+
+  def lines(separator = "\n", chomp: false, &block)
+    block_given? ? each_line(separator, chomp: chomp, &block) : each_line(separator, chomp: chomp).to_a
+  end
+
+  def scan(pattern)
+    matches = []
+    gsub(pattern) { |match| block_given? ? yield(match) : matches.push(match).size }
+    block_given? ? self : matches
+  end
+
+  def sub(...) = __substitute(false, ...) || dup
+  def gsub(...) = __substitute(true, ...) || dup
+  def sub!(...) = (result = __substitute(false, ...)) && replace(result)
+  def gsub!(...) = (result = __substitute(true, ...)) && replace(result)
+
+  # A copy with the first match or all matches replaced, or nil if there is none.
+  def __substitute(all, pattern, replacement = Prim.undefined)
+    raise ArgumentError, "wrong number of arguments (given 1, expected 2)" if Prim.undefined?(replacement) && !block_given?
+
+    text = __share
+    wanted = Core.string(pattern).__share
+    found = text.__search(wanted, 0)
+    return nil unless found
+
+    fixed = Prim.undefined?(replacement) ? nil : wanted.__expand(replacement)
+    result = Core.buffer(@size)
+    done = 0
+    while found
+      result.__append_part(text, done, found)
+      (fixed || yield(wanted.dup)).__append_to(result)
+      done = found + wanted.bytesize
+      break if !all || (wanted.empty? && done == text.bytesize)
+
+      found = text.__search(wanted, wanted.empty? ? done + text.__width(done) : done)
+    end
+    result.__append_part(text, done, text.bytesize)
+  end
+
+  # What replaces this match: its value in a Hash, or a String with its back references filled in.
+  def __expand(replacement)
+    return Core.text(replacement[self]) if Prim.is_a?(replacement, Hash)
+    return replacement unless Core.string(replacement).include?("\\")
+
+    result = "".dup
+    characters = replacement.chars
+    while (character = characters.shift)
+      next result << character unless character == "\\" && !characters.empty?
+
+      case (reference = characters.shift)
+      when "0", "&" then result << self
+      when "\\" then result << "\\"
+      when "`", "'" then Core.outside_subset("the back reference \\#{reference}")
+      else result << "\\" << reference unless Core.digit?(reference.ord)
+      end
+    end
+    result
+  end
+end
