@@ -52,7 +52,9 @@ class Array
   def flatten(depth = nil) = __flatten([], depth ? Core.int(depth) : -1)
 
   def __flatten(result, depth)
-    each { |element| Prim.is_a?(element, Array) && depth != 0 ? element.__flatten(result, depth - 1) : result << element }
+    each do |element|
+      Prim.is_a?(element, Array) && depth != 0 ? element.__flatten(result, depth - 1) : result << element
+    end
     result
   end
 

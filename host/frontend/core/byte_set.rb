@@ -11,8 +11,8 @@ module Core
       Core.outside_subset("a set of characters that is not ASCII") unless set.__ascii?
       members = []
       while position < set.bytesize
-        escaped = set.getbyte(position + 1)
-        position += 1 if set.getbyte(position) == BACKSLASH && (escaped == MINUS || escaped == CARET || escaped == BACKSLASH)
+        escapable = [MINUS, CARET, BACKSLASH].include?(set.getbyte(position + 1))
+        position += 1 if set.getbyte(position) == BACKSLASH && escapable
         first = last = set.getbyte(position)
         last = set.getbyte(position += 2) if set.getbyte(position + 1) == MINUS && position + 2 < set.bytesize
         raise ArgumentError, "invalid range \"#{first.chr}-#{last.chr}\" in string transliteration" if first > last
@@ -30,6 +30,8 @@ module Core
       @rest = ByteSet.new(more.first, more.drop(1)) unless more.empty?
     end
 
-    def include?(byte) = Prim.eq(Prim.byte(@listed, byte), @negated ? 0 : 1) && (Prim.nil?(@rest) || @rest.include?(byte))
+    def include?(byte)
+      Prim.eq(Prim.byte(@listed, byte), @negated ? 0 : 1) && (Prim.nil?(@rest) || @rest.include?(byte))
+    end
   end
 end

@@ -24,7 +24,7 @@ module Core
       @sign = ""
       @width = 0
       while true
-        byte = @template.getbyte(@position) || raise(ArgumentError, "incomplete format specifier; use %% (double %) instead")
+        byte = @template.getbyte(@position) || raise(ArgumentError, "incomplete format specifier")
         next @width = number if Core.digit?(byte) && byte != DIGIT_0
 
         @position += 1

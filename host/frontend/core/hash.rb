@@ -185,7 +185,8 @@ module Kernel
       key = Prim.slot(entries, position)
       return position if Prim.same?(self, key)
 
-      if Prim.not(Prim.int?(self)) && Prim.eq(code, Prim.slot(entries, Prim.plus(position, Core::CODE))) && self.eql?(key)
+      if Prim.not(Prim.int?(self)) && Prim.eq(code, Prim.slot(entries, Prim.plus(position, Core::CODE))) &&
+         self.eql?(key)
         # The user's `eql?` may have changed the table.
         return Prim.same?(entries, Prim.get(table, Hash, :entries)) ? position : __find_in(table, code)
       end

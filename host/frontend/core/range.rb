@@ -186,8 +186,9 @@ class Range
   def __covers_range?(other)
     return false unless other.begin.nil? ? @first.nil? : __covers?(other.begin) && other.__before_end?(other.begin)
     return @last.nil? if other.end.nil?
+    return true if __covers?(other.end)
 
-    __covers?(other.end) || (other.exclude_end? && (other.end == @last || (Prim.int?(other.end) && __covers?(other.max))))
+    other.exclude_end? && (other.end == @last || (Prim.int?(other.end) && __covers?(other.max)))
   end
 
   def __includes_string?(value)

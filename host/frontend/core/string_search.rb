@@ -9,7 +9,9 @@ class String
     wanted = Prim.get(pattern, String, :bytes)
     first = Prim.byte(wanted, 0)
     while Prim.le(position, last)
-      return position if Prim.eq(Prim.byte(@bytes, position), first) && Core.same_bytes?(@bytes, position, wanted, count)
+      if Prim.eq(Prim.byte(@bytes, position), first) && Core.same_bytes?(@bytes, position, wanted, count)
+        return position
+      end
 
       position = Prim.plus(position, 1)
     end
@@ -23,7 +25,8 @@ class String
   end
 
   def __at?(start, pattern)
-    start >= 0 && start + pattern.bytesize <= @size && Core.same_bytes?(@bytes, start, pattern.__bytes, pattern.bytesize)
+    count = pattern.bytesize
+    start >= 0 && start + count <= @size && Core.same_bytes?(@bytes, start, pattern.__bytes, count)
   end
 
   def include?(pattern) = __search(Core.string(pattern), 0) ? true : false
@@ -125,7 +128,7 @@ class String
 
   # A copy with the first match or all matches replaced, or nil if there is none.
   def __substitute(all, pattern, replacement = Prim.undefined)
-    raise ArgumentError, "wrong number of arguments (given 1, expected 2)" if Prim.undefined?(replacement) && !block_given?
+    raise ArgumentError, "no replacement and no block" if Prim.undefined?(replacement) && !block_given?
 
     text = __share
     wanted = Core.string(pattern).__share

@@ -27,7 +27,9 @@ class String
   def delete_prefix(prefix) = start_with?(prefix) ? __part(prefix.bytesize, @size) : dup
   def delete_suffix(suffix) = end_with?(suffix) ? __part(0, @size - suffix.bytesize) : dup
 
-  def upcase = __ascii? ? __map_bytes { |byte| Core.lower?(byte) ? Prim.xor(byte, Core::CASE_BIT) : byte } : __recase(true)
+  def upcase
+    __ascii? ? __map_bytes { |byte| Core.lower?(byte) ? Prim.xor(byte, Core::CASE_BIT) : byte } : __recase(true)
+  end
 
   def downcase
     __ascii? ? __map_bytes { |byte| Core.upper?(byte) ? Prim.xor(byte, Core::CASE_BIT) : byte } : __recase(false)
@@ -94,7 +96,9 @@ class String
 
     # Zero stands for no change, so each target is kept plus one.
     table = Prim.new_bytes(256)
-    Core::ByteSet.members(from, 0).each_with_index { |byte, i| Prim.set_byte(table, byte, (targets[i] || targets.last) + 1) }
+    Core::ByteSet.members(from, 0).each_with_index do |byte, i|
+      Prim.set_byte(table, byte, (targets[i] || targets.last) + 1)
+    end
     __map_bytes { |byte| Prim.eq(Prim.byte(table, byte), 0) ? byte : Prim.minus(Prim.byte(table, byte), 1) }
   end
 

@@ -1,0 +1,47 @@
+//! The files of the core library, embedded in the program.
+
+macro_rules! embed {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../core/", $name)))),*]
+    };
+}
+
+/// Each file's name and text, in the order of loading: a module comes before the classes that include it.
+pub(super) const FILES: &[(&str, &str)] = embed![
+    "object_model.rb",
+    "support.rb",
+    "ascii.rb",
+    "object.rb",
+    "kernel.rb",
+    "exception.rb",
+    "comparable.rb",
+    "io.rb",
+    "numeric.rb",
+    "integer.rb",
+    "integer_math.rb",
+    "float.rb",
+    "math.rb",
+    "time.rb",
+    "enumerable.rb",
+    "enumerable_group.rb",
+    "enumerable_order.rb",
+    "sorter.rb",
+    "enumerator.rb",
+    "array.rb",
+    "array_edit.rb",
+    "array_query.rb",
+    "array_combine.rb",
+    "range.rb",
+    "hash.rb",
+    "hash_methods.rb",
+    "string.rb",
+    "string_characters.rb",
+    "string_search.rb",
+    "string_transform.rb",
+    "string_convert.rb",
+    "byte_set.rb",
+    "formatter.rb",
+    "symbol.rb",
+    "struct.rb",
+    "unsupported.rb",
+];

@@ -1,0 +1,208 @@
+//! Printing, reading, rounding and raising Floats, digit for digit as CRuby does.
+
+/// No Float has more significant digits, or more digits after the point, than this.
+const EXACT_DIGITS: usize = 1100;
+
+/// `Float#to_s`: the fewest digits that read back as the same Float.
+pub(super) fn shortest(value: f64) -> String {
+    if !value.is_finite() {
+        return value.to_string().replace("inf", "Infinity");
+    }
+    let with_point = |digits: String| if digits.contains('.') { digits } else { digits + ".0" };
+    let (mut digits, exponent) = split_exponent(format!("{value:e}"));
+    let places = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+    // Of two candidates that are equally near, CRuby takes the even one, as rounding to a fixed length does.
+    let nearest = format!("{value:.places$e}");
+    if nearest.parse() == Ok(value) {
+        digits = split_exponent(nearest).0;
+    }
+    if exponent < -4 || exponent >= places.max(15) as i64 {
+        return format!("{}e{exponent:+03}", with_point(digits));
+    }
+    let (sign, digits) = (if value.is_sign_negative() { "-" } else { "" }, digits.replace(['-', '.'], ""));
+    if exponent < 0 {
+        return format!("{sign}0.{}{digits}", "0".repeat((-1 - exponent) as usize));
+    }
+    let point = exponent as usize + 1;
+    let digits = format!("{digits:0<width$}", width = point + 1);
+    format!("{sign}{}.{}", &digits[..point], &digits[point..])
+}
+
+/// The directives `%f`, `%e`, `%g`, `%E` and `%G`, for a finite value with no sign.
+pub(super) fn format(value: f64, letter: u8, precision: usize) -> String {
+    let text = match letter.to_ascii_lowercase() {
+        b'f' => fixed(break_tie(value, |exponent| exponent + 1 + precision as i32), precision),
+        b'e' => {
+            let (digits, exponent) = scientific(break_tie(value, |_| precision as i32 + 1), precision);
+            format!("{digits}e{exponent:+03}")
+        }
+        _ => general(value, precision.clamp(1, EXACT_DIGITS)),
+    };
+    if letter.is_ascii_uppercase() { text.to_ascii_uppercase() } else { text }
+}
+
+/// CRuby takes a value that is within rounding error of a tie for one, and rounds it to an even digit: 2.675, which
+/// is a little less than that, prints as 2.68. This gives that rounded value, or else the value itself.
+/// `significant` says how many digits will be printed, given the exponent of the first.
+fn break_tie(value: f64, significant: impl Fn(i32) -> i32) -> f64 {
+    if !(1e-22..1e22).contains(&value) {
+        return value;
+    }
+    let ten_to = |exponent: i32| 10_u128.pow(exponent.unsigned_abs()) as f64;
+    let exponent = libm::log10(value).floor() as i32;
+    let count = significant(exponent);
+    if !(1..=14).contains(&count) {
+        return value;
+    }
+    let leading = if exponent < 0 { value * ten_to(exponent) } else { value / ten_to(exponent) };
+    let tolerance = (2.0 * leading + 7.0) * f64::EPSILON * ten_to(count - 1);
+    let (mut units, mut rest) = (leading as u64, leading.fract());
+    for _ in 1..count {
+        units = units * 10 + (rest * 10.0) as u64;
+        rest = (rest * 10.0).fract();
+    }
+    if (rest - 0.5).abs() > tolerance {
+        return value;
+    }
+    format!("{}e{}", units + units % 2, exponent + 1 - count).parse().expect("it is a number")
+}
+
+fn fixed(value: f64, places: usize) -> String {
+    let exact = places.min(EXACT_DIGITS);
+    format!("{value:.exact$}") + &"0".repeat(places - exact)
+}
+
+fn scientific(value: f64, places: usize) -> (String, i64) {
+    let exact = places.min(EXACT_DIGITS);
+    let (digits, exponent) = split_exponent(format!("{value:.exact$e}"));
+    (digits + &"0".repeat(places - exact), exponent)
+}
+
+fn general(value: f64, significant: usize) -> String {
+    fn trimmed(digits: &str) -> &str {
+        if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }
+    }
+    let value = break_tie(value, |_| significant as i32);
+    let (digits, exponent) = scientific(value, significant - 1);
+    if (-4..significant as i64).contains(&exponent) {
+        trimmed(&fixed(value, (significant as i64 - 1 - exponent) as usize)).to_owned()
+    } else {
+        format!("{}e{exponent:+03}", trimmed(&digits))
+    }
+}
+
+fn split_exponent(text: String) -> (String, i64) {
+    let (digits, exponent) = text.split_once('e').expect("scientific notation has an exponent");
+    (digits.to_owned(), exponent.parse().expect("an exponent is a number"))
+}
+
+/// The number that some text starts with.
+pub(super) struct Parsed {
+    /// Its value, or zero if there is none.
+    pub value: f64,
+    /// Whether there is one, with nothing but blanks around it.
+    pub is_whole_text: bool,
+}
+
+/// Reads a decimal number as `String#to_f` does.
+pub(super) fn parse(text: &[u8]) -> Parsed {
+    let text = text.trim_ascii();
+    let sign = |at: usize| at + usize::from(matches!(text.get(at), Some(b'+' | b'-')));
+    let digits = |start: usize| {
+        let mut at = start;
+        while let [b'0'..=b'9', ..] | [b'_', b'0'..=b'9', ..] = &text[at..] {
+            if at == start && text[at] == b'_' {
+                break;
+            }
+            at += 1;
+        }
+        at
+    };
+    let mut end = digits(sign(0));
+    if text.get(end) == Some(&b'.') {
+        end = digits(end + 1);
+    }
+    if matches!(text.get(end), Some(b'e' | b'E')) && digits(sign(end + 1)) > sign(end + 1) {
+        end = digits(sign(end + 1));
+    }
+    let value = String::from_utf8_lossy(&text[..end]).replace('_', "").parse().ok();
+    Parsed { value: value.unwrap_or(0.0), is_whole_text: value.is_some() && end == text.len() }
+}
+
+/// Which way [`round`] goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Rounding {
+    /// To the nearest, and from halfway away from zero.
+    Nearest,
+    /// Towards negative infinity.
+    Down,
+}
+
+/// Rounds to one or more decimal places. Like CRuby, it treats the Float nearest to a decimal as that decimal, so
+/// 0.29 rounds down to 0.29 although it is a little less.
+pub(super) fn round(value: f64, places: i64, rounding: Rounding) -> f64 {
+    let binary_exponent = i64::from(libm::frexp(value).1);
+    let whole_digits = if binary_exponent > 0 { binary_exponent / 4 } else { binary_exponent / 3 - 1 };
+    if !value.is_finite() || value == 0.0 || places >= 17 - whole_digits {
+        return value;
+    }
+    if rounding == Rounding::Nearest && places < -(binary_exponent / 4) {
+        return 0.0;
+    }
+    if places > 14 {
+        return round_exactly(value, places as usize, rounding);
+    }
+    let scale = 10_u64.pow(places as u32) as f64;
+    let units = match rounding {
+        Rounding::Nearest => {
+            let units = (value.abs() * scale).round();
+            if (units + 0.5) / scale <= value.abs() { units + 1.0 } else { units }.copysign(value)
+        }
+        Rounding::Down => {
+            let units = (value * scale).floor();
+            if (units + 1.0) / scale <= value { units + 1.0 } else { units }
+        }
+    };
+    units / scale
+}
+
+/// Rounds the exact decimal expansion, where scaling by a power of ten would lose digits.
+fn round_exactly(value: f64, places: usize, rounding: Rounding) -> f64 {
+    let expansion = fixed(value.abs(), EXACT_DIGITS).replace('.', "");
+    let (kept, dropped) = expansion.split_at(expansion.len() - (EXACT_DIGITS - places));
+    let away = match rounding {
+        Rounding::Nearest => dropped >= "5",
+        Rounding::Down => value < 0.0 && dropped.bytes().any(|digit| digit != b'0'),
+    };
+    let units = kept.parse::<u128>().expect("few significant digits are kept") + u128::from(away);
+    format!("{units}e-{places}").parse::<f64>().expect("it is a number").copysign(value)
+}
+
+/// `base ** exponent`. libm's `pow` is often one bit off the C library's, which shows when a power is printed. So
+/// whole exponents are multiplied out, in twice the precision.
+pub(super) fn power(base: f64, exponent: f64) -> f64 {
+    let estimate = libm::pow(base, exponent);
+    if exponent.fract() != 0.0 || exponent.abs() > 4096.0 || !(1e-280..1e280).contains(&estimate.abs()) {
+        return estimate;
+    }
+    let multiply = |(a, a_low): (f64, f64), (b, b_low): (f64, f64)| {
+        let product = a * b;
+        let low = a.mul_add(b, -product) + (a * b_low + a_low * b);
+        let high = product + low;
+        (high, low - (high - product))
+    };
+    let count = exponent.abs() as u32;
+    let mut result = (1.0, 0.0);
+    for bit in (0..u32::BITS - count.leading_zeros()).rev() {
+        result = multiply(result, result);
+        if count >> bit & 1 == 1 {
+            result = multiply(result, (base, 0.0));
+        }
+    }
+    let (high, low) = result;
+    if exponent >= 0.0 {
+        return high;
+    }
+    let inverse = 1.0 / high;
+    inverse + inverse * (inverse.mul_add(-high, 1.0) - inverse * low)
+}
