@@ -134,6 +134,19 @@ parameters! {
     /// Whose `bitpermute` a CPU runs: `tuned`, `omr`, `omr-wide` (no byte-wide writes) or `portable`.
     "bitpermute.sequences" bitpermute_sequences: PermuteSequences = PermuteSequences::Tuned;
 
+    /// The size of the first-level instruction cache in KiB, or 0 for the CPU's own.
+    "cpu.icache_kib" cpu_icache_kib: u32 = 0;
+    /// The size of the first-level data cache in KiB, or 0 for the CPU's own.
+    "cpu.dcache_kib" cpu_dcache_kib: u32 = 0;
+    /// The size of the second-level cache in KiB, or 0 for the CPU's own.
+    "cpu.l2_kib" cpu_l2_kib: u32 = 0;
+    /// Operations dispatched per cycle, or 0 for the CPU's own number.
+    "cpu.width" cpu_width: u32 = 0;
+    /// Operations in the out-of-order window, or 0 for the CPU's own number.
+    "cpu.window" cpu_window: u32 = 0;
+    /// Cycles lost to a mispredicted branch, or 0 for the CPU's own number.
+    "cpu.mispredict" cpu_mispredict: u32 = 0;
+
     /// What an operator costs: `wasmtime` for its own costs, `weighted`, or `off` for wall-clock timing.
     "fuel.model" fuel_model: FuelModel = FuelModel::Wasmtime;
     /// How many clock readings of the program come before the steady state.

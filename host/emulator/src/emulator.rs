@@ -91,14 +91,21 @@ impl Emulator {
         loop {
             let start = match self.code.starts.find(self.next).op {
                 Some(op) => op as usize,
-                None => self.translator.trace(self.next, &self.memory, &mut self.code, &mut self.core.predictor)?,
+                None => self.translator.trace(
+                    self.next,
+                    &self.memory,
+                    &mut self.code,
+                    &mut self.core.predictor,
+                )?,
             };
             let (core, memory, code) = (&mut *self.core, self.memory.view(), &mut self.code);
             self.profile.iter_mut().for_each(|profile| profile.cover(code));
             let pause = match (&mut self.profile, self.in_order) {
                 (None, false) => execute::run::<false>(core, memory, code, &mut (), self.next, start),
                 (None, true) => execute::run::<true>(core, memory, code, &mut (), self.next, start),
-                (Some(profile), false) => execute::run::<false>(core, memory, code, profile, self.next, start),
+                (Some(profile), false) => {
+                    execute::run::<false>(core, memory, code, profile, self.next, start)
+                }
                 (Some(profile), true) => execute::run::<true>(core, memory, code, profile, self.next, start),
             };
             match pause {

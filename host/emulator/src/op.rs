@@ -60,19 +60,31 @@ pub(crate) enum Kind {
     /// `B`, once `a` is ready too: a write to part of a register, which depends on the rest.
     Merge,
     /// `A + (b << scale) + constant`.
-    Add { scale: u8 },
+    Add {
+        scale: u8,
+    },
     Subtract,
     Multiply,
     And,
     Or,
     Xor,
     /// `A << (B & counts)`.
-    ShiftLeft { counts: u8 },
-    ShiftRight { counts: u8, spare: u8 },
-    ShiftRightSigned { counts: u8, spare: u8 },
+    ShiftLeft {
+        counts: u8,
+    },
+    ShiftRight {
+        counts: u8,
+        spare: u8,
+    },
+    ShiftRightSigned {
+        counts: u8,
+        spare: u8,
+    },
     RotateLeft32,
     RotateLeft64,
-    ExtendSign { spare: u8 },
+    ExtendSign {
+        spare: u8,
+    },
     /// `B` if the condition holds, else `A`; waits for the flags too.
     Select(Condition),
     /// Whether the condition holds of `A`.
@@ -85,29 +97,59 @@ pub(crate) enum Kind {
     Custom,
 
     // These four set `FLAGS` to the nibble of `mask` that their [`outcome`] picks.
-    FlagsOfAdd { spare: u8 },
-    FlagsOfSubtract { spare: u8 },
-    FlagsOfAnd { spare: u8 },
+    FlagsOfAdd {
+        spare: u8,
+    },
+    FlagsOfSubtract {
+        spare: u8,
+    },
+    FlagsOfAnd {
+        spare: u8,
+    },
     FlagsOfFloats(Format),
     /// Marks where the flags change in a way that no back end relies on. It is never executed.
     ForgetFlags,
 
     // These access `A + (b << scale) + constant`. A store writes `c + mask`.
-    Load8 { scale: u8 },
-    Load8Signed { scale: u8 },
-    Load16 { scale: u8 },
-    Load16Signed { scale: u8 },
-    Load32 { scale: u8 },
-    Load32Signed { scale: u8 },
+    Load8 {
+        scale: u8,
+    },
+    Load8Signed {
+        scale: u8,
+    },
+    Load16 {
+        scale: u8,
+    },
+    Load16Signed {
+        scale: u8,
+    },
+    Load32 {
+        scale: u8,
+    },
+    Load32Signed {
+        scale: u8,
+    },
     Load32BigSigned,
-    Load64 { scale: u8 },
+    Load64 {
+        scale: u8,
+    },
     Load64Big,
     /// Loads those of 64 bytes that the bits of `c` pick into the vector `d`, and clears the others.
-    LoadVector { scale: u8 },
-    Store8 { scale: u8 },
-    Store16 { scale: u8 },
-    Store32 { scale: u8 },
-    Store64 { scale: u8 },
+    LoadVector {
+        scale: u8,
+    },
+    Store8 {
+        scale: u8,
+    },
+    Store16 {
+        scale: u8,
+    },
+    Store32 {
+        scale: u8,
+    },
+    Store64 {
+        scale: u8,
+    },
     Store64Big,
 
     /// The code goes on into the cache line at `constant`.
@@ -116,10 +158,19 @@ pub(crate) enum Kind {
     // The rest can leave the trace. `mask` numbers their exit and their place in the predictor.
     BranchOnFlags(Condition),
     /// Branches on the order of `A` and `B`.
-    BranchSigned { spare: u8, condition: Condition },
-    BranchUnsigned { spare: u8, condition: Condition },
+    BranchSigned {
+        spare: u8,
+        condition: Condition,
+    },
+    BranchUnsigned {
+        spare: u8,
+        condition: Condition,
+    },
     /// Branches on the order of `A & B` and zero.
-    BranchOnAnd { spare: u8, condition: Condition },
+    BranchOnAnd {
+        spare: u8,
+        condition: Condition,
+    },
     Jump,
     Call,
     /// To `A`, like the next two.
@@ -215,7 +266,8 @@ impl Op {
 
     /// Sets the flags to what `meaning` makes of the operation's [`outcome`].
     pub fn flags(kind: Kind, a: Reg, b: impl Into<Source>, meaning: impl Fn(u8) -> u8) -> Op {
-        let nibbles = (0..16).fold(0, |nibbles, outcome| nibbles | u64::from(meaning(outcome)) << (4 * outcome));
+        let nibbles =
+            (0..16).fold(0, |nibbles, outcome| nibbles | u64::from(meaning(outcome)) << (4 * outcome));
         Op::new(kind, Place::cleared(FLAGS, nibbles), a, b)
     }
 
@@ -228,9 +280,12 @@ impl Op {
     #[inline(always)]
     pub fn exit(&self) -> Option<usize> {
         use Kind::*;
-        let branches =
-            matches!(self.kind, BranchOnFlags(_) | BranchSigned { .. } | BranchUnsigned { .. } | BranchOnAnd { .. });
-        let leaves = matches!(self.kind, Jump | Call | JumpIndirect | CallIndirect | Return | Continue | System);
+        let branches = matches!(
+            self.kind,
+            BranchOnFlags(_) | BranchSigned { .. } | BranchUnsigned { .. } | BranchOnAnd { .. }
+        );
+        let leaves =
+            matches!(self.kind, Jump | Call | JumpIndirect | CallIndirect | Return | Continue | System);
         (branches || leaves).then_some(self.exit_number())
     }
 

@@ -97,13 +97,17 @@ fn costs(file: &File, isa: Isa) -> Result<Vec<Cost>, String> {
 }
 
 fn cost(file: &File, name: &str, operation: &Operation) -> Result<Cost, String> {
-    let mut cost = Cost { latency: operation.latency, slots: operation.slots.unwrap_or(1), ..Cost::default() };
+    let mut cost =
+        Cost { latency: operation.latency, slots: operation.slots.unwrap_or(1), ..Cost::default() };
     within(&format!("`operations.{name}.latency`"), cost.latency, CYCLES)?;
     within(&format!("`operations.{name}.slots`"), cost.slots, 0..=100)?;
     for (unit, &cycles) in &operation.uses {
         let place = format!("`operations.{name}.uses.{unit}`");
         let Some(kind) = file.units.keys().position(|known| known == unit) else {
-            return Err(format!("{place} is not in `[units]`: {}", list(file.units.keys().map(String::as_str))));
+            return Err(format!(
+                "{place} is not in `[units]`: {}",
+                list(file.units.keys().map(String::as_str))
+            ));
         };
         within(&place, cycles, CYCLES)?;
         cost.work[kind] = cycles / file.units[unit];
@@ -111,7 +115,11 @@ fn cost(file: &File, name: &str, operation: &Operation) -> Result<Cost, String> 
     Ok(cost)
 }
 
-pub(super) fn within<T: PartialOrd + Display>(what: &str, value: T, range: RangeInclusive<T>) -> Result<(), String> {
+pub(super) fn within<T: PartialOrd + Display>(
+    what: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), String> {
     if range.contains(&value) {
         return Ok(());
     }
@@ -120,7 +128,11 @@ pub(super) fn within<T: PartialOrd + Display>(what: &str, value: T, range: Range
 
 fn power_of_two(what: &str, value: u32, range: RangeInclusive<u32>) -> Result<(), String> {
     within(what, value, range)?;
-    if value.is_power_of_two() { Ok(()) } else { Err(format!("{what} is {value}, but must be a power of two")) }
+    if value.is_power_of_two() {
+        Ok(())
+    } else {
+        Err(format!("{what} is {value}, but must be a power of two"))
+    }
 }
 
 fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {

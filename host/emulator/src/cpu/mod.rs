@@ -66,7 +66,9 @@ impl Cpu {
     pub fn load(target: &str) -> Result<Cpu, CpuError> {
         match built_in_text(target) {
             Some(text) => Cpu::parse(target, text),
-            None => Cpu::parse(target, &read(target).map_err(|cause| CpuError { target: target.into(), cause })?),
+            None => {
+                Cpu::parse(target, &read(target).map_err(|cause| CpuError { target: target.into(), cause })?)
+            }
         }
     }
 
@@ -117,7 +119,8 @@ impl Cpu {
 
 /// The file of the built-in CPU that has this name or alias.
 pub fn built_in_text(name: &str) -> Option<&'static str> {
-    let find = |pairs: &[(&str, &'static str)], key| pairs.iter().find(|pair| pair.0 == key).map(|pair| pair.1);
+    let find =
+        |pairs: &[(&str, &'static str)], key| pairs.iter().find(|pair| pair.0 == key).map(|pair| pair.1);
     find(BUILT_IN, find(ALIASES, name).unwrap_or(name))
 }
 
@@ -127,7 +130,10 @@ fn built_in_names() -> String {
 
 fn read(path: &str) -> Result<String, String> {
     if !Path::new(path).is_file() {
-        return Err(format!("no such target; expected wasm, {}, or the path of a CPU file", built_in_names()));
+        return Err(format!(
+            "no such target; expected wasm, {}, or the path of a CPU file",
+            built_in_names()
+        ));
     }
     if std::fs::metadata(path).is_ok_and(|file| file.len() > LARGEST_FILE) {
         return Err(format!("a CPU file may have at most {LARGEST_FILE} bytes"));

@@ -40,7 +40,9 @@ impl Core {
 pub(crate) enum Pause {
     /// The code at this address is needed.
     Undecoded(u64),
-    System { next: u64 },
+    System {
+        next: u64,
+    },
     Fault(u64),
     Limit,
 }
@@ -90,7 +92,11 @@ pub(crate) fn run<const IN_ORDER: bool>(
                 ($condition:expr, $case:expr) => {{
                     let resolved = step.wait(op);
                     if $condition >> step.read(op, $case) & 1 != 0 {
-                        break (op, Way::Target, (!step.core.predictor.foresees(op.site(), 1)).then_some(resolved));
+                        break (
+                            op,
+                            Way::Target,
+                            (!step.core.predictor.foresees(op.site(), 1)).then_some(resolved),
+                        );
                     } else if !step.core.predictor.foresees(op.site(), 0) {
                         break (op, Way::Next, Some(resolved));
                     }
@@ -107,7 +113,9 @@ pub(crate) fn run<const IN_ORDER: bool>(
                 Kind::Or => step.binary(op, |a, b| a | b),
                 Kind::Xor => step.binary(op, |a, b| a ^ b),
                 Kind::ShiftLeft { counts } => step.binary(op, |a, b| a << (b as u8 & counts)),
-                Kind::ShiftRight { counts, spare } => step.binary(op, |a, b| a << spare >> spare >> (b as u8 & counts)),
+                Kind::ShiftRight { counts, spare } => {
+                    step.binary(op, |a, b| a << spare >> spare >> (b as u8 & counts))
+                }
                 Kind::ShiftRightSigned { counts, spare } => {
                     step.binary(op, |a, b| ((a << spare) as i64 >> spare >> (b as u8 & counts)) as u64)
                 }
@@ -131,22 +139,32 @@ pub(crate) fn run<const IN_ORDER: bool>(
                     sum_up(a.overflowing_sub(b), (a as i64).overflowing_sub(b as i64).1)
                 }),
                 Kind::FlagsOfAnd { spare } => step.flags(op, |a, b| sum_up(((a & b) << spare, false), false)),
-                Kind::FlagsOfFloats(format) => step.flags(op, |a, b| compare_floats(format.read(a), format.read(b))),
+                Kind::FlagsOfFloats(format) => {
+                    step.flags(op, |a, b| compare_floats(format.read(a), format.read(b)))
+                }
                 Kind::ForgetFlags => unreachable!("translation removes it"),
 
                 Kind::Load8 { scale } => access!(step.load(op, scale, |b| u8::from_le_bytes(b).into())),
                 Kind::Load8Signed { scale } => access!(step.load(op, scale, |b| i8::from_le_bytes(b) as u64)),
                 Kind::Load16 { scale } => access!(step.load(op, scale, |b| u16::from_le_bytes(b).into())),
-                Kind::Load16Signed { scale } => access!(step.load(op, scale, |b| i16::from_le_bytes(b) as u64)),
+                Kind::Load16Signed { scale } => {
+                    access!(step.load(op, scale, |b| i16::from_le_bytes(b) as u64))
+                }
                 Kind::Load32 { scale } => access!(step.load(op, scale, |b| u32::from_le_bytes(b).into())),
-                Kind::Load32Signed { scale } => access!(step.load(op, scale, |b| i32::from_le_bytes(b) as u64)),
+                Kind::Load32Signed { scale } => {
+                    access!(step.load(op, scale, |b| i32::from_le_bytes(b) as u64))
+                }
                 Kind::Load32BigSigned => access!(step.load(op, 0, |b| i32::from_be_bytes(b) as u64)),
                 Kind::Load64 { scale } => access!(step.load(op, scale, u64::from_le_bytes)),
                 Kind::Load64Big => access!(step.load(op, 0, u64::from_be_bytes)),
                 Kind::LoadVector { scale } => access!(step.load_vector(op, scale)),
                 Kind::Store8 { scale } => access!(step.store(op, scale, |value| [value as u8])),
-                Kind::Store16 { scale } => access!(step.store(op, scale, |value| (value as u16).to_le_bytes())),
-                Kind::Store32 { scale } => access!(step.store(op, scale, |value| (value as u32).to_le_bytes())),
+                Kind::Store16 { scale } => {
+                    access!(step.store(op, scale, |value| (value as u16).to_le_bytes()))
+                }
+                Kind::Store32 { scale } => {
+                    access!(step.store(op, scale, |value| (value as u32).to_le_bytes()))
+                }
                 Kind::Store64 { scale } => access!(step.store(op, scale, u64::to_le_bytes)),
                 Kind::Store64Big => access!(step.store(op, 0, u64::to_be_bytes)),
 
@@ -156,8 +174,12 @@ pub(crate) fn run<const IN_ORDER: bool>(
                 Kind::BranchSigned { spare, condition } => {
                     branch!(condition, |a, b| order((a << spare) as i64, (b << spare) as i64))
                 }
-                Kind::BranchUnsigned { spare, condition } => branch!(condition, |a, b| order(a << spare, b << spare)),
-                Kind::BranchOnAnd { spare, condition } => branch!(condition, |a, b| order(((a & b) << spare) as i64, 0)),
+                Kind::BranchUnsigned { spare, condition } => {
+                    branch!(condition, |a, b| order(a << spare, b << spare))
+                }
+                Kind::BranchOnAnd { spare, condition } => {
+                    branch!(condition, |a, b| order(((a & b) << spare) as i64, 0))
+                }
                 Kind::Jump => break (op, Way::Target, None),
                 Kind::Call => {
                     step.core.predictor.called(op.constant);

@@ -122,7 +122,12 @@ impl<const IN_ORDER: bool> Step<'_, IN_ORDER> {
 
     /// The error, here and below, is the address that does not exist.
     #[inline(always)]
-    pub fn load<const N: usize>(&mut self, op: &Op, scale: u8, convert: impl FnOnce([u8; N]) -> u64) -> Result<(), u64> {
+    pub fn load<const N: usize>(
+        &mut self,
+        op: &Op,
+        scale: u8,
+        convert: impl FnOnce([u8; N]) -> u64,
+    ) -> Result<(), u64> {
         let address = self.address(op, scale);
         let value = convert(*self.memory.at(address).ok_or(address)?);
         let start = self.start([op.a, op.b]);
@@ -143,7 +148,12 @@ impl<const IN_ORDER: bool> Step<'_, IN_ORDER> {
     }
 
     #[inline(always)]
-    pub fn store<const N: usize>(&mut self, op: &Op, scale: u8, convert: impl FnOnce(u64) -> [u8; N]) -> Result<(), u64> {
+    pub fn store<const N: usize>(
+        &mut self,
+        op: &Op,
+        scale: u8,
+        convert: impl FnOnce(u64) -> [u8; N],
+    ) -> Result<(), u64> {
         let address = self.address(op, scale);
         *self.memory.at(address).ok_or(address)? = convert(self.value(op.c).wrapping_add(op.mask));
         let start = self.start([op.a, op.b, op.c]);

@@ -26,7 +26,14 @@ impl Cache {
         let sets = 1 << (lines / shape.ways as usize).max(1).ilog2();
         let associativity = lines / sets;
         let delay = cpu::Delay { latency: shape.latency, stream: shape.stream };
-        Cache { ways: vec![(0, 0.0, 0.0); sets * associativity], hints: [0; HINTS], sets, associativity, delay, misses: 0 }
+        Cache {
+            ways: vec![(0, 0.0, 0.0); sets * associativity],
+            hints: [0; HINTS],
+            sets,
+            associativity,
+            delay,
+            misses: 0,
+        }
     }
 
     /// Uses a line that is where it was last found, and gives the time at which it arrives.

@@ -124,6 +124,9 @@ impl Hierarchy {
 
     /// Finds a line that the first level lacks, and leaves it in every cache on the way.
     fn bring(&mut self, line: u64, now: Time) -> Delay {
-        self.outer.iter_mut().find_map(|cache| cache.access(line, now).map(|_| cache.delay)).unwrap_or(self.memory)
+        self.outer
+            .iter_mut()
+            .find_map(|cache| cache.access(line, now).map(|_| cache.delay))
+            .unwrap_or(self.memory)
     }
 }

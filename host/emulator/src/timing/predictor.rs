@@ -94,7 +94,8 @@ impl Predictor {
     /// Adds a taken branch to the history.
     #[inline(always)]
     pub fn taken(&mut self, site: usize, target: u64) {
-        let path = self.paths[usize::from(self.newest)].wrapping_mul(MIX).wrapping_add(target ^ (site as u64) << 28);
+        let path =
+            self.paths[usize::from(self.newest)].wrapping_mul(MIX).wrapping_add(target ^ (site as u64) << 28);
         self.newest = self.newest.wrapping_add(1);
         self.paths[usize::from(self.newest)] = path;
     }

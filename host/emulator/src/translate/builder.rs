@@ -41,7 +41,11 @@ pub(super) struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(cpu: &'a Cpu, address: u64) -> Builder<'a> {
         let line = address / u64::from(cpu.caches.line);
-        Builder { cpu, trace: Trace::default(), at: Progress { address, next: address, line, ..Progress::default() } }
+        Builder {
+            cpu,
+            trace: Trace::default(),
+            at: Progress { address, next: address, line, ..Progress::default() },
+        }
     }
 
     pub fn trace(&self) -> &Trace {
@@ -123,14 +127,28 @@ impl<'a> Builder<'a> {
     }
 
     /// An operation that waits for `a`, `b` and the rest of `to`, and gives what `meaning` makes of the registers.
-    pub fn custom(&mut self, to: Place, a: Reg, b: Reg, meaning: impl Fn(&mut Registers) -> u64 + Send + 'static) -> Op {
+    pub fn custom(
+        &mut self,
+        to: Place,
+        a: Reg,
+        b: Reg,
+        meaning: impl Fn(&mut Registers) -> u64 + Send + 'static,
+    ) -> Op {
         self.trace.customs.push(Box::new(meaning));
         Op::new(Kind::Custom, to, a, Source { reg: b, constant: self.trace.customs.len() as u64 - 1 })
     }
 
     /// Adds an operation of `class` that gives `function` of `a` and `b`.
-    pub fn compute(&mut self, class: Class, to: Place, a: Reg, b: Reg, function: impl Fn(u64, u64) -> u64 + Send + 'static) {
-        let op = self.custom(to, a, b, move |values| function(values[usize::from(a)], values[usize::from(b)]));
+    pub fn compute(
+        &mut self,
+        class: Class,
+        to: Place,
+        a: Reg,
+        b: Reg,
+        function: impl Fn(u64, u64) -> u64 + Send + 'static,
+    ) {
+        let op =
+            self.custom(to, a, b, move |values| function(values[usize::from(a)], values[usize::from(b)]));
         self.push(class, op);
     }
 
@@ -174,7 +192,11 @@ impl<'a> Builder<'a> {
     /// Adds a call of `target`, or of what `indirect` holds.
     pub fn call(&mut self, target: u64, indirect: Option<Reg>) {
         let kind = if indirect.is_some() { Kind::CallIndirect } else { Kind::Call };
-        self.exit(Class::Branch, Op::control(kind, indirect.unwrap_or(ZERO), Source::constant(self.at.next)), target);
+        self.exit(
+            Class::Branch,
+            Op::control(kind, indirect.unwrap_or(ZERO), Source::constant(self.at.next)),
+            target,
+        );
     }
 
     /// Ends the trace before the next instruction.
@@ -189,10 +211,12 @@ impl<'a> Builder<'a> {
             Kind::Continue | Kind::System => (0.0, true),
             Kind::Jump => (fetch.jump, true),
             Kind::Call | Kind::Return => (fetch.call, true),
-            Kind::JumpIndirect | Kind::CallIndirect => (fetch.indirect, true),
+            Kind::JumpIndirect => (fetch.indirect, true),
+            Kind::CallIndirect => (fetch.indirect.max(fetch.call), true),
             _ => (fetch.jump, false),
         };
-        let demand = Demand { fetch: least.max(f64::from(self.slots()) / f64::from(fetch.width)), ..self.at.demand };
+        let demand =
+            Demand { fetch: least.max(f64::from(self.slots()) / f64::from(fetch.width)), ..self.at.demand };
         op.set_exit(self.trace.exits.len(), 0);
         self.trace.exits.push(Exit {
             demand,

@@ -40,7 +40,10 @@ pub(super) fn simplify(trace: &mut Trace, mut needed_at: impl FnMut(u64) -> bool
         if op.d == FLAGS {
             let need = std::mem::replace(&mut need, Need::No);
             if op.kind == Kind::ForgetFlags && need == Need::Yes {
-                return Err(Halt::Unsupported { address: origin.address, what: "the flags of the instruction".into() });
+                return Err(Halt::Unsupported {
+                    address: origin.address,
+                    what: "the flags of the instruction".into(),
+                });
             }
             if op.kind == Kind::ForgetFlags || need == Need::No {
                 let (next, _): &mut (Op, _) = kept.last_mut().expect("a trace ends with an exit");

@@ -13,7 +13,8 @@ impl Z<'_, '_> {
     pub(super) fn float(&mut self) -> bool {
         use Opcode::*;
         let opcode = self.i.opcode;
-        let is_single = matches!(opcode, Aebr | Sebr | Meebr | Debr | Sqebr | Cebr | Fiebr | Ledbr | Cegbr | Cgebr);
+        let is_single =
+            matches!(opcode, Aebr | Sebr | Meebr | Debr | Sqebr | Cebr | Fiebr | Ledbr | Cegbr | Cgebr);
         let format = if is_single { Format::SingleHigh } else { Format::Double };
         let first = self.v(0);
         let whole = Place::whole(first);
@@ -23,7 +24,9 @@ impl Z<'_, '_> {
             Ldgr => self.b.push(Class::ToVector, Op::copy(whole, self.r(1))),
             Lgdr => self.b.push(Class::FromVector, Op::copy(Place::whole(self.r(0)), self.v(1))),
             Lpdfr => self.b.push(Class::FloatLogic, Op::copy(Place::cleared(first, !SIGN), self.v(1))),
-            Lcdfr => self.b.push(Class::FloatLogic, Op::new(Kind::Xor, whole, self.v(1), Source::constant(SIGN))),
+            Lcdfr => {
+                self.b.push(Class::FloatLogic, Op::new(Kind::Xor, whole, self.v(1), Source::constant(SIGN)))
+            }
             Cpsdr => {
                 let sign = Place { reg: first, mask: SIGN, rest: self.v(2) };
                 self.b.push(Class::FloatLogic, Op::new(Kind::Merge, sign, self.v(2), self.v(1)));
@@ -32,18 +35,25 @@ impl Z<'_, '_> {
             Sebr | Sdbr => self.sum(Kind::FloatSubtract(format), format),
             Meebr | Mdbr => self.binary(Class::FloatMultiply, Kind::FloatMultiply(format), format),
             Debr | Ddbr => self.binary(Class::FloatDivide, Kind::FloatDivide(format), format),
-            Cebr | Cdbr => {
-                self.b.push(Class::FloatCompare, Op::flags(Kind::FlagsOfFloats(format), first, self.v(1), code::float))
+            Cebr | Cdbr => self.b.push(
+                Class::FloatCompare,
+                Op::flags(Kind::FlagsOfFloats(format), first, self.v(1), code::float),
+            ),
+            Sqebr | Sqdbr => {
+                self.unary(Class::FloatRoot, format, self.v(1), move |a| format.write(format.read(a).sqrt()))
             }
-            Sqebr | Sqdbr => self.unary(Class::FloatRoot, format, self.v(1), move |a| format.write(format.read(a).sqrt())),
             Ldebr | Ledbr => {
                 let from = if is_single { Format::Double } else { Format::SingleHigh };
                 self.unary(Class::FloatRound, format, self.v(1), move |a| format.write(from.read(a)));
             }
-            Cegbr | Cdgbr => self.unary(Class::IntToFloat, format, self.r(1), move |a| format.convert(a as i64)),
+            Cegbr | Cdgbr => {
+                self.unary(Class::IntToFloat, format, self.r(1), move |a| format.convert(a as i64))
+            }
             Fiebr | Fidbr => {
                 let Some(mode) = self.rounding() else { return false };
-                self.unary(Class::FloatRound, format, self.v(2), move |a| format.write(mode.apply(format.read(a))));
+                self.unary(Class::FloatRound, format, self.v(2), move |a| {
+                    format.write(mode.apply(format.read(a)))
+                });
             }
             Cgebr | Cgdbr => {
                 let Some(mode) = self.rounding() else { return false };
@@ -77,7 +87,13 @@ impl Z<'_, '_> {
         self.b.push_timed(0.0, Op::flags(Kind::FlagsOfFloats(format), self.v(0), ZERO, code::float));
     }
 
-    fn unary(&mut self, class: Class, format: Format, from: Reg, function: impl Fn(u64) -> u64 + Send + 'static) {
+    fn unary(
+        &mut self,
+        class: Class,
+        format: Format,
+        from: Reg,
+        function: impl Fn(u64) -> u64 + Send + 'static,
+    ) {
         // By way of another register, so that it does not wait for the half that it leaves alone.
         self.b.compute(class, Place::whole(TEMP), from, ZERO, move |a, _| function(a));
         self.b.push_timed(0.0, Op::copy(Place::part(self.v(0), format.mask()), TEMP));

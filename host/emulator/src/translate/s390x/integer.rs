@@ -88,7 +88,9 @@ impl Z<'_, '_> {
                 Some(((product >> 64) as u64, product as u64))
             }),
             Dsgr => self.pair(Class::Divide64, DOUBLEWORD, |_, odd, by| divide(odd as i64, by as i64)),
-            Dsgfr => self.pair(Class::Divide32, DOUBLEWORD, |_, odd, by| divide(odd as i64, (by as i32).into())),
+            Dsgfr => {
+                self.pair(Class::Divide32, DOUBLEWORD, |_, odd, by| divide(odd as i64, (by as i32).into()))
+            }
             Dlr => self.pair(Class::Divide32, WORD, |even, odd, by| {
                 let (pair, by) = (even << 32 | odd & LOW_HALF, by & LOW_HALF);
                 Some((pair.checked_rem(by)?, pair / by))
@@ -180,10 +182,16 @@ impl Z<'_, '_> {
             }
             Popcnt => {
                 let by_byte = self.i.operands[2] == 0;
-                self.b.compute(Class::CountOnes, Place::whole(first), second, ZERO, move |a, _| match by_byte {
-                    true => u64::from_le_bytes(a.to_le_bytes().map(|byte| byte.count_ones() as u8)),
-                    false => a.count_ones().into(),
-                });
+                self.b.compute(
+                    Class::CountOnes,
+                    Place::whole(first),
+                    second,
+                    ZERO,
+                    move |a, _| match by_byte {
+                        true => u64::from_le_bytes(a.to_le_bytes().map(|byte| byte.count_ones() as u8)),
+                        false => a.count_ones().into(),
+                    },
+                );
                 self.test_result(DOUBLEWORD, code::bitwise);
             }
             _ => return false,
@@ -224,7 +232,8 @@ impl Z<'_, '_> {
             self.b.push(Class::Shift, rotate(first));
         } else {
             // Bits that stay have to be waited for.
-            let (place, old) = if clears { (self.place(WORD), ZERO) } else { (Place::part(first, mask), first) };
+            let (place, old) =
+                if clears { (self.place(WORD), ZERO) } else { (Place::part(first, mask), first) };
             self.b.push_timed(0.0, rotate(TEMP));
             self.b.push(Class::Shift, Op::new(Kind::Merge, place, old, TEMP));
         }
@@ -237,7 +246,10 @@ impl Z<'_, '_> {
         let (first, mask) = (self.r(0), self.selected(64));
         self.b.push_timed(0.0, Op::new(Kind::RotateLeft64, Place::whole(TEMP), self.r(1), self.constant(4)));
         self.b.push(Class::InsertBits, Op::new(Kind::Or, Place::part(first, mask), first, TEMP));
-        self.b.push_timed(0.0, Op::flags(Kind::FlagsOfAnd { spare: 0 }, first, Source::constant(mask), code::bitwise));
+        self.b.push_timed(
+            0.0,
+            Op::flags(Kind::FlagsOfAnd { spare: 0 }, first, Source::constant(mask), code::bitwise),
+        );
     }
 
     fn comparisons(&mut self) -> bool {
@@ -269,10 +281,12 @@ impl Z<'_, '_> {
             let op = Op::flags(Kind::FlagsOfAnd { spare: 0 }, self.r(0), Source::constant(mask), meaning);
             return self.b.push(Class::Compare, op);
         }
-        self.b.compute(Class::Compare, Place::whole(FLAGS), self.r(0), ZERO, move |value, _| match value & mask {
-            0 => 0,
-            bits if bits == mask => 3,
-            bits => 1 + (bits >> mask.ilog2()),
+        self.b.compute(Class::Compare, Place::whole(FLAGS), self.r(0), ZERO, move |value, _| {
+            match value & mask {
+                0 => 0,
+                bits if bits == mask => 3,
+                bits => 1 + (bits >> mask.ilog2()),
+            }
         });
     }
 }

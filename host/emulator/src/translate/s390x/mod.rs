@@ -103,7 +103,10 @@ impl Z<'_, '_> {
     fn address(&self) -> (Reg, Source) {
         let address = self.i.address;
         let reg = |number| if number == 0 { ZERO } else { number };
-        (reg(address.base), Source { reg: reg(address.index), constant: i64::from(address.displacement) as u64 })
+        (
+            reg(address.base),
+            Source { reg: reg(address.index), constant: i64::from(address.displacement) as u64 },
+        )
     }
 
     /// The value of a storage operand without an index, which serves as a count.
@@ -117,7 +120,9 @@ impl Z<'_, '_> {
         let mask = self.i.operands[0];
         match self.i.opcode {
             Svc => self.b.exit(Class::Branch, Op::control(Kind::System, ZERO, ZERO), 0),
-            Bcr | Brc | Brcl if mask == 0 || self.i.opcode == Bcr && self.r(1) == 0 => drop(self.b.charge(Class::Nothing)),
+            Bcr | Brc | Brcl if mask == 0 || self.i.opcode == Bcr && self.r(1) == 0 => {
+                _ = self.b.charge(Class::Nothing)
+            }
             Bcr if mask == ALWAYS => {
                 let kind = if self.r(1) == LINK { Kind::Return } else { Kind::JumpIndirect };
                 self.b.exit(Class::CompareBranch, Op::control(kind, self.r(1), ZERO), 0);
@@ -141,7 +146,10 @@ impl Z<'_, '_> {
             Brctg => {
                 let counter = self.r(0);
                 let latency = self.b.cpu.cost(Class::CountBranch).latency;
-                self.b.push_timed(latency, Op::copy(Place::whole(counter), Source { reg: counter, constant: u64::MAX }));
+                self.b.push_timed(
+                    latency,
+                    Op::copy(Place::whole(counter), Source { reg: counter, constant: u64::MAX }),
+                );
                 let kind = Kind::BranchUnsigned { spare: 0, condition: order::GREATER };
                 self.b.exit(Class::CountBranch, Op::control(kind, counter, ZERO), self.relative(1));
             }
@@ -212,7 +220,8 @@ impl Z<'_, '_> {
             self.b.charge_units(class);
         }
         // The base may be among the registers, so it goes last.
-        let mut words: Vec<(Reg, u64)> = (0..count).map(|word| ((self.r(0) + word) % 16, word.into())).collect();
+        let mut words: Vec<(Reg, u64)> =
+            (0..count).map(|word| ((self.r(0) + word) % 16, word.into())).collect();
         words.sort_by_key(|&(reg, _)| reg == base);
         for (reg, word) in words {
             let offset = Source::constant(index.constant.wrapping_add(8 * word));

@@ -66,7 +66,9 @@ impl Z<'_, '_> {
                 let value = self.i.operands[1] as u128;
                 self.set(Class::Vector, [ZERO; 3], move |_| each_element(&|_| value));
             }
-            Vs => self.combine(Class::Vector, move |a, b| each_element(&|at| (a >> at).wrapping_sub(b >> at))),
+            Vs => {
+                self.combine(Class::Vector, move |a, b| each_element(&|at| (a >> at).wrapping_sub(b >> at)))
+            }
             Vn => self.combine(Class::Vector, |a, b| a & b),
             Vnc => self.combine(Class::Vector, |a, b| a & !b),
             Vperm => {
@@ -109,8 +111,14 @@ impl Z<'_, '_> {
 
     /// Loads the bytes that the bits of `TEMP` pick.
     fn load_bytes(&mut self) {
-        self.load(Class::LoadFloat, Kind::LoadVector { scale: 0 }, Place { reg: TEMP_VECTOR, mask: u64::MAX, rest: TEMP });
-        let reverse = self.setter([TEMP_VECTOR, ZERO, ZERO], |values| read(values, TEMP_VECTOR).swap_bytes().rotate_left(64));
+        self.load(
+            Class::LoadFloat,
+            Kind::LoadVector { scale: 0 },
+            Place { reg: TEMP_VECTOR, mask: u64::MAX, rest: TEMP },
+        );
+        let reverse = self.setter([TEMP_VECTOR, ZERO, ZERO], |values| {
+            read(values, TEMP_VECTOR).swap_bytes().rotate_left(64)
+        });
         self.b.push_timed(0.0, reverse);
     }
 }

@@ -15,7 +15,16 @@ impl X86<'_, '_> {
         let mnemonic = self.i.mnemonic();
         let is_single = matches!(
             mnemonic,
-            Vaddss | Vsubss | Vmulss | Vdivss | Vsqrtss | Vroundss | Vucomiss | Vcvtsi2ss | Vcvttss2si | Vcvtsd2ss
+            Vaddss
+                | Vsubss
+                | Vmulss
+                | Vdivss
+                | Vsqrtss
+                | Vroundss
+                | Vucomiss
+                | Vcvtsi2ss
+                | Vcvttss2si
+                | Vcvtsd2ss
         );
         let format = if is_single { Format::SingleLow } else { Format::Double };
         match mnemonic {
@@ -39,7 +48,9 @@ impl X86<'_, '_> {
             Vsubss | Vsubsd => self.binary(Class::FloatAdd, Kind::FloatSubtract(format), format),
             Vmulss | Vmulsd => self.binary(Class::FloatMultiply, Kind::FloatMultiply(format), format),
             Vdivss | Vdivsd => self.binary(Class::FloatDivide, Kind::FloatDivide(format), format),
-            Vsqrtss | Vsqrtsd => self.unary(Class::FloatRoot, format, move |a| format.write(format.read(a).sqrt())),
+            Vsqrtss | Vsqrtsd => {
+                self.unary(Class::FloatRoot, format, move |a| format.write(format.read(a).sqrt()))
+            }
             Vroundss | Vroundsd => {
                 let modes = [Rounding::Nearest, Rounding::Down, Rounding::Up, Rounding::TowardZero];
                 let mode = modes[usize::from(self.i.immediate8() & 3)];
@@ -63,7 +74,10 @@ impl X86<'_, '_> {
             }
             Vucomiss | Vucomisd => {
                 let other = self.float_source(1);
-                self.b.push(Class::FloatCompare, Op::flags(Kind::FlagsOfFloats(format), self.reg(0), other, identity));
+                self.b.push(
+                    Class::FloatCompare,
+                    Op::flags(Kind::FlagsOfFloats(format), self.reg(0), other, identity),
+                );
             }
             _ => return false,
         }

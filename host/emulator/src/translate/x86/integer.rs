@@ -20,7 +20,9 @@ impl X86<'_, '_> {
             Movzx => self.extend(false),
             Movsx | Movsxd => self.extend(true),
             Lea => self.lea(),
-            Xor | Sub if bytes >= 4 && self.is_register(0) && self.i.op0_register() == self.i.op1_register() => {
+            Xor | Sub
+                if bytes >= 4 && self.is_register(0) && self.i.op0_register() == self.i.op1_register() =>
+            {
                 self.b.push_timed(0.0, Op::flags(Kind::FlagsOfAnd { spare }, ZERO, ZERO, identity));
                 self.b.push(Class::Nothing, Op::copy(self.place(), ZERO));
             }
@@ -42,21 +44,24 @@ impl X86<'_, '_> {
             Cdq | Cqo => {
                 let bytes = if self.i.mnemonic() == Cdq { 4 } else { 8 };
                 let kind = Kind::ShiftRightSigned { counts: 63, spare: super::spare(bytes) };
-                self.b.push(Class::Shift, Op::new(kind, Place::cleared(RDX, low(bytes)), RAX, Source::constant(63)));
+                self.b.push(
+                    Class::Shift,
+                    Op::new(kind, Place::cleared(RDX, low(bytes)), RAX, Source::constant(63)),
+                );
             }
             Shl | Shr | Sar | Shlx | Shrx | Sarx => self.shift(),
             Rol | Ror | Rorx if bytes >= 4 => self.shift(),
             Bt if self.is_register(0) => self.bit_test(),
             Bzhi | Lzcnt | Tzcnt | Popcnt => self.count_bits(),
-            Seta | Setae | Setb | Setbe | Sete | Setg | Setge | Setl | Setle | Setne | Setno | Setnp | Setns | Seto
-            | Setp | Sets => {
+            Seta | Setae | Setb | Setbe | Sete | Setg | Setge | Setl | Setle | Setne | Setno | Setnp
+            | Setns | Seto | Setp | Sets => {
                 // It writes one byte, and so waits for the register's other seven.
                 let old = if self.is_memory(0) { ZERO } else { self.reg(0) };
                 let kind = Kind::Test(condition(self.i.condition_code()));
                 self.write(Class::SetFlag, |to| Op::new(kind, to, FLAGS, old));
             }
-            Cmova | Cmovae | Cmovb | Cmovbe | Cmove | Cmovg | Cmovge | Cmovl | Cmovle | Cmovne | Cmovno | Cmovnp
-            | Cmovns | Cmovo | Cmovp | Cmovs => {
+            Cmova | Cmovae | Cmovb | Cmovbe | Cmove | Cmovg | Cmovge | Cmovl | Cmovle | Cmovne | Cmovno
+            | Cmovnp | Cmovns | Cmovo | Cmovp | Cmovs => {
                 let (kind, new) = (Kind::Select(condition(self.i.condition_code())), self.source(1));
                 self.b.push(Class::Select, Op::new(kind, self.place(), self.reg(0), new));
             }
@@ -93,7 +98,8 @@ impl X86<'_, '_> {
             self.b.push(Class::Load, self.address().load(self.place(), self.bytes(1), false));
         } else {
             // Renaming cannot do the work of a move that only clears a register's upper half.
-            let class = if self.is_register(1) && self.reg(0) != self.reg(1) { Class::Move } else { Class::Alu };
+            let class =
+                if self.is_register(1) && self.reg(0) != self.reg(1) { Class::Move } else { Class::Alu };
             let value = self.source(1);
             self.b.push(class, Op::copy(self.place(), value));
         }
@@ -113,7 +119,8 @@ impl X86<'_, '_> {
 
     fn lea(&mut self) {
         let address = self.address();
-        let has_three_parts = address.base != ZERO && address.index.reg != ZERO && address.index.constant != 0;
+        let has_three_parts =
+            address.base != ZERO && address.index.reg != ZERO && address.index.constant != 0;
         let op = Op::new(Kind::Add { scale: address.scale }, self.place(), address.base, address.index);
         self.b.push(if has_three_parts { Class::Address } else { Class::Alu }, op);
     }
@@ -121,7 +128,9 @@ impl X86<'_, '_> {
     fn arithmetic(&mut self, kind: Kind, flags: Option<Kind>) {
         let (a, b) = (self.source(0).reg, self.source(1));
         match flags {
-            Some(flags) => self.b.push_timed(self.b.cpu.cost(Class::Alu).latency, Op::flags(flags, a, b, identity)),
+            Some(flags) => {
+                self.b.push_timed(self.b.cpu.cost(Class::Alu).latency, Op::flags(flags, a, b, identity))
+            }
             None => self.b.forget_flags(),
         }
         self.write(Class::Alu, |to| Op::new(kind, to, a, b));
@@ -219,13 +228,15 @@ impl X86<'_, '_> {
         let (to, value) = (self.place(), self.source(1).reg);
         let (mask, spare) = (to.mask, u32::from(spare(self.bytes(0))));
         match self.i.mnemonic() {
-            Mnemonic::Popcnt => self.b.compute(Class::CountOnes, to, value, ZERO, move |a, _| (a & mask).count_ones().into()),
-            Mnemonic::Lzcnt => {
-                self.b.compute(Class::CountZeros, to, value, ZERO, move |a, _| ((a & mask).leading_zeros() - spare).into())
+            Mnemonic::Popcnt => {
+                self.b.compute(Class::CountOnes, to, value, ZERO, move |a, _| (a & mask).count_ones().into())
             }
-            Mnemonic::Tzcnt => {
-                self.b.compute(Class::CountZeros, to, value, ZERO, move |a, _| (a | !mask).trailing_zeros().into())
-            }
+            Mnemonic::Lzcnt => self.b.compute(Class::CountZeros, to, value, ZERO, move |a, _| {
+                ((a & mask).leading_zeros() - spare).into()
+            }),
+            Mnemonic::Tzcnt => self
+                .b
+                .compute(Class::CountZeros, to, value, ZERO, move |a, _| (a | !mask).trailing_zeros().into()),
             _ => self.b.compute(Class::Shift, to, value, self.reg(2), |a, kept| {
                 a & !u64::MAX.unbounded_shl(u32::from(kept as u8))
             }),

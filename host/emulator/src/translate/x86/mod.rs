@@ -103,7 +103,8 @@ fn spare(bytes: usize) -> u8 {
 fn condition(code: ConditionCode) -> Condition {
     let holds = |flags: u8| {
         let unordered = flags & outcome::UNORDERED == outcome::UNORDERED;
-        let [zero, carry, overflow] = [outcome::ZERO, outcome::CARRY, outcome::OVERFLOW].map(|bit| flags & bit != 0);
+        let [zero, carry, overflow] =
+            [outcome::ZERO, outcome::CARRY, outcome::OVERFLOW].map(|bit| flags & bit != 0);
         let sign = flags & outcome::NEGATIVE != 0 && !unordered;
         match code {
             ConditionCode::None => true,
@@ -135,7 +136,8 @@ impl X86<'_, '_> {
             let vector = register.is_vector_register() && register.number() < VECTOR_COUNT;
             register == Register::None || register.is_gpr() && !high_byte || register.is_k() || vector
         };
-        let addresses = |register: Register| matches!(register, Register::None | Register::RIP) || register.is_gpr64();
+        let addresses =
+            |register: Register| matches!(register, Register::None | Register::RIP) || register.is_gpr64();
         let wraps_anyway = self.i.mnemonic() == Mnemonic::Lea && self.bytes(0) == 4;
         (0..self.i.op_count()).all(|operand| plain(self.i.op_register(operand)))
             && (wraps_anyway || addresses(self.i.memory_base()) && addresses(self.i.memory_index()))
@@ -161,7 +163,11 @@ impl X86<'_, '_> {
 
     fn address(&self) -> Address {
         let index = Source { reg: number(self.i.memory_index()), constant: self.i.memory_displacement64() };
-        Address { base: number(self.i.memory_base()), index, scale: self.i.memory_index_scale().ilog2() as u8 }
+        Address {
+            base: number(self.i.memory_base()),
+            index,
+            scale: self.i.memory_index_scale().ilog2() as u8,
+        }
     }
 
     /// The first operand, a general register. Writing 32 bits clears the others; writing fewer keeps them.
@@ -189,7 +195,10 @@ impl X86<'_, '_> {
 
     fn store(&mut self, value: Source) {
         let bytes = self.bytes(0);
-        self.b.push(if bytes < 4 { Class::StoreNarrow } else { Class::Store }, self.address().store(value, bytes));
+        self.b.push(
+            if bytes < 4 { Class::StoreNarrow } else { Class::Store },
+            self.address().store(value, bytes),
+        );
     }
 
     /// Instructions that move the stack pointer by themselves.
@@ -235,7 +244,7 @@ impl X86<'_, '_> {
     fn control(&mut self) -> bool {
         let target = self.i.near_branch_target();
         match self.i.mnemonic() {
-            Mnemonic::Nop => drop(self.b.charge(Class::Nothing)),
+            Mnemonic::Nop => _ = self.b.charge(Class::Nothing),
             Mnemonic::Syscall => self.b.exit(Class::Branch, Op::control(Kind::System, ZERO, ZERO), 0),
             Mnemonic::Jmp if self.i.is_jmp_short_or_near() => {
                 self.b.exit(Class::Branch, Op::control(Kind::Jump, ZERO, ZERO), target)

@@ -13,7 +13,9 @@ impl X86<'_, '_> {
                 let class = if self.i.op0_register().is_gpr() { Class::FromVector } else { Class::Vector };
                 self.b.push(class, Op::copy(Place::whole(self.reg(0)), self.reg(1)));
             }
-            Mnemonic::Vpbroadcastq if self.i.op1_register().is_gpr() && self.i.op_mask() == Register::None => {
+            Mnemonic::Vpbroadcastq
+                if self.i.op1_register().is_gpr() && self.i.op_mask() == Register::None =>
+            {
                 let (to, from, lanes) = (self.reg(0), self.reg(1), self.bytes(0) / 8);
                 let op = self.b.custom(Place::whole(to), from, ZERO, move |values| {
                     let value = values[usize::from(from)];
@@ -24,7 +26,9 @@ impl X86<'_, '_> {
                 });
                 self.b.push(Class::ToVector, op);
             }
-            Mnemonic::Vmovdqu8 if self.is_memory(1) && (self.i.zeroing_masking() || self.i.op_mask() == Register::None) => {
+            Mnemonic::Vmovdqu8
+                if self.is_memory(1) && (self.i.zeroing_masking() || self.i.op_mask() == Register::None) =>
+            {
                 let wanted = self.wanted_bytes(self.bytes(0));
                 let op = self.load_vector(self.reg(0), wanted);
                 self.b.push(Class::LoadFloat, op);
