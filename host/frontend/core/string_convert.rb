@@ -73,6 +73,6 @@ class String
     named = "\"\\\n\t\r\e\a\b\f\v".__search(character, 0)
     return "\\#{"\"\\ntreabfv"[named]}" if named
 
-    format(getbyte(position) < Core::SPACE ? "\\u%04X" : "\\x%02X", getbyte(position))
+    format(getbyte(position) <= Core::DELETE ? "\\u%04X" : "\\x%02X", getbyte(position))
   end
 end
