@@ -55,6 +55,11 @@ impl ProgramOptions {
 
     /// The same, for a command with `NAME=VALUE` defaults of its own, which `--set` overrides.
     pub fn job_with_defaults(&self, defaults: &[&str]) -> anyhow::Result<Job> {
+        self.job_without_settings().with(defaults)?.with(&self.settings)
+    }
+
+    /// The program and its inputs, with default parameters.
+    pub fn job_without_settings(&self) -> Job {
         let mut job = Job::new(&self.file);
         job.args = self.args.clone();
         job.target = self.target.clone().unwrap_or(job.target);
@@ -65,7 +70,7 @@ impl ProgramOptions {
         job.train_stdin = self.train_stdin.clone();
         job.save_profile = self.save_profile.clone();
         job.profile = self.profile.clone();
-        job.with(defaults)?.with(&self.settings)
+        job
     }
 
     fn train_words(&self) -> Option<Vec<String>> {

@@ -1,1 +1,43 @@
 //! Experiments, sweeps, plots and reports for inlab.
+//!
+//! A sweep from Rust, which is what `inlab sweep` does:
+//!
+//! ```
+//! use inlab_lab::{Options, Sweep};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let program = "def double(x) = x + x\nputs (1..500).sum { |i| double(i) }\n";
+//! std::fs::write(folder.path().join("double.rb"), program)?;
+//! let experiment = r#"
+//!     version = 1
+//!     vary = { "inline.max_size" = "0,100" }
+//!     workload = [{ file = "double.rb" }]
+//! "#;
+//! std::fs::write(folder.path().join("sizes.toml"), experiment)?;
+//!
+//! let sweep = Sweep::load(folder.path().join("sizes.toml"))?;
+//! let findings = sweep.run(&Options { cache: None, ..Options::default() })?;
+//! let table = &findings.results.table;
+//! let fuel = |row: usize| table.metric(&table.rows[row], "fuel").expect("the point is ok");
+//! assert!(fuel(1) < fuel(0));
+//! findings.write(&folder.path().join("results"), None)?;
+//! # anyhow::Ok(())
+//! ```
+
+pub mod experiment;
+mod files;
+pub mod plot;
+mod report;
+mod results;
+mod starter;
+mod sweep;
+mod table;
+mod workers;
+
+pub use experiment::Experiment;
+pub use files::{shell_word, write_atomically};
+pub use report::Summary;
+pub use results::{COST, NO_INLINING_FILE, RESULTS_FILE, Results};
+pub use starter::write_starter;
+pub use sweep::{Findings, Manifest, Options, Part, Shard, Stored, Sweep, TIMINGS_FILE, merge};
+pub use table::{Row, Table};

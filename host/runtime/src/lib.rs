@@ -3,14 +3,16 @@
 pub mod aot;
 mod capture;
 pub mod clock;
+mod inputs;
 mod job;
 pub mod machine;
 mod outcome;
 mod settings;
 
 pub use capture::{Captured, MAX_CAPTURED_BYTES, SharedBuffer, capture};
+pub use inputs::built_in_cpu;
 pub use job::{Job, Streams};
-pub use outcome::{Metrics, Outcome, Status};
+pub use outcome::{Metrics, Outcome, Span, Status};
 pub use settings::{did_you_mean, split_setting};
 
 /// Runs `job`. An error is inlab's own, such as unreadable input; how the program fared is in the outcome.

@@ -1,5 +1,7 @@
 //! What a run gives: how it ended and what it cost.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::machine::Stop;
@@ -64,6 +66,26 @@ pub struct Outcome {
     pub exit_code: i32,
     /// What it cost.
     pub metrics: Metrics,
+    /// For each parameter that the compiler only compared against, the values that would give this same outcome.
+    pub spans: BTreeMap<String, Span>,
+}
+
+/// The values of a parameter for which none of a run's comparisons would come out differently.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    /// The least.
+    pub low: i64,
+    /// The greatest.
+    pub high: i64,
+    /// The call sites whose comparison would flip just below `low`.
+    pub sites: Vec<String>,
+}
+
+impl Span {
+    /// Whether `value` is one of them.
+    pub fn contains(&self, value: i64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
 }
 
 impl Outcome {
@@ -77,7 +99,7 @@ impl Outcome {
             Err(Stop::Failed(message, code)) => (Status::Error, Some(message), code),
             Err(Stop::Internal(error)) => return Err(error),
         };
-        Ok(Outcome { status, message, exit_code, metrics })
+        Ok(Outcome { status, message, exit_code, metrics, spans: BTreeMap::new() })
     }
 }
 

@@ -21,12 +21,22 @@ macro_rules! commands {
 }
 
 mod completions;
+mod merge;
+mod new;
 mod params;
+mod plot;
 mod run;
+mod sweep;
+mod time;
 
 // In the order of `--help`. A command's help is the doc comment of its `Options`.
 commands! {
     Run in run,
+    Sweep in sweep,
+    Plot in plot,
+    Time in time,
+    Merge in merge,
+    New in new,
     Params in params,
     Completions in completions,
 }

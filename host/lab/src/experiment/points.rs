@@ -1,0 +1,198 @@
+//! The points of an experiment, and the job that each one stands for.
+
+use std::path::Path;
+
+use anyhow::{bail, ensure};
+use inlab_runtime::Job;
+
+use super::{Experiment, MAX_POINTS, Variable};
+use crate::table::distinct;
+
+/// One row of the results, as indices into its experiment.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Point {
+    pub workload: usize,
+    pub target: usize,
+    pub config: usize,
+    /// The value of each variable. Of those swept one at a time, all but one are `None`.
+    pub values: Vec<Option<usize>>,
+    /// False for a point of the no-inlining line.
+    pub inlines: bool,
+}
+
+/// Whether `name` is an `arg.NAME`, which changes the program's task rather than how it is compiled.
+pub(crate) fn is_argument(name: &str) -> bool {
+    name.starts_with("arg.")
+}
+
+/// Whether the parameter `name` belongs to the inliner.
+pub(crate) fn steers_inlining(name: &str) -> bool {
+    name.starts_with("inline.") || name.starts_with("policy.")
+}
+
+impl Experiment {
+    /// The columns that say what was run.
+    pub(crate) fn dimensions(&self) -> Vec<String> {
+        let variables = self.variables().map(|variable| variable.name.as_str());
+        ["workload", "target", "config"].into_iter().chain(variables).map(String::from).collect()
+    }
+
+    /// The cells of `point` in those columns.
+    pub(crate) fn cells(&self, point: &Point) -> Vec<String> {
+        let names = [
+            &self.workloads[point.workload].name,
+            &self.targets.0[point.target],
+            &self.configs[point.config].name,
+        ];
+        let cell = |(variable, value): (&Variable, &Option<usize>)| {
+            value.map(|index| variable.values[index].clone())
+        };
+        let values = self.variables().zip(&point.values).map(|pair| cell(pair).unwrap_or_default());
+        names.into_iter().cloned().chain(values).collect()
+    }
+
+    /// Every point, in the order of the results, followed by those of the no-inlining line.
+    pub(crate) fn points(&self) -> Vec<Point> {
+        let combinations = self.combinations();
+        let mut points = Vec::new();
+        for workload in 0..self.workloads.len() {
+            for (target, config) in self.target_configs() {
+                let point = |values: &Vec<_>| Point {
+                    workload,
+                    target,
+                    config,
+                    values: values.clone(),
+                    inlines: true,
+                };
+                points.extend(combinations.iter().map(point));
+            }
+        }
+        let by_default = self.variables().any(|variable| steers_inlining(&variable.name));
+        if self.no_inlining.unwrap_or(by_default) {
+            points.extend(distinct(points.iter().map(|point| self.without_inlining(point))));
+        }
+        points
+    }
+
+    fn target_configs(&self) -> impl Iterator<Item = (usize, usize)> {
+        let pairs =
+            (0..self.targets.0.len()).flat_map(|target| (0..self.configs.len()).map(move |c| (target, c)));
+        pairs.filter(|&(target, config)| {
+            let own = &self.configs[config].targets.0;
+            own.is_empty() || own.contains(&self.targets.0[target])
+        })
+    }
+
+    fn combinations(&self) -> Vec<Vec<Option<usize>>> {
+        let choose = |partial: &[Vec<Option<usize>>], place: usize, variable: &Variable| {
+            let with =
+                |values: &[_], index| [&values[..place], &[Some(index)], &values[place + 1..]].concat();
+            let choices =
+                partial.iter().flat_map(|values| (0..variable.values.len()).map(move |i| (values, i)));
+            choices.map(|(values, index)| with(values, index)).collect::<Vec<_>>()
+        };
+        let mut crossed = vec![vec![None; self.variables().count()]];
+        for (place, variable) in self.vary.0.iter().enumerate() {
+            crossed = choose(&crossed, place, variable);
+        }
+        if self.vary_each.0.is_empty() {
+            return crossed;
+        }
+        let alone = self.variables().enumerate().skip(self.vary.0.len());
+        alone.flat_map(|(place, variable)| choose(&crossed, place, variable)).collect()
+    }
+
+    fn without_inlining(&self, point: &Point) -> Point {
+        let keep = |(variable, value): (&Variable, &Option<usize>)| {
+            value.filter(|_| !steers_inlining(&variable.name))
+        };
+        Point {
+            values: self.variables().zip(&point.values).map(keep).collect(),
+            inlines: false,
+            ..point.clone()
+        }
+    }
+
+    /// Refuses too many points, and any setting that could not be made, before anything runs.
+    pub(super) fn check_points(&self) -> anyhow::Result<()> {
+        let lengths = |variables: &[Variable]| variables.iter().map(|v| v.values.len()).collect::<Vec<_>>();
+        let alone = lengths(&self.vary_each.0).iter().sum::<usize>().max(1);
+        let factors =
+            [lengths(&self.vary.0), vec![alone, self.workloads.len(), self.target_configs().count()]];
+        let count = factors.concat().into_iter().fold(1, usize::saturating_mul);
+        ensure!(count <= MAX_POINTS, "a sweep may have {MAX_POINTS} points, and this one has {count}");
+
+        let tables = self.workloads.iter().map(|w| &w.set).chain(self.configs.iter().map(|c| &c.set));
+        let set = tables.chain([&self.set]).flat_map(|table| table.iter());
+        let varied =
+            self.variables().flat_map(|v| v.values.iter().map(|value| (v.name.as_str(), value.as_str())));
+        let mut scratch = Job::new("");
+        for (name, value) in set.chain(varied) {
+            match placeholder(name) {
+                Some(hole) if !self.mentions(&hole) => {
+                    bail!("`{name}` has no effect: no `args` contain {hole}")
+                }
+                Some(_) => {}
+                None => scratch.set(name, value)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn mentions(&self, hole: &str) -> bool {
+        self.workloads.iter().any(|workload| {
+            let training = workload.train_args.iter().flat_map(|words| &words.0);
+            workload.args.0.iter().chain(training).chain(&workload.invoke).any(|word| word.contains(hole))
+        })
+    }
+
+    /// The settings of `point`. Of two with the same name the later one holds.
+    fn settings<'a>(&'a self, point: &'a Point) -> Vec<(&'a str, &'a str)> {
+        let tables = [&self.set, &self.workloads[point.workload].set, &self.configs[point.config].set];
+        let varied = self.variables().zip(&point.values);
+        let varied = varied.filter_map(|(v, &index)| Some((v.name.as_str(), v.values[index?].as_str())));
+        let mut settings: Vec<_> = tables.into_iter().flat_map(|table| table.iter()).chain(varied).collect();
+        if !point.inlines {
+            settings.retain(|(name, _)| !steers_inlining(name));
+            settings.push(("inline.policy", "none"));
+        }
+        settings
+    }
+
+    /// The run that `point` stands for.
+    pub(crate) fn job(&self, point: &Point) -> anyhow::Result<Job> {
+        let workload = &self.workloads[point.workload];
+        let settings = self.settings(point);
+        let fill = |word: &String| {
+            let holes = settings.iter().rev().filter_map(|&(name, value)| Some((placeholder(name)?, value)));
+            holes.fold(word.clone(), |word, (hole, value)| word.replace(&hole, value))
+        };
+        let locate = |path: &Path| self.folder.join(path);
+
+        let mut job = Job::new(locate(&workload.file));
+        job.target = self.targets.0[point.target].clone();
+        job.args = workload.args.0.iter().map(fill).collect();
+        job.invoke = workload.invoke.as_ref().map(fill);
+        job.files = workload.files.clone();
+        job.files_root = self.folder.clone();
+        job.stdin = workload.stdin.as_deref().map(locate);
+        job.train_args = workload.train_args.as_ref().map(|words| words.0.iter().map(fill).collect());
+        job.train_stdin = workload.train_stdin.as_deref().map(locate);
+        job.profile = workload.profile.as_deref().map(locate);
+        for &(name, value) in settings.iter().filter(|(name, _)| !is_argument(name)) {
+            job.set(name, value)?;
+        }
+        job.locate_named_files(&self.folder);
+
+        for hole in self.variables().filter_map(|variable| placeholder(&variable.name)) {
+            let is_filled = job.args.iter().all(|arg| !arg.contains(&hole));
+            ensure!(is_filled, "{hole} needs a value in `set` for the points at which other variables vary");
+        }
+        Ok(job)
+    }
+}
+
+/// `{rate}` for `arg.rate`.
+fn placeholder(name: &str) -> Option<String> {
+    name.strip_prefix("arg.").map(|name| format!("{{{name}}}"))
+}

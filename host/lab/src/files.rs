@@ -1,0 +1,83 @@
+//! Reading files as people save them, and writing files so that an interruption damages nothing.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+use sha2::{Digest, Sha256};
+
+/// The largest experiment, table or shard that is read.
+const MAX_TEXT_BYTES: u64 = 256 << 20;
+
+/// Reads UTF-8 text, without its byte-order mark and with LF line ends.
+pub(crate) fn read_text(path: &Path) -> anyhow::Result<String> {
+    let name = path.display();
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(bytes.len() as u64 <= MAX_TEXT_BYTES, "{name} is larger than {} MiB", MAX_TEXT_BYTES >> 20);
+    match std::str::from_utf8(&bytes) {
+        Ok(text) => Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")),
+        Err(error) => {
+            let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+            bail!("{name}:{line}: this is not UTF-8 text; save the file again as UTF-8")
+        }
+    }
+}
+
+/// Replaces `path` in one step: a reader sees the old contents or the new, never a part.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let write = || -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        // `make_in` leaves the permissions to the umask, where a plain temporary file would be private.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The SHA-256 of `bytes`, in hexadecimal.
+pub(crate) fn hash(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// The SHA-256 of a file, in hexadecimal.
+pub(crate) fn hash_file(path: &Path) -> anyhow::Result<String> {
+    let context = || format!("cannot read {}", path.display());
+    ensure!(fs::metadata(path).with_context(context)?.is_file(), "{} is not a regular file", path.display());
+    let mut hasher = Sha256::new();
+    File::open(path).and_then(|mut file| io::copy(&mut file, &mut hasher)).with_context(context)?;
+    Ok(format!("{:x}", hasher.finalize()))
+}
+
+/// A path with `/` on every system.
+pub(crate) fn portable(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// A file's name without its folder and extension.
+pub(crate) fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// `text` as one word of a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    let plain = |c: char| c.is_alphanumeric() || "_-./=,:+@%".contains(c);
+    if !text.is_empty() && text.chars().all(plain) {
+        text.into()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+/// `text` as part of a file's name.
+pub(crate) fn file_word(text: &str) -> String {
+    let word: String =
+        text.chars().map(|c| if c.is_alphanumeric() || "_-.".contains(c) { c } else { '_' }).collect();
+    word.trim_start_matches('.').into()
+}

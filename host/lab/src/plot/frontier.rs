@@ -1,0 +1,70 @@
+//! One metric against another, with the frontier: the points that no other beats in both.
+
+use super::axis::Axis;
+use super::layout::Page;
+use super::scene::Scene;
+use super::select::Selection;
+use super::style::{CURVE_WIDTH, FAINT, Symbol};
+use crate::table::{Row, cells, distinct, group_by, number};
+
+/// The items that no other is at least as low as in both coordinates, by ascending first coordinate.
+pub(crate) fn pareto<T>(mut items: Vec<T>, coordinates: impl Fn(&T) -> (f64, f64)) -> Vec<T> {
+    items.sort_by(|a, b| {
+        let (a, b) = (coordinates(a), coordinates(b));
+        a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1))
+    });
+    let mut lowest = f64::INFINITY;
+    items.retain(|item| {
+        let is_lower = coordinates(item).1 < lowest;
+        lowest = lowest.min(coordinates(item).1);
+        is_lower
+    });
+    items
+}
+
+pub(super) fn draw(selection: &Selection) -> Scene {
+    let point = |row: &Row| Some((number(&row[selection.x])?, selection.value(row, selection.metrics[0])?));
+    let series = group_by(selection.rows.iter().copied(), |row| cells(row, &selection.series));
+    let (panels, columns) = selection.panels();
+
+    let mut page = Page::new(&selection.title(), columns, Page::usual_cell(columns));
+    page.note(&selection.conditions());
+    let name =
+        |rows: &[&Row]| Some(selection.label(rows[0], &selection.series)).filter(|name| !name.is_empty());
+    let entry = |(index, (_, rows)): (usize, &(_, Vec<&Row>))| {
+        (Symbol::Marker(index), name(rows).unwrap_or("one setting".into()))
+    };
+    let mut legend: Vec<_> = series.iter().enumerate().map(entry).collect();
+    legend.push((Symbol::Line(FAINT), "frontier".into()));
+    if !selection.without_inlining(&selection.rows).is_empty() {
+        legend.push((Symbol::Ring, "no inlining".into()));
+    }
+    page.legend(&legend);
+
+    for panel in &panels {
+        let plain = distinct(selection.without_inlining(&panel.rows).into_iter().map(|(_, plain)| plain));
+        let points: Vec<_> = panel.rows.iter().chain(&plain).filter_map(|row| point(row)).collect();
+        let (xs, ys): (Vec<f64>, Vec<f64>) = points.iter().copied().unzip();
+        let (x, y) =
+            (Axis::for_metric(&xs, selection.spec.log_x), Axis::for_metric(&ys, selection.spec.log_y));
+        let frame = page.panel(panel.place, &panel.heading, "", x, y);
+        let scene = &mut page.scene;
+        frame.draw_grid(scene);
+        frame.draw_axes(scene, &selection.x_name(), &selection.y_name(&panel.rows));
+
+        let corners: Vec<_> =
+            pareto(points, |&point| point).into_iter().map(|point| frame.at(point)).collect();
+        let ends = corners.iter().skip(1).map(|corner| corner.0).chain([frame.area.right]);
+        let stairs: Vec<_> =
+            corners.iter().zip(ends).flat_map(|(&corner, end)| [corner, (end, corner.1)]).collect();
+        scene.line(stairs, CURVE_WIDTH, FAINT);
+        for (index, (key, _)) in series.iter().enumerate() {
+            let rows = panel.rows.iter().filter(|row| cells(row, &selection.series) == *key);
+            let mut places: Vec<_> = rows.filter_map(|row| point(row)).map(|point| frame.at(point)).collect();
+            places.dedup();
+            places.into_iter().for_each(|place| Symbol::Marker(index).draw(scene, place));
+        }
+        plain.iter().filter_map(|row| point(row)).for_each(|point| Symbol::Ring.draw(scene, frame.at(point)));
+    }
+    page.scene
+}

@@ -1,0 +1,94 @@
+//! The words on a plot: its title, and the names and units of its axes.
+
+use super::select::Selection;
+use crate::results::{COST, describe_metric};
+use crate::table::{Row, distinct};
+
+/// The unit of each parameter that has one.
+const UNITS: [(&str, &str); 10] = [
+    ("inline.threshold", "calls"),
+    ("inline.max_size", "IR nodes"),
+    ("inline.budget", "IR nodes"),
+    ("inline.max_depth", "levels"),
+    ("inline.max_recursion", "levels"),
+    ("inline.max_targets", "targets"),
+    ("bitpermute.unroll_limit", "bits"),
+    ("measure.warmup", "clock readings"),
+    ("limit.fuel", "fuel"),
+    ("limit.memory", "bytes"),
+];
+
+impl Selection<'_> {
+    pub fn column_name(&self, column: usize) -> String {
+        let name = self.table().columns[column].trim_start_matches("arg.");
+        match UNITS.iter().find(|(parameter, _)| *parameter == name) {
+            Some((_, unit)) => format!("{name} ({unit})"),
+            None => describe_metric(name).into(),
+        }
+    }
+
+    pub fn x_name(&self) -> String {
+        self.spec.x_label.clone().unwrap_or_else(|| self.column_name(self.x))
+    }
+
+    /// What the metrics are called in `rows`, where `cost` may mean one thing only.
+    fn metrics_name(&self, rows: &[&Row]) -> String {
+        let meanings =
+            self.metrics.iter().flat_map(|metric| rows.iter().map(|row| self.results.meaning(row, metric)));
+        let names: Vec<&str> = distinct(meanings).into_iter().map(describe_metric).collect();
+        match &names[..] {
+            [_, _, ..] if names.iter().all(|name| name.ends_with("fuel")) => "fuel".into(),
+            _ => names.join(" and "),
+        }
+    }
+
+    pub fn y_name(&self, rows: &[&Row]) -> String {
+        let name = self.metrics_name(rows);
+        self.spec.y_label.clone().unwrap_or_else(|| match self.spec.per {
+            _ if self.is_relative() => format!("{name} (ratio)"),
+            Some(per) => format!("{name} / {per}"),
+            None => name,
+        })
+    }
+
+    pub fn title(&self) -> String {
+        self.spec.title.clone().unwrap_or_else(|| {
+            let name = self.metrics_name(&self.rows);
+            let x = describe_metric(self.table().columns[self.x].trim_start_matches("arg."));
+            let (initial, rest) = name.split_at(name.chars().next().map_or(0, char::len_utf8));
+            let link = if self.kind == super::Kind::Bars { "by" } else { "against" };
+            format!("{}{rest} {link} {x}", initial.to_uppercase())
+        })
+    }
+
+    /// The small print: what all rows share, what ratios are relative to, and the fuel model.
+    pub fn conditions(&self) -> String {
+        let table = self.table();
+        let is_shared = |&column: &usize| self.rows.iter().all(|row| row[column] == self.rows[0][column]);
+        let shared =
+            (0..table.dimensions()).filter(is_shared).filter(|&column| self.rows[0][column] != "default");
+        let mut parts = vec![self.label(self.rows[0], &shared.collect::<Vec<_>>())];
+        if self.spec.is_relative_to_no_inlining(table) {
+            parts.push("relative to no inlining".into());
+        } else if self.is_relative() {
+            let cells: Vec<_> =
+                self.spec.relative_to.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+            parts.push(format!("relative to {}", cells.join(", ")));
+        }
+        if let Some(model) =
+            self.results.fuel_model.as_ref().filter(|_| self.metrics_name(&self.rows).contains("fuel"))
+        {
+            parts.push(format!("fuel model: {model}"));
+        }
+        if self.metrics.iter().all(|metric| is_cost(metric)) {
+            parts.push("lower is better".into());
+        }
+        parts.retain(|part| !part.is_empty());
+        parts.join("  ·  ")
+    }
+}
+
+/// Whether less of `metric` is plainly better, so that there is a best point to mark.
+pub(super) fn is_cost(metric: &str) -> bool {
+    metric == COST || ["fuel", "cycles", "seconds", "instructions"].iter().any(|unit| metric.ends_with(unit))
+}

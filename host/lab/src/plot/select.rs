@@ -1,0 +1,268 @@
+//! Picks the rows that a plot shows, and sorts them into panels and series.
+
+use anyhow::{Context, bail, ensure};
+use inlab_runtime::did_you_mean;
+
+use super::spec::{Kind, PlotSpec};
+use crate::experiment::is_argument;
+use crate::results::{COST, Counterparts, Results};
+use crate::table::{Row, Table, cells, distinct, group_by, number};
+
+const MAX_PANELS: usize = 96;
+const MAX_SERIES: usize = 40;
+
+/// Consecutive whole numbers are drawn as steps from this many on.
+const FEWEST_STEPS: usize = 40;
+
+/// A plot's specification with nothing left open.
+pub(super) struct Selection<'a> {
+    pub spec: &'a PlotSpec,
+    pub results: &'a Results,
+    pub kind: Kind,
+    pub x: usize,
+    pub metrics: Vec<&'a str>,
+    pub rows: Vec<&'a Row>,
+    /// The columns that tell series apart.
+    pub series: Vec<usize>,
+    /// The columns that tell panels apart.
+    panels: Vec<usize>,
+    /// For ratios: the rows that values are divided by.
+    divisors: Option<Counterparts<'a>>,
+    plain: Counterparts<'a>,
+}
+
+/// The rows of one panel.
+pub(super) struct Panel<'a> {
+    /// Its place in the grid, counted along the rows.
+    pub place: usize,
+    pub heading: String,
+    pub rows: Vec<&'a Row>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(results: &'a Results, spec: &'a PlotSpec) -> anyhow::Result<Self> {
+        let table = &results.table;
+        spec.check(table)?;
+        let mut metrics: Vec<&str> = spec.y.0.iter().map(String::as_str).collect();
+        if metrics.is_empty() {
+            metrics.push(results.usual_metric());
+        }
+        let mut rows = matching(table, spec.filter.iter())?;
+        let x = match &spec.x {
+            Some(name) => table.column(name)?,
+            None => usual_x(table, &rows, spec)?,
+        };
+        // A panel without a single number, such as that of compile fuel on a CPU, is left out.
+        let applies = |row: &Row| metrics.iter().any(|metric| results.value(row, metric).is_some());
+        rows.retain(|row| !row[x].is_empty() && (applies(row) || row[table.dimensions()] != "ok"));
+        ensure!(
+            rows.iter().any(|row| applies(row)),
+            "no point has a value of `{}` to show",
+            metrics.join("`, `")
+        );
+
+        let kind = spec.kind.unwrap_or_else(|| usual_kind(table, &rows, x));
+        let (series, panels, plain) = (Vec::new(), Vec::new(), Counterparts::without_inlining(results));
+        let mut selection =
+            Selection { spec, results, kind, x, metrics, rows, series, panels, divisors: None, plain };
+        selection.assign_columns()?;
+        selection.find_divisors()?;
+        Ok(selection)
+    }
+
+    pub fn table(&self) -> &'a Table {
+        &self.results.table
+    }
+
+    /// Gives each column that still varies a role, so that no two rows are drawn in one place.
+    fn assign_columns(&mut self) -> anyhow::Result<()> {
+        let table = self.table();
+        let columns =
+            |names: &[String]| names.iter().map(|name| table.column(name)).collect::<Result<Vec<_>, _>>();
+        (self.series, self.panels) = (columns(&self.spec.series.0)?, columns(&self.spec.panels.0)?);
+        if self.kind == Kind::Bars && self.series.is_empty() {
+            self.series.extend(table.find("workload").filter(|&workload| workload != self.x));
+        }
+        let takes_series = self.series.is_empty() || !self.panels.is_empty();
+        for (column, name) in table.columns[..table.dimensions()].iter().enumerate() {
+            let has_role = column == self.x || self.series.contains(&column) || self.panels.contains(&column);
+            if has_role || !varies(&self.rows, column) {
+                continue;
+            }
+            let is_program = name == "workload" || name == "target";
+            match self.kind {
+                Kind::Curves | Kind::Steps if takes_series && !is_program => self.series.push(column),
+                Kind::Heatmap if self.series.is_empty() && !is_program => self.series.push(column),
+                Kind::Frontier if takes_series && name == "config" => self.series.push(column),
+                Kind::Frontier if !is_program && !is_argument(name) => {}
+                _ => self.panels.push(column),
+            }
+        }
+        if self.spec.panels.0.is_empty() {
+            self.panels.sort_by_key(|&column| table.columns[column] == "target");
+        }
+        let count = |columns: &[usize]| distinct(self.rows.iter().map(|row| cells(row, columns))).len();
+        let advice = "choose fewer rows with `where`";
+        ensure!(count(&self.panels) <= MAX_PANELS, "a plot may have {MAX_PANELS} panels; {advice}");
+        let in_legend = match self.kind {
+            Kind::Heatmap => 0,
+            Kind::Bars => count(&[self.x]),
+            _ => count(&self.series) * self.metrics.len(),
+        };
+        ensure!(in_legend <= MAX_SERIES, "a plot may have {MAX_SERIES} series; {advice}");
+        let takes_metrics = matches!(self.kind, Kind::Curves | Kind::Steps);
+        ensure!(
+            takes_metrics || self.metrics.len() == 1,
+            "only curves and steps can show more than one metric"
+        );
+        Ok(())
+    }
+
+    fn find_divisors(&mut self) -> anyhow::Result<()> {
+        let (table, wanted) = (self.table(), &self.spec.relative_to);
+        if wanted.0.is_empty() {
+            return Ok(());
+        }
+        self.divisors = Some(if self.spec.is_relative_to_no_inlining(table) {
+            ensure!(!self.results.no_inlining.rows.is_empty(), "these results have no runs without inlining");
+            Counterparts::without_inlining(self.results)
+        } else {
+            let is_named = |column: &str| wanted.iter().any(|(name, _)| name == column);
+            Counterparts::new(table, matching(table, wanted.iter())?, is_named)
+        });
+        Ok(())
+    }
+
+    pub fn is_relative(&self) -> bool {
+        self.divisors.is_some()
+    }
+
+    /// What is drawn for `metric` in `row`; `None` if the point, or the one it is divided by, failed.
+    pub fn value(&self, row: &Row, metric: &str) -> Option<f64> {
+        let divisor = match &self.divisors {
+            Some(divisors) => self.results.value(divisors.of(row)?, metric)?,
+            None => self.spec.per.unwrap_or(1.0),
+        };
+        Some(self.results.value(row, metric)? / divisor).filter(|value| value.is_finite())
+    }
+
+    /// The panels, and how many stand side by side.
+    pub fn panels(&self) -> (Vec<Panel<'a>>, usize) {
+        let groups = group_by(self.rows.iter().copied(), |row| cells(row, &self.panels));
+        let split = self.panels.len().saturating_sub(1);
+        let down = distinct(groups.iter().map(|(key, _)| &key[..split]));
+        let across = distinct(groups.iter().map(|(key, _)| &key[split..]));
+        let is_grid = down.len() > 1 && across.len() <= 6 && self.kind != Kind::Bars;
+        let columns = match groups.len() {
+            _ if self.kind == Kind::Bars => 1,
+            _ if is_grid => across.len(),
+            count @ 0..=3 => count,
+            4 => 2,
+            5 | 6 | 9 => 3,
+            _ => 4,
+        };
+        let index = |keys: &[&[&str]], key: &[&str]| keys.iter().position(|&other| other == key).unwrap_or(0);
+        let panel = |(order, (key, rows)): (usize, &(Vec<&str>, Vec<&'a Row>))| Panel {
+            place: if is_grid {
+                index(&down, &key[..split]) * columns + index(&across, &key[split..])
+            } else {
+                order
+            },
+            heading: self.label(rows[0], &self.panels),
+            rows: rows.clone(),
+        };
+        (groups.iter().enumerate().map(panel).collect(), columns)
+    }
+
+    /// Names the cells of `row` in `columns`: `fib, z14, inline.budget = 100`.
+    pub fn label(&self, row: &Row, columns: &[usize]) -> String {
+        let part = |&column: &usize| match self.table().columns[column].as_str() {
+            "workload" | "target" | "config" => row[column].clone(),
+            name => format!("{} = {}", name.trim_start_matches("arg."), row[column]),
+        };
+        columns.iter().filter(|&&column| !row[column].is_empty()).map(part).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The runs without inlining that belong to `rows`, each with the row that it stands beside.
+    pub fn without_inlining(&self, rows: &[&'a Row]) -> Vec<(&'a Row, &'a Row)> {
+        rows.iter().filter_map(|&row| Some((row, self.plain.of(row)?))).collect()
+    }
+}
+
+impl PlotSpec {
+    /// Refuses a plot that names a column which `table` lacks. The rows play no part.
+    pub(crate) fn check(&self, table: &Table) -> anyhow::Result<()> {
+        if let Some(x) = &self.x {
+            table.column(x)?;
+        }
+        for name in self.y.0.iter().filter(|&name| name != COST) {
+            ensure!(table.column(name)? > table.dimensions(), "`{name}` is not a metric");
+        }
+        let divisors = self.relative_to.iter().filter(|_| !self.is_relative_to_no_inlining(table));
+        let keys = self.filter.iter().chain(divisors).map(|(name, _)| name);
+        for name in self.series.0.iter().chain(&self.panels.0).map(String::as_str).chain(keys) {
+            ensure!(
+                table.column(name)? <= table.dimensions(),
+                "`{name}` is a metric, which cannot pick rows"
+            );
+        }
+        ensure!(self.per.is_none_or(|per| per > 0.0), "`per` must be above 0");
+        Ok(())
+    }
+
+    pub(super) fn is_relative_to_no_inlining(&self, table: &Table) -> bool {
+        self.relative_to.iter().eq([("inline.policy", "none")]) && table.find("inline.policy").is_none()
+    }
+}
+
+fn varies(rows: &[&Row], column: usize) -> bool {
+    rows.iter().any(|row| row[column] != rows[0][column])
+}
+
+fn matching<'a, 'b>(
+    table: &'a Table,
+    wanted: impl Iterator<Item = (&'b str, &'b str)>,
+) -> anyhow::Result<Vec<&'a Row>> {
+    let mut rows: Vec<&Row> = table.rows.iter().collect();
+    for (name, wanted) in wanted {
+        let column = table.column(name)?;
+        let present = distinct(rows.iter().map(|row| row[column].as_str()));
+        let is_same = |a: &str, b: &str| a == b || number(a).is_some_and(|a| Some(a) == number(b));
+        let is_present = |value: &str| present.iter().any(|cell| is_same(cell, value));
+        let choices: Vec<&str> =
+            if is_present(wanted) { vec![wanted] } else { wanted.split(',').map(str::trim).collect() };
+        if let Some(absent) = choices.iter().find(|choice| !is_present(choice)) {
+            bail!("no row has `{name}` = `{absent}`{}", did_you_mean(absent, present.iter().copied()));
+        }
+        rows.retain(|row| choices.iter().any(|choice| is_same(&row[column], choice)));
+    }
+    Ok(rows)
+}
+
+/// The first variable that varies; failing that, what else does.
+fn usual_x(table: &Table, rows: &[&Row], spec: &PlotSpec) -> anyhow::Result<usize> {
+    if spec.kind == Some(Kind::Frontier) {
+        return table.column("code_bytes");
+    }
+    let is_free = |name: &String| !spec.series.0.contains(name) && !spec.panels.0.contains(name);
+    let is_variable = |name: &String| !["workload", "target", "config"].contains(&name.as_str());
+    let variables = (0..table.dimensions()).filter(|&column| is_variable(&table.columns[column]));
+    let varying = variables.filter(|&column| is_free(&table.columns[column]) && varies(rows, column));
+    let has_names =
+        |&column: &usize| rows.iter().any(|row| !row[column].is_empty() && number(&row[column]).is_none());
+    varying.min_by_key(has_names).or(table.find("config")).context("say which column is `x`")
+}
+
+fn usual_kind(table: &Table, rows: &[&Row], x: usize) -> Kind {
+    let numbers: Option<Vec<f64>> =
+        distinct(rows.iter().map(|row| &row[x])).into_iter().map(|c| number(c)).collect();
+    match numbers {
+        _ if x > table.dimensions() => Kind::Frontier,
+        Some(_) if table.columns[x] == "config" => Kind::Bars,
+        Some(xs) if xs.len() >= FEWEST_STEPS && xs.windows(2).all(|pair| pair[1] == pair[0] + 1.0) => {
+            Kind::Steps
+        }
+        Some(_) => Kind::Curves,
+        None => Kind::Bars,
+    }
+}

@@ -1,0 +1,62 @@
+//! What people read: the summary of a sweep, and `report.html`.
+
+mod page;
+mod summary;
+
+pub(crate) use page::Page;
+pub use summary::Summary;
+
+use crate::plot::Figure;
+use crate::sweep::Findings;
+use crate::table::Table;
+
+/// The report of a sweep, given its figures and their SVG.
+pub(crate) fn sweep_page(findings: &Findings, figures: &[(&Figure, &str)]) -> String {
+    let (manifest, summary) = (&findings.manifest, findings.summary());
+    let mut page = Page::new(&manifest.experiment.name);
+    page.paragraph(&manifest.experiment.description);
+    let (points, failed) = (findings.results.table.rows.len(), findings.failures.rows.len());
+    page.paragraph(&match failed {
+        0 => format!(
+            "{points} points. At each, the output and the exit status are those of the unoptimised program."
+        ),
+        _ => format!("{points} points, with {failed} failures, which are listed below."),
+    });
+
+    page.heading("Best settings");
+    summary.tables.iter().for_each(|(caption, table)| page.table(caption, table));
+    if !summary.left_out.is_empty() {
+        page.paragraph(&format!(
+            "Left out of every mean, because a point failed: {}.",
+            summary.left_out.join(", ")
+        ));
+    }
+    if failed > 0 {
+        page.heading("Failures");
+        page.table("Points without numbers", &findings.failures);
+    }
+    page.heading("Plots");
+    figures.iter().for_each(|(figure, svg)| page.figure(figure, svg));
+    if !findings.steps.rows.is_empty() {
+        page.heading("Steps");
+        page.table("The call sites whose comparison flips at each value (steps.csv)", &findings.steps);
+    }
+
+    page.heading("Reproduce");
+    let (options, arguments) =
+        manifest.command.split_at(manifest.command.find(" -- ").unwrap_or(manifest.command.len()));
+    page.code(&format!("{options} --reproduce{arguments}"));
+    page.paragraph(&format!(
+        "Made by inlab {}. Cycles are simulated; manifest.json has every parameter.",
+        manifest.version
+    ));
+    let mut hashes = Table::new(["input", "SHA-256"]);
+    hashes
+        .rows
+        .extend(manifest.compiler_module.iter().map(|hash| vec!["the compiler module".into(), hash.clone()]));
+    hashes.rows.extend(
+        manifest.cpus.iter().chain(&manifest.inputs).map(|(name, hash)| vec![name.clone(), hash.clone()]),
+    );
+    page.table("What the results depend on", &hashes);
+    page.finish()
+}

@@ -1,0 +1,110 @@
+//! The results of a sweep, as plots and summaries read them.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use crate::experiment::steers_inlining;
+use crate::sweep::Manifest;
+use crate::table::{Row, Table, cells};
+
+/// The file with one row per point.
+pub const RESULTS_FILE: &str = "results.csv";
+
+/// The file with the same columns that holds the runs without inlining.
+pub const NO_INLINING_FILE: &str = "no-inlining.csv";
+
+/// The metric that means `fuel` on the `wasm` target and `cycles` on a CPU.
+pub const COST: &str = "cost";
+
+/// A table of results and what belongs beside it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Results {
+    /// One row per point.
+    pub table: Table,
+    /// The same programs without inlining, under the same columns. It may have no rows.
+    pub no_inlining: Table,
+    /// The fuel model, if all points share one and it is known.
+    pub fuel_model: Option<String>,
+}
+
+impl Results {
+    /// Reads a table, and the no-inlining runs and the manifest in its folder if they belong to it.
+    pub fn read(path: &Path) -> anyhow::Result<Results> {
+        let table = Table::read(path)?;
+        let plain = path.with_file_name(NO_INLINING_FILE);
+        let no_inlining = plain.exists().then(|| Table::read(&plain)).transpose()?;
+        let no_inlining = no_inlining.filter(|plain| plain.columns == table.columns).unwrap_or_default();
+        let manifest = path.parent().and_then(|folder| Manifest::read(folder).ok());
+        Ok(Results { table, no_inlining, fuel_model: manifest.and_then(|manifest| manifest.fuel_model()) })
+    }
+
+    /// The column that `metric` stands for in `row`.
+    pub(crate) fn meaning<'a>(&self, row: &Row, metric: &'a str) -> &'a str {
+        match self.table.find("target").map(|column| row[column].as_str()) {
+            _ if metric != COST => metric,
+            None | Some("wasm") => "fuel",
+            Some(_) => "cycles",
+        }
+    }
+
+    /// The value of `metric` in `row`; `None` if the point failed or the metric does not apply.
+    pub fn value(&self, row: &Row, metric: &str) -> Option<f64> {
+        self.table.metric(row, self.meaning(row, metric))
+    }
+
+    /// The metric that is shown when nobody says which.
+    pub(crate) fn usual_metric(&self) -> &str {
+        let has_cost = self.table.find("fuel").or(self.table.find("cycles")).is_some();
+        self.table.columns.get(self.table.dimensions() + 1).filter(|_| !has_cost).map_or(COST, String::as_str)
+    }
+}
+
+/// Rows to compare others with, each found by its cells in the columns that the two must share.
+pub(crate) struct Counterparts<'a> {
+    shared: Vec<usize>,
+    rows: HashMap<Vec<&'a str>, &'a Row>,
+}
+
+impl<'a> Counterparts<'a> {
+    /// `rows` as the counterparts of all that differ from them only in dimensions whose names satisfy `may_differ`.
+    pub fn new(
+        table: &Table,
+        rows: impl IntoIterator<Item = &'a Row>,
+        may_differ: impl Fn(&str) -> bool,
+    ) -> Self {
+        let shared: Vec<usize> =
+            (0..table.dimensions()).filter(|&column| !may_differ(&table.columns[column])).collect();
+        let rows = rows.into_iter().map(|row| (cells(row, &shared), row)).collect();
+        Counterparts { shared, rows }
+    }
+
+    /// The runs without inlining.
+    pub fn without_inlining(results: &'a Results) -> Self {
+        Counterparts::new(&results.table, &results.no_inlining.rows, steers_inlining)
+    }
+
+    pub fn of(&self, row: &Row) -> Option<&'a Row> {
+        self.rows.get(&cells(row, &self.shared)).copied()
+    }
+}
+
+/// A metric in words, with its unit.
+pub(crate) fn describe_metric(name: &str) -> &str {
+    match name {
+        "fuel" => "run fuel",
+        "compile_fuel" => "compile fuel",
+        "total_fuel" => "total fuel",
+        "cycles" => "simulated cycles",
+        "icache_misses" => "simulated I-cache misses",
+        "dcache_misses" => "simulated D-cache misses",
+        "branch_misses" => "simulated branch misses",
+        "steady_fuel" => "steady-state fuel",
+        "steady_cycles" => "steady simulated cycles",
+        "code_bytes" => "code size (bytes)",
+        "inlined" => "calls inlined",
+        "guard_failures" => "failed guards",
+        "deopts" => "deoptimisations",
+        "median_seconds" => "median wall time (s)",
+        other => other,
+    }
+}

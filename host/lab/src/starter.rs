@@ -1,0 +1,23 @@
+//! The starter experiment of `inlab new`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+
+use crate::files;
+
+const FILES: [(&str, &str); 2] = [
+    ("experiment.toml", include_str!("../assets/starter/experiment.toml")),
+    ("shapes.rb", include_str!("../assets/starter/shapes.rb")),
+];
+
+/// Writes an experiment and its workload to `folder`, replacing nothing. Returns the experiment's path.
+pub fn write_starter(folder: &Path) -> anyhow::Result<PathBuf> {
+    for (name, _) in FILES {
+        ensure!(!folder.join(name).exists(), "{} exists already", folder.join(name).display());
+    }
+    for (name, text) in FILES {
+        files::write_atomically(&folder.join(name), text.as_bytes())?;
+    }
+    Ok(folder.join(FILES[0].0))
+}

@@ -1,0 +1,105 @@
+//! `manifest.json`: everything that a sweep's results depend on.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use inlab_guest_ir::params::Params;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::experiment::Experiment;
+use crate::files;
+
+pub(crate) const MANIFEST_FILE: &str = "manifest.json";
+
+/// The version of the manifest and shard formats.
+pub(super) const FORMAT: u64 = 1;
+
+/// What was run, and by what. It holds no time and no host, so that a second run writes the same bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The version of this format.
+    pub format: u64,
+    /// The version of inlab.
+    pub version: String,
+    /// The command that makes these results.
+    pub command: String,
+    /// The SHA-256 of the hosted compiler's module.
+    pub compiler_module: Option<String>,
+    /// The SHA-256 of the file of each CPU among the targets.
+    pub cpus: BTreeMap<String, String>,
+    /// The SHA-256 of each program, required file, data file, policy and profile.
+    pub inputs: BTreeMap<String, String>,
+    /// The value of each parameter at points that do not set it.
+    pub parameters: BTreeMap<String, String>,
+    /// The experiment, with its defaults filled in.
+    pub experiment: Experiment,
+}
+
+impl Manifest {
+    pub(super) fn new(
+        experiment: &Experiment,
+        command: &str,
+        hashes: &BTreeMap<PathBuf, String>,
+    ) -> Manifest {
+        let relative = |path: &Path| files::portable(path.strip_prefix(&experiment.folder).unwrap_or(path));
+        let defaults = Params::describe().into_iter().map(|param| (param.name.to_owned(), param.default));
+        let cpu = |target: &String| Some((target.clone(), files::hash(inlab_runtime::built_in_cpu(target)?)));
+        Manifest {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            command: command.into(),
+            compiler_module: None,
+            cpus: experiment.targets.0.iter().filter_map(cpu).collect(),
+            inputs: hashes.iter().map(|(path, hash)| (relative(path), hash.clone())).collect(),
+            parameters: defaults.chain(experiment.set.0.iter().cloned()).collect(),
+            experiment: experiment.clone(),
+        }
+    }
+
+    /// Reads the manifest in `folder`.
+    pub fn read(folder: &Path) -> anyhow::Result<Manifest> {
+        read_json(&folder.join(MANIFEST_FILE))
+    }
+
+    /// The fuel model, unless it differs between points.
+    pub(crate) fn fuel_model(&self) -> Option<String> {
+        let experiment = &self.experiment;
+        let tables =
+            experiment.workloads.iter().map(|w| &w.set).chain(experiment.configs.iter().map(|c| &c.set));
+        let set = tables.flat_map(|table| table.iter()).map(|(name, _)| name);
+        let mut names = set.chain(experiment.variables().map(|variable| variable.name.as_str()));
+        self.parameters.get("fuel.model").filter(|_| names.all(|name| name != "fuel.model")).cloned()
+    }
+
+    /// The entries that differ from `other`'s, such as `inputs: fib.rb`. How the command was spelt is no difference.
+    pub(super) fn differences(&self, other: &Manifest) -> Vec<String> {
+        let (own, other) = (serde_json::json!(self), serde_json::json!(other));
+        let differing = |a: &Value, b: &Value| {
+            let names = [a, b].into_iter().filter_map(Value::as_object).flat_map(|object| object.keys());
+            crate::table::distinct(names.filter(|&name| a[name] != b[name]).cloned())
+        };
+        let describe = |name: String| match differing(&own[&name], &other[&name]) {
+            entries if entries.is_empty() => name,
+            entries => format!("{name}: {}", entries.join(", ")),
+        };
+        differing(&own, &other).into_iter().filter(|name| name != "command").map(describe).collect()
+    }
+}
+
+/// Reads a manifest or a shard, after making sure that it has the format which this inlab writes.
+pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
+    let text = files::read_text(path)?;
+    let parse = || {
+        let value: Value = serde_json::from_str(&text)?;
+        ensure!(value["format"] == FORMAT, "this inlab reads format {FORMAT}, not {}", value["format"]);
+        Ok(serde_json::from_value(value)?)
+    };
+    parse().with_context(|| path.display().to_string())
+}
+
+pub(super) fn to_json(value: &impl Serialize) -> anyhow::Result<Vec<u8>> {
+    Ok((serde_json::to_string_pretty(value)? + "\n").into())
+}

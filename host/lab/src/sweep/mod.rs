@@ -1,0 +1,85 @@
+//! Runs every point of an experiment, so that the results depend on nothing but the experiment.
+
+mod cache;
+mod exact;
+mod findings;
+mod inputs;
+mod manifest;
+mod reproduce;
+mod runner;
+mod shard;
+mod timing;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Context;
+use inlab_runtime::Job;
+
+pub use findings::Findings;
+pub use manifest::Manifest;
+pub use reproduce::Stored;
+pub use runner::Options;
+pub(crate) use runner::{Measurement, Runner};
+pub use shard::{Part, Shard, merge};
+pub use timing::TIMINGS_FILE;
+
+use crate::experiment::Experiment;
+use crate::files;
+
+/// An experiment that has been checked and is ready to run.
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    experiment: Experiment,
+    command: String,
+}
+
+impl Sweep {
+    /// Reads an experiment file.
+    pub fn load(path: impl AsRef<Path>) -> anyhow::Result<Sweep> {
+        let path = path.as_ref();
+        let command = format!("inlab sweep {}", files::shell_word(&files::portable(path)));
+        Sweep::new(Experiment::load(path)?, command).with_context(|| path.display().to_string())
+    }
+
+    /// Checks an experiment. `command` is what the report gives as the way to run it again.
+    pub fn new(experiment: Experiment, command: String) -> anyhow::Result<Sweep> {
+        let experiment = experiment.completed()?;
+        let columns = findings::empty_table(&experiment);
+        for (index, plot) in experiment.plots.iter().enumerate() {
+            plot.check(&columns).with_context(|| format!("plot {}", index + 1))?;
+        }
+        Ok(Sweep { experiment, command })
+    }
+
+    /// The experiment, with its defaults filled in.
+    pub fn experiment(&self) -> &Experiment {
+        &self.experiment
+    }
+
+    /// Runs every point. A point that fails is a row with a status; an error means that none could run.
+    pub fn run(&self, options: &Options) -> anyhow::Result<Findings> {
+        let (manifest, measurements, runs) = self.measure(|total| (0..total).collect(), options)?;
+        Ok(Findings::new(manifest, &measurements, runs))
+    }
+
+    /// Measures the points that `choose` picks, given their total. Also returns how many had to be run.
+    fn measure(
+        &self,
+        choose: impl FnOnce(usize) -> Vec<usize>,
+        options: &Options,
+    ) -> anyhow::Result<(Manifest, Vec<Arc<Measurement>>, usize)> {
+        let experiment = &self.experiment;
+        let jobs = experiment
+            .points()
+            .iter()
+            .map(|point| experiment.job(point))
+            .collect::<anyhow::Result<Vec<_>>>()?;
+        let mut runner = Runner::new(options)?;
+        let manifest = Manifest::new(experiment, &self.command, runner.input_hashes(&jobs)?);
+        let chosen: Vec<Job> = choose(jobs.len()).into_iter().map(|index| jobs[index].clone()).collect();
+        drop(jobs);
+        let measurements = runner.measure(&chosen, &experiment.dimensions())?;
+        Ok((manifest, measurements, runner.runs))
+    }
+}

@@ -1,0 +1,116 @@
+//! Splits a sweep over machines, and joins the parts.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::manifest::{FORMAT, Manifest, read_json, to_json};
+use super::runner::Measurement;
+use super::{Findings, Sweep};
+use crate::files;
+
+const SHARD_FILE: &str = "shard.json";
+
+/// Part `index` of `count`, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl Shard {
+    /// The numbers of its points among `total`. Dealing them in turn gives each shard some of every workload.
+    fn points(self, total: usize) -> impl Iterator<Item = usize> {
+        (self.index - 1..total).step_by(self.count)
+    }
+
+    /// The name of its folder, such as `shard-2-of-8`.
+    pub fn folder_name(self) -> String {
+        format!("shard-{}-of-{}", self.index, self.count)
+    }
+
+    fn is_valid(self) -> bool {
+        (1..=self.count).contains(&self.index) && self.count <= crate::experiment::MAX_POINTS
+    }
+}
+
+impl std::str::FromStr for Shard {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> anyhow::Result<Shard> {
+        let parse = |(index, count): (&str, &str)| {
+            Some(Shard { index: index.parse().ok()?, count: count.parse().ok()? })
+        };
+        let shard = text.split_once('/').and_then(parse).filter(|shard| shard.is_valid());
+        shard.context("expected I/N with I from 1 to N, such as 2/8")
+    }
+}
+
+/// The results of one shard. They are one file, so that an interruption leaves all of them or none.
+#[derive(Serialize, Deserialize)]
+pub struct Part {
+    format: u64,
+    shard: Shard,
+    manifest: Manifest,
+    measurements: Vec<Arc<Measurement>>,
+}
+
+impl Sweep {
+    /// Runs only the points of `shard`.
+    pub fn run_shard(&self, shard: Shard, options: &super::Options) -> anyhow::Result<Part> {
+        let (manifest, measurements, _) = self.measure(|total| shard.points(total).collect(), options)?;
+        Ok(Part { format: FORMAT, shard, manifest, measurements })
+    }
+}
+
+impl Part {
+    /// Writes it to `folder`, for [`merge`].
+    pub fn write(&self, folder: &Path) -> anyhow::Result<()> {
+        files::write_atomically(&folder.join(SHARD_FILE), &to_json(self)?)
+    }
+
+    /// How many points it has, and how many of them failed.
+    pub fn counts(&self) -> (usize, usize) {
+        let failed = self.measurements.iter().filter(|run| run.status != inlab_runtime::Status::Ok);
+        (self.measurements.len(), failed.count())
+    }
+}
+
+/// Joins the shards in `folders`, refusing missing, repeated and mismatched ones.
+pub fn merge(folders: &[PathBuf]) -> anyhow::Result<Findings> {
+    let read = |folder: &PathBuf| read_json::<Part>(&folder.join(SHARD_FILE));
+    let parts = folders.iter().map(read).collect::<anyhow::Result<Vec<_>>>()?;
+    let first = parts.first().context("there is no shard to merge")?;
+    let mut by_index = BTreeMap::new();
+    for (part, folder) in parts.iter().zip(folders) {
+        let (name, first_name, Shard { index, count }) = (folder.display(), folders[0].display(), part.shard);
+        ensure!(part.shard.is_valid(), "{name} calls itself shard {index}/{count}, which cannot be");
+        let expected = first.shard.count;
+        ensure!(count == expected, "{name} is one of {count} shards, and {first_name} one of {expected}");
+        let differences = part.manifest.differences(&first.manifest).join("; ");
+        ensure!(
+            differences.is_empty(),
+            "{name} and {first_name} are of different sweeps: they differ in {differences}"
+        );
+        if let Some((_, earlier)) = by_index.insert(index, (part, folder)) {
+            bail!("{} and {name} are both shard {index}/{count}", earlier.display());
+        }
+    }
+    let missing: Vec<String> =
+        (1..=first.shard.count).filter(|i| !by_index.contains_key(i)).map(|i| i.to_string()).collect();
+    ensure!(missing.is_empty(), "missing shards of {}: {}", first.shard.count, missing.join(", "));
+
+    let mut manifest = by_index[&1].0.manifest.clone();
+    manifest.experiment = manifest.experiment.completed()?;
+    let points = manifest.experiment.points();
+    let mut measurements = BTreeMap::new();
+    for (part, folder) in by_index.into_values() {
+        let (found, expected) = (part.measurements.len(), part.shard.points(points.len()).count());
+        ensure!(found == expected, "{} has {found} points instead of {expected}", folder.display());
+        measurements.extend(part.shard.points(points.len()).zip(part.measurements.iter().cloned()));
+    }
+    Ok(Findings::new(manifest, &measurements.into_values().collect::<Vec<_>>(), 0))
+}
