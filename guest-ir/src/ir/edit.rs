@@ -83,6 +83,15 @@ impl Function {
         data.terminator.uses_mut().for_each(|arg| *arg = replace(*arg));
     }
 
+    /// Makes `inst`, or else the terminator of `block`, use `new` instead of `old`.
+    pub fn replace_use(&mut self, block: Block, inst: Option<Inst>, old: Value, new: Value) {
+        let replace = |arg: &mut Value| *arg = if *arg == old { new } else { *arg };
+        match inst {
+            Some(inst) => self.insts[inst].args.iter_mut().for_each(replace),
+            None => self.blocks[block].terminator.uses_mut().for_each(replace),
+        }
+    }
+
     /// Makes an instruction with one result that no block lists yet.
     pub fn make_value(
         &mut self,

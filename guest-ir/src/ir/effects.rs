@@ -5,7 +5,7 @@ use std::ops::BitOr;
 use super::{Boxed, Op, RubyOp};
 
 /// A set of kinds of mutable state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Places(u8);
 
 impl Places {

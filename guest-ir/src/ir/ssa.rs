@@ -145,14 +145,8 @@ impl Walk<'_> {
     }
 
     fn rewrite(&mut self, at: Use) {
-        let old = self.value;
         let new = if at.inst.is_some() { self.at_start(at.block) } else { self.at_end(at.block) };
-        let data = &mut self.function.blocks[at.block];
-        let replace = |arg: &mut Value| *arg = if *arg == old { new } else { *arg };
-        match at.inst {
-            Some(inst) => self.function.insts[inst].args.iter_mut().for_each(replace),
-            None => data.terminator.uses_mut().for_each(replace),
-        }
+        self.function.replace_use(at.block, at.inst, self.value, new);
     }
 
     fn at_end(&mut self, block: Block) -> Value {

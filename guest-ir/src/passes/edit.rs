@@ -61,6 +61,11 @@ impl Flow {
         incoming.filter(move |edge| self.loops.contains(of, edge.from))
     }
 
+    /// Whether no iteration of a loop gets to the next without running `block`.
+    pub fn runs_every_iteration(&self, of: Loop, block: Block) -> bool {
+        self.back_edges(of).all(|edge| self.dominators.dominates(block, edge.from))
+    }
+
     /// The preheader of a loop, once [`Flow::with_preheaders`] has made it.
     pub fn preheader(&self, of: Loop) -> Block {
         self.entries(of).next().expect("a loop is entered").from

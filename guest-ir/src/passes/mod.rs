@@ -5,10 +5,18 @@
 
 mod blocks;
 mod dead;
+mod duplicate;
 pub mod edit;
+mod escape;
 pub mod evaluate;
 mod fold;
+mod licm;
+mod memory;
 mod parameters;
+mod ranges;
+mod rotate;
+mod sink;
+mod thread;
 
 use self::dead::Loads;
 use crate::ir::{Function, Op, RubyOp};
@@ -30,6 +38,23 @@ pub fn simplify(function: &mut Function, params: &Params) {
 pub fn optimize(function: &mut Function, params: &Params, observer: &mut dyn Observer) {
     let mut pipeline = Pipeline { function, params, observer, loads: Loads::MayTrap };
     pipeline.simplify();
+    pipeline.function.compact();
+    let ruby = pipeline.function.insts.values().any(|data| matches!(data.op, Op::Ruby(_)));
+    pipeline.thread();
+    if ruby && pipeline.forward_loads() | pipeline.replace_objects() {
+        pipeline.thread();
+    }
+    // Hoisted guards show classes before the loop, which lets more loads be carried round it or hoisted in turn.
+    if pipeline.hoist() && ruby {
+        pipeline.forward_loads();
+        pipeline.hoist();
+    }
+    pipeline.improve("ranges", params.opt_ranges, ranges::run);
+    if remove_anchors(pipeline.function) {
+        pipeline.run("dce", params.opt_dce, |function| dead::run(function, Loads::MayTrap));
+    }
+    pipeline.run("cfg", params.opt_cfg, blocks::run);
+    pipeline.improve("rotate", params.opt_rotate, rotate::run);
     pipeline.finish();
 }
 
@@ -37,6 +62,7 @@ pub fn optimize(function: &mut Function, params: &Params, observer: &mut dyn Obs
 pub fn tidy(function: &mut Function, params: &Params, observer: &mut dyn Observer) {
     let mut pipeline = Pipeline { function, params, observer, loads: Loads::NeverTrap };
     pipeline.simplify();
+    pipeline.thread();
     pipeline.finish();
 }
 
@@ -75,11 +101,59 @@ impl Pipeline<'_> {
         }
     }
 
-    fn finish(&mut self) {
-        let loads = self.loads;
-        if remove_anchors(self.function) {
-            self.run("dce", self.params.opt_dce, |function| dead::run(function, loads));
+    /// Runs `pass`, and cleans up after it if it changed something.
+    fn improve(
+        &mut self,
+        name: &'static str,
+        enabled: bool,
+        pass: impl FnOnce(&mut Function) -> bool,
+    ) -> bool {
+        let changed = self.run(name, enabled, pass);
+        if changed {
+            self.simplify();
         }
+        changed
+    }
+
+    fn thread(&mut self) {
+        for _ in 0..MOST_ROUNDS {
+            if !self.improve("thread", self.params.opt_thread, thread::run) {
+                break;
+            }
+        }
+    }
+
+    fn forward_loads(&mut self) -> bool {
+        self.improve("loads", self.params.opt_loads, memory::forward::run)
+    }
+
+    fn hoist(&mut self) -> bool {
+        self.improve("licm", self.params.opt_licm, licm::run)
+    }
+
+    /// Scalar replacement, a layer of objects at a time.
+    fn replace_objects(&mut self) -> bool {
+        let (mut changed, mut unsimplified) = (false, false);
+        for _ in 0..2 * MOST_ROUNDS {
+            let mut progress = escape::Progress::default();
+            self.run("escape", self.params.opt_escape, |function| {
+                progress = escape::run(function);
+                progress.replaced
+            });
+            unsimplified |= progress.replaced;
+            if unsimplified && (progress.forwarded || !progress.replaced) {
+                self.simplify();
+                (changed, unsimplified) = (true, false);
+            }
+            if !progress.replaced && !self.improve("escape", self.params.opt_escape, escape::merge::run) {
+                break;
+            }
+        }
+        changed
+    }
+
+    fn finish(&mut self) {
+        self.run("sink", self.params.opt_sink, sink::run);
         self.run("cfg", self.params.opt_cfg, blocks::run);
         self.function.compact();
     }

@@ -12,6 +12,7 @@ mod scope;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
+pub(super) use self::scalar::{mirrored, opposite};
 use self::scope::{Known, Scope};
 use super::evaluate::mask;
 use crate::analysis::uncast;

@@ -1,10 +1,12 @@
 //! Improves block parameters: removes those that always get the same value, shows the class of the others, and
 //! passes numbers and truth values without their boxes.
 
+mod redundant;
+
 use cranelift_entity::EntityRef;
 
 use super::edit::{append, retain_params};
-use crate::analysis::{Cfg, class_of, uncast};
+use crate::analysis::{Cfg, class_of};
 use crate::ir::{Aliases, Block, Boxed, ClassId, Def, Function, Op, RubyOp, Type, Value};
 use crate::params::Params;
 use crate::ruby::word;
@@ -18,18 +20,19 @@ pub fn run(function: &mut Function, params: &Params) -> bool {
         function.blocks[block].params.iter().any(|&param| function.ty(param) == Type::Tagged)
     };
     let contents = if joins.iter().any(tagged) { infer(function, &cfg, &joins) } else { Vec::new() };
-    let mut aliases = find_redundant(function, &cfg, &joins);
+    let mut aliases = redundant::find(function, &cfg, &joins);
     let mut changed = !aliases.is_empty();
     let redundant = aliases.clone();
     let kept = |param| redundant.resolve(param) == param;
     if !contents.is_empty() {
         let examined = examined_params(function, &cfg);
         for &block in &joins {
+            let mut unboxed = Vec::new();
             for place in 0..function.blocks[block].params.len() {
                 let param = function.blocks[block].params[place];
                 let contents = contents[param.index()];
                 match (contents.unboxed().filter(|_| params.opt_unbox && kept(param)), contents.kind) {
-                    (Some(boxed), _) => unbox(function, &cfg, (block, place), boxed, &mut aliases),
+                    (Some(boxed), _) => unboxed.push((place, boxed)),
                     // Folding makes the uses of the parameter use the cast.
                     (_, Kind::Class(class)) if examined[param.index()] => {
                         prepend(function, block, RubyOp::Cast(class), param);
@@ -38,55 +41,15 @@ pub fn run(function: &mut Function, params: &Params) -> bool {
                 }
                 changed = true;
             }
+            // After the casts, so that the boxes stand before them: a cast of a twin becomes a cast of a box.
+            for (place, boxed) in unboxed {
+                unbox(function, &cfg, (block, place), boxed, &mut aliases);
+            }
         }
     }
     retain_params(function, &cfg.order, kept);
     aliases.apply(function, &cfg.order);
     changed
-}
-
-/// Finds the parameters that get one value besides themselves, or the same values as an earlier parameter. Repeating
-/// that finds all that are needless in a reducible graph (Aycock and Horspool).
-fn find_redundant(function: &Function, cfg: &Cfg, joins: &[Block]) -> Aliases {
-    let mut aliases = Aliases::default();
-    let plain = |aliases: &Aliases, mut value| loop {
-        let next = aliases.resolve(uncast(function, value));
-        if std::mem::replace(&mut value, next) == next {
-            return next;
-        }
-    };
-    let mut by_first_arg = Vec::new();
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &block in joins {
-            let params = &function.blocks[block].params;
-            let args =
-                |place: usize| cfg.incoming(block).iter().map(move |&edge| function.edge(edge).args[place]);
-            by_first_arg.clear();
-            for (place, &param) in params.iter().enumerate() {
-                if aliases.resolve(param) != param {
-                    continue;
-                }
-                let mut others = args(place).map(|arg| plain(&aliases, arg)).filter(|&arg| arg != param);
-                let first = others.next().expect("a reachable block is entered from outside");
-                if others.all(|other| other == first) {
-                    aliases.set(param, first);
-                    changed = true;
-                } else {
-                    by_first_arg.push((first, place));
-                }
-            }
-            by_first_arg.sort_unstable();
-            for pair in by_first_arg.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
-                let (earlier, later) = (pair[0].1, pair[1].1);
-                if args(earlier).zip(args(later)).all(|(a, b)| plain(&aliases, a) == plain(&aliases, b)) {
-                    aliases.set(params[later], params[earlier]);
-                    changed = true;
-                }
-            }
-        }
-    }
-    aliases
 }
 
 /// The lattice of what a parameter may hold.

@@ -1,0 +1,101 @@
+//! Finds the block parameters that always equal some other value.
+
+use cranelift_entity::EntityRef;
+
+use crate::analysis::{Cfg, uncast};
+use crate::ir::{Aliases, Block, Function, Value};
+
+/// Each needless parameter of `joins`, with the value that it equals.
+pub fn find(function: &Function, cfg: &Cfg, joins: &[Block]) -> Aliases {
+    let mut finder = Finder { function, cfg, aliases: Aliases::default() };
+    while joins.iter().fold(false, |found, &block| finder.remove_trivial(block) | found) {}
+    if joins.iter().any(|&block| function.blocks[block].params.len() > 1) {
+        finder.merge_twins(joins);
+    }
+    finder.aliases
+}
+
+struct Finder<'a> {
+    function: &'a Function,
+    cfg: &'a Cfg,
+    aliases: Aliases,
+}
+
+impl Finder<'_> {
+    /// What the edges to `block` pass at `place`, less casts.
+    fn args(&self, block: Block, place: usize) -> impl Iterator<Item = Value> {
+        self.cfg.incoming(block).iter().map(move |&edge| {
+            let mut value = self.function.edge(edge).args[place];
+            while let next = self.aliases.resolve(uncast(self.function, value))
+                && next != value
+            {
+                value = next;
+            }
+            value
+        })
+    }
+
+    /// Finds the parameters that get one value besides themselves. Repeating that finds all cycles of them in a
+    /// reducible graph (Aycock and Horspool).
+    fn remove_trivial(&mut self, block: Block) -> bool {
+        let mut found = false;
+        for (place, &param) in self.function.blocks[block].params.iter().enumerate() {
+            let only = (self.aliases.resolve(param) == param).then(|| {
+                let mut others = self.args(block, place).filter(|&arg| arg != param);
+                others.next().filter(|&first| others.all(|other| other == first))
+            });
+            if let Some(only) = only.flatten() {
+                self.aliases.set(param, only);
+                found = true;
+            }
+        }
+        found
+    }
+
+    /// Finds the parameters of one block that move in step. Those that start equal are taken to be twins until some
+    /// edge tells them apart, so a pair may rely on itself round a loop.
+    fn merge_twins(&mut self, joins: &[Block]) {
+        let mut leaders: Vec<Value> = self.function.values.keys().collect();
+        // Each twin: its block, its place, and the place of its leader.
+        let mut twins = Vec::new();
+        let mut starts = Vec::new();
+        for &block in joins {
+            let params = &self.function.blocks[block].params;
+            let kept =
+                (0..params.len()).filter(|&place| self.aliases.resolve(params[place]) == params[place]);
+            starts.clear();
+            starts.extend(
+                kept.filter_map(|place| Some((leaders[self.args(block, place).next()?.index()], place))),
+            );
+            starts.sort_unstable();
+            for group in starts.chunk_by(|a, b| a.0 == b.0) {
+                for &(_, place) in &group[1..] {
+                    leaders[params[place].index()] = params[group[0].1];
+                    twins.push((block, place, group[0].1));
+                }
+            }
+        }
+        while let mut parted = twins.extract_if(.., |twin| !self.agree(&leaders, *twin)).collect::<Vec<_>>()
+            && !parted.is_empty()
+        {
+            // Those that leave one leader together may still be twins of each other.
+            parted.sort_unstable_by_key(|&(block, place, leader)| (block, leader, place));
+            for group in parted.chunk_by(|a, b| (a.0, a.2) == (b.0, b.2)) {
+                let (block, leader, _) = group[0];
+                let params = &self.function.blocks[block].params;
+                group.iter().for_each(|&(_, place, _)| leaders[params[place].index()] = params[leader]);
+                twins.extend(group[1..].iter().map(|&(_, place, _)| (block, place, leader)));
+            }
+        }
+        for (block, place, leader) in twins {
+            let params = &self.function.blocks[block].params;
+            self.aliases.set(params[place], params[leader]);
+        }
+    }
+
+    fn agree(&self, leaders: &[Value], (block, place, leader): (Block, usize, usize)) -> bool {
+        self.args(block, place)
+            .zip(self.args(block, leader))
+            .all(|(a, b)| leaders[a.index()] == leaders[b.index()])
+    }
+}

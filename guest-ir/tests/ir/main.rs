@@ -1,0 +1,3 @@
+//! Tests of the text form, the verifier, the analyses and the optimiser.
+
+mod filetests;
