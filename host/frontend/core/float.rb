@@ -83,14 +83,14 @@ class Float
     return __coerce(:%, other) unless Prim.float?(other) || Prim.int?(other)
 
     divisor = Core.float(other)
+    raise ZeroDivisionError, "divided by 0" if Prim.feq(divisor, 0.0)
+
     rest = Host.fmod(self, divisor)
     Prim.flt(Prim.fmul(rest, divisor), 0.0) ? Prim.fadd(rest, divisor) : rest
   end
   alias modulo %
 
   def divmod(other)
-    raise ZeroDivisionError, "divided by 0" if other == 0
-
     rest = self % other
     [finite? && other.infinite? ? (rest == self ? 0 : -1) : ((self - rest) / other).round, rest]
   end

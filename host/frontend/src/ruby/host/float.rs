@@ -149,10 +149,10 @@ pub(super) fn round(value: f64, places: i64, rounding: Rounding) -> f64 {
     if rounding == Rounding::Nearest && places < -(binary_exponent / 4) {
         return 0.0;
     }
-    if places > 22 {
+    if places > 14 {
         return round_exactly(value, places as usize, rounding);
     }
-    let scale = 10_u128.pow(places as u32) as f64;
+    let scale = 10_u64.pow(places as u32) as f64;
     let units = match rounding {
         Rounding::Nearest => {
             let units = (value.abs() * scale).round();

@@ -13,7 +13,7 @@ p [71_073_956_989_958.62, 3_672_515_821_935_050.5, Float::MAX, Float::MIN, Float
   p [x.round, x.floor, x.ceil, x.truncate, x.to_i, x.round(half: :even), x.round(half: :down), x.abs, -x]
   p [x.round(2), x.floor(2), x.ceil(2), x.truncate(1), x.round(-2), x.floor(-1), x.round(15), x.round(0)]
 end
-p [7.5 % 2, -7.5 % 2, 7.5 % -2, 1.0 % 0, 7.5.divmod(2), -7.5.divmod(2), 7.5.div(2), 7.5.remainder(-2), 1.0 / 0]
+p [7.5 % 2, -7.5 % 2, 7.5 % -2, 7.5.divmod(2), -7.5.divmod(2), 7.5.div(2), 7.5.remainder(-2), 1.0 / 0]
 p [2.0**3, 1.05**30, 10.0**-5, 9.0**0.5, 1.5**2, (-2.0)**3, 0.0**0, 8.0**(1.0 / 3)]
 p [1.0 <=> 2, 2.0 <=> 2, nan <=> 1, 1.0 <=> nan, 1.0 <=> "1", 1.0 == 1, nan == nan, nan != nan, 1.0.eql?(1), 0.0 == -0.0]
 p [0.0, -1.5, 1e-60, nan, inf, -inf].map { |x| [x.zero?, x.positive?, x.negative?, x.nan?, x.infinite?, x.finite?] }
@@ -30,6 +30,7 @@ attempt { nan.to_i }
 attempt { inf.round }
 attempt { 1.0 + nil }
 attempt { 1.0 > nil }
+attempt { 1.0 % 0 }
 attempt { 1.0.divmod(0) }
 attempt { Math.sqrt(-1) }
 attempt { Math.log(-1) }
