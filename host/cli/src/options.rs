@@ -11,7 +11,7 @@ const WASM: &str = "Wasm and IR programs";
 #[derive(Args)]
 pub struct ProgramOptions {
     /// The program: .rb, .wasm, .wat or .ir
-    #[arg(id = "program", value_name = "FILE")]
+    #[arg(id = "program", index = 1, value_name = "FILE")]
     pub file: PathBuf,
     /// Set a parameter; `inlab params` lists them
     #[arg(long = "set", value_name = "NAME=VALUE")]
@@ -20,7 +20,7 @@ pub struct ProgramOptions {
     #[arg(long, value_name = "T")]
     pub target: Option<String>,
     /// The program's arguments
-    #[arg(last = true)]
+    #[arg(index = 2, last = true)]
     pub args: Vec<String>,
 
     /// Call this export with ARGS instead of _start, and print its results

@@ -1,0 +1,23 @@
+;; A hot loop that calls four functions of different sizes, so that a sweep of the size limit has steps.
+(module
+  (func $tiny (param i32) (result i32)
+    (i32.add (local.get 0) (i32.const 1)))
+  (func $small (param i32 i32) (result i32)
+    (i32.xor (i32.mul (local.get 0) (local.get 1)) (i32.shr_u (local.get 0) (i32.add (local.get 1) (i32.const 2)))))
+  (func $choose (param $x i32) (param $mode i32) (result i32)
+    (if (i32.eqz (local.get $mode)) (then (return (i32.rotl (local.get $x) (i32.const 3)))))
+    (if (i32.eq (local.get $mode) (i32.const 1))
+      (then (return (i32.sub (i32.mul (local.get $x) (i32.const 9)) (i32.popcnt (local.get $x))))))
+    (if (i32.eq (local.get $mode) (i32.const 2))
+      (then (return (i32.or (i32.clz (local.get $x)) (i32.shl (local.get $x) (i32.const 5))))))
+    (i32.add (i32.ctz (local.get $x)) (i32.rem_u (local.get $x) (i32.const 77))))
+  (func $nested (param i32) (result i32)
+    (call $choose (call $tiny (local.get 0)) (i32.const 2)))
+  (func (export "run") (param $n i32) (result i32) (local $x i32)
+    (loop $again
+      (local.set $x (call $small (call $tiny (local.get $x)) (i32.const 7)))
+      (local.set $x (i32.add (call $choose (local.get $x) (i32.const 0)) (call $nested (local.get $n))))
+      (br_if $again (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))
+    (local.get $x))
+  (func (export "divide") (param i32) (result i32)
+    (i32.div_u (i32.const 100) (local.get 0))))
