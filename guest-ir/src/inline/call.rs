@@ -1,0 +1,66 @@
+//! Finding the calls of a function.
+
+use crate::ir::{Block, Control, FuncId, Function, Inst, Op, Origin, RubyOp, Site, Value};
+
+/// A call, as an instruction or as the terminator of its block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// The block that held it when it was found.
+    pub block: Block,
+    /// The instruction; `None` for a tail call.
+    pub inst: Option<Inst>,
+    /// The function it calls, unless that is decided at run time.
+    pub callee: Option<FuncId>,
+    /// Its number within the function whose source holds it.
+    pub site: Site,
+    /// Where it came from.
+    pub origin: Origin,
+}
+
+impl Call {
+    /// Every call in `blocks`, in order.
+    pub fn all_in(function: &Function, blocks: &[Block]) -> Vec<Call> {
+        let mut calls = Vec::new();
+        for &block in blocks {
+            let data = &function.blocks[block];
+            for &inst in &data.insts {
+                let (callee, site) = match function.insts[inst].op {
+                    Op::Call(callee, site) | Op::Ruby(RubyOp::Invoke(callee, site)) => (Some(callee), site),
+                    Op::CallIndirect(_, _, site) | Op::Ruby(RubyOp::Send(_, site)) => (None, site),
+                    _ => continue,
+                };
+                calls.push(Call { block, inst: Some(inst), callee, site, origin: function.insts[inst].origin });
+            }
+            let (callee, site) = match data.terminator.control {
+                Control::TailCall(callee, site) => (Some(callee), site),
+                Control::TailCallIndirect(_, _, site) => (None, site),
+                _ => continue,
+            };
+            calls.push(Call { block, inst: None, callee, site, origin: data.terminator.origin });
+        }
+        calls
+    }
+
+    /// Its operands, without frame states.
+    pub fn operands<'f>(&self, function: &'f Function) -> &'f [Value] {
+        let args = match self.inst {
+            Some(inst) => &function.insts[inst].args,
+            None => &function.blocks[self.block].terminator.args,
+        };
+        function.split_states(args).0
+    }
+
+    /// The function whose source holds it.
+    pub fn caller(&self, function: &Function) -> FuncId {
+        function.frames[self.origin.frame].function
+    }
+
+    /// Its position in its block, as [`super::split`] wants it.
+    pub fn index(&self, function: &Function) -> usize {
+        let insts = &function.blocks[self.block].insts;
+        match self.inst {
+            Some(call) => insts.iter().rposition(|&inst| inst == call).expect("the call is in its block"),
+            None => insts.len(),
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! The mechanics of inlining: split the block at the call, clone the callee, and join the ends.
+//!
+//! Nothing here decides *whether* to inline, and nothing cleans up: that is for the policy and the passes.
+
+use cranelift_entity::{EntityRef, SecondaryMap, packed_option::PackedOption};
+use smallvec::SmallVec;
+
+use crate::ir::{
+    Args, Block, Builder, Control, Def, Edge, Frame, FrameData, Function, InstData, Op, Origin, RubyOp, Site,
+    Terminator, Type, Value,
+};
+
+/// A call that has been cut out of its block, leaving a gap to fill.
+pub struct Gap {
+    /// The first half of the block. It has no terminator worth keeping.
+    pub before: Block,
+    /// The second half, whose parameters are the call's results. `None` after a tail call.
+    pub after: Option<Block>,
+    /// Where an unwinding goes, with its tag and value as arguments, if the call had a handler.
+    pub handler: Option<Block>,
+    /// The call's operands, with its frame states last.
+    pub args: Args,
+    /// The call's origin.
+    pub origin: Origin,
+}
+
+/// Cuts out the call at `index` of `block`. The index past the last instruction means a tail call.
+pub fn split(function: &mut Function, block: Block, index: usize) -> Gap {
+    let data = &mut function.blocks[block];
+    let Some(&call) = data.insts.get(index) else {
+        let Terminator { args, origin, .. } = data.terminator.clone();
+        return Gap { before: block, after: None, handler: None, args, origin };
+    };
+    let rest = data.insts.split_off(index + 1);
+    data.insts.pop();
+    let mut terminator = data.terminator.clone();
+    let InstData { args, results, origin, .. } = function.insts[call].clone();
+
+    let mut handler = None;
+    if rest.is_empty() && terminator.control == Control::Catch {
+        let landing = terminator.edges.pop().expect("a catch has two edges").to;
+        terminator.control = Control::Jump;
+        let caught = function.blocks[landing].insts.remove(0);
+        let tag_and_value = function.insts[caught].results.clone();
+        adopt_as_params(function, landing, &tag_and_value);
+        handler = Some(landing);
+    }
+    let after = function.add_block(&[]);
+    adopt_as_params(function, after, &results);
+    function.blocks[after].insts = rest;
+    function.blocks[after].terminator = terminator;
+    Builder::new(function, block, origin).jump(after, &[]);
+    Gap { before: block, after: Some(after), handler, args, origin }
+}
+
+/// Reusing the old results as parameters spares rewriting their uses.
+fn adopt_as_params(function: &mut Function, block: Block, values: &[Value]) {
+    for &value in values {
+        function.values[value].1 = Def::Param(block);
+        function.blocks[block].params.push(value);
+    }
+}
+
+impl Gap {
+    /// Gives the Ruby call that `builder` has just appended the handler of the call that was cut out.
+    pub fn catch(&self, builder: &mut Builder) {
+        let Some(handler) = self.handler else { return };
+        let (next, landing) = (builder.function.add_block(&[]), builder.function.add_block(&[]));
+        builder.terminate(Control::Catch, &[], [Edge::new(next, &[]), Edge::new(landing, &[]).weighted(0)]);
+        builder.enter(landing);
+        let caught = builder.inst(RubyOp::Caught, &[], &[Type::Tagged; 2]);
+        let tag_and_value = builder.function.insts[caught].results.clone();
+        builder.jump(handler, &tag_and_value);
+        builder.enter(next);
+    }
+}
+
+/// Fills `gap`, left by a call at `site`, with a copy of `callee`, and gives the copy's frame.
+pub fn clone_into(host: &mut Function, gap: &Gap, site: Site, callee: &Function) -> Frame {
+    let first_frame = adopt_frames(host, gap.origin, site, callee);
+    let (arguments, states) = host.split_states(&gap.args);
+    let mut cloner = Cloner {
+        gap,
+        callee,
+        first_frame,
+        caller_state: states.last().copied(),
+        values: SecondaryMap::with_capacity(callee.values.len()),
+        blocks: SecondaryMap::with_capacity(callee.blocks.len()),
+    };
+    for (&param, &argument) in callee.params().iter().zip(arguments) {
+        cloner.values[param] = argument.into();
+    }
+    cloner.blocks[callee.entry] = gap.before.into();
+    // In this order a definition is copied before its uses, and a block is made before it is filled.
+    for block in callee.reverse_postorder() {
+        cloner.clone_block(host, block);
+    }
+    first_frame
+}
+
+/// Hangs the callee's own tree of inlined calls under the call at `origin`.
+fn adopt_frames(host: &mut Function, origin: Origin, site: Site, callee: &Function) -> Frame {
+    let first = host.frames.next_key();
+    let depth = host.frames[origin.frame].depth + 1;
+    for frame in callee.frames.values() {
+        let call = frame.call.map_or((origin, site), |(inner, site)| (shifted(inner, first), site));
+        host.frames.push(FrameData { function: frame.function, call: Some(call), depth: depth + frame.depth });
+    }
+    first
+}
+
+fn shifted(origin: Origin, first_frame: Frame) -> Origin {
+    Origin { frame: Frame::new(first_frame.index() + origin.frame.index()), ..origin }
+}
+
+struct Cloner<'a> {
+    gap: &'a Gap,
+    callee: &'a Function,
+    first_frame: Frame,
+    /// The caller's frame as it waits for the call to return.
+    caller_state: Option<Value>,
+    values: SecondaryMap<Value, PackedOption<Value>>,
+    blocks: SecondaryMap<Block, PackedOption<Block>>,
+}
+
+impl Cloner<'_> {
+    fn copies_of(&self, values: &[Value]) -> Args {
+        values.iter().map(|&value| self.values[value].expect("defined before its use")).collect()
+    }
+
+    fn copy_of_block(&mut self, host: &mut Function, block: Block) -> Block {
+        if let Some(copy) = self.blocks[block].expand() {
+            return copy;
+        }
+        let copy = host.add_block(&[]);
+        for &param in &self.callee.blocks[block].params {
+            self.values[param] = host.add_param(copy, self.callee.ty(param)).into();
+        }
+        self.blocks[block] = copy.into();
+        copy
+    }
+
+    fn clone_block(&mut self, host: &mut Function, block: Block) {
+        let data = &self.callee.blocks[block];
+        let copy = self.copy_of_block(host, block);
+        let mut builder = Builder::new(host, copy, self.gap.origin);
+        let has_own_handler = data.insts.last().filter(|_| data.terminator.control == Control::Catch);
+        for inst in &data.insts {
+            let original = &self.callee.insts[*inst];
+            self.clone_inst(&mut builder, original);
+            let can_unwind = matches!(original.op, Op::Ruby(RubyOp::Send(..) | RubyOp::Invoke(..)));
+            if can_unwind && has_own_handler != Some(inst) {
+                self.gap.catch(&mut builder);
+            }
+        }
+        self.clone_terminator(&mut builder, &data.terminator);
+    }
+
+    fn clone_inst(&mut self, builder: &mut Builder, original: &InstData) {
+        let mut args = self.copies_of(&original.args);
+        let is_outermost_state = matches!(original.op, Op::Ruby(RubyOp::State { .. }))
+            && original.args.first().is_none_or(|&first| self.callee.ty(first) != Type::State);
+        if is_outermost_state {
+            args.insert_many(0, self.caller_state);
+        }
+        let types: SmallVec<[Type; 2]> = original.results.iter().map(|&value| self.callee.ty(value)).collect();
+        builder.origin = shifted(original.origin, self.first_frame);
+        let copy = builder.inst(original.op, &args, &types);
+        for (&old, &new) in original.results.iter().zip(&builder.function.insts[copy].results) {
+            self.values[old] = new.into();
+        }
+    }
+
+    /// The ways out of the callee become jumps to the ways out of the gap.
+    fn clone_terminator(&mut self, builder: &mut Builder, original: &Terminator) {
+        builder.origin = shifted(original.origin, self.first_frame);
+        let args = self.copies_of(&original.args);
+        let mut call_then_jump = |call: Op, after: Block| {
+            let call = builder.inst(call, &args, &self.callee.results);
+            let results = builder.function.insts[call].results.clone();
+            builder.jump(after, &results);
+        };
+        match (original.control, self.gap.after, self.gap.handler) {
+            (Control::TailCall(callee, site), Some(after), _) => call_then_jump(Op::Call(callee, site), after),
+            (Control::TailCallIndirect(table, signature, site), Some(after), _) => {
+                call_then_jump(Op::CallIndirect(table, signature, site), after);
+            }
+            (Control::Return, Some(to), _) | (Control::Unwind, _, Some(to)) => builder.jump(to, &args),
+            (control, ..) => {
+                let mut edges = original.edges.clone();
+                for edge in &mut edges {
+                    edge.to = self.copy_of_block(builder.function, edge.to);
+                    edge.args = self.copies_of(&edge.args);
+                }
+                builder.terminate(control, &args, edges);
+            }
+        }
+    }
+}
