@@ -5,10 +5,13 @@
 
 pub mod analysis;
 pub mod bitpermute;
+pub mod inline;
 pub mod ir;
 pub mod observer;
 pub mod params;
 pub mod passes;
+pub mod profile;
 pub mod ruby;
+pub mod service;
 pub mod text;
 pub mod verify;

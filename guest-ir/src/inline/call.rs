@@ -29,7 +29,13 @@ impl Call {
                     Op::CallIndirect(_, _, site) | Op::Ruby(RubyOp::Send(_, site)) => (None, site),
                     _ => continue,
                 };
-                calls.push(Call { block, inst: Some(inst), callee, site, origin: function.insts[inst].origin });
+                calls.push(Call {
+                    block,
+                    inst: Some(inst),
+                    callee,
+                    site,
+                    origin: function.insts[inst].origin,
+                });
             }
             let (callee, site) = match data.terminator.control {
                 Control::TailCall(callee, site) => (Some(callee), site),

@@ -191,7 +191,11 @@ pub struct Link {
 pub fn path_to(function: &Function, origin: Origin, site: Site) -> Vec<Link> {
     let calls = std::iter::successors(Some((origin, site)), |(origin, _)| function.frames[origin.frame].call);
     let mut path: Vec<Link> = calls
-        .map(|(origin, site)| Link { caller: function.frames[origin.frame].function, site, position: origin.position })
+        .map(|(origin, site)| Link {
+            caller: function.frames[origin.frame].function,
+            site,
+            position: origin.position,
+        })
         .collect();
     path.reverse();
     path

@@ -73,8 +73,15 @@ pub fn inline(
 ) -> Vec<Decision> {
     observer.step(Step::Start, host);
     let caller_size = host.size();
-    let mut inliner =
-        Inliner { language, policy, params, caller_size, growth: 0, decided: FxHashSet::default(), log: Vec::new() };
+    let mut inliner = Inliner {
+        language,
+        policy,
+        params,
+        caller_size,
+        growth: 0,
+        decided: FxHashSet::default(),
+        log: Vec::new(),
+    };
     loop {
         inliner.language.expose_calls(host, observer);
         let (approved, dynamic) = inliner.judge_new_calls(host);
@@ -129,10 +136,11 @@ impl Inliner<'_> {
             let operands = call.operands(host);
             let mut features = Features {
                 profile: self.language.profile(host, &call),
-                frequency: frequencies.of(call.block),
+                frequency: frequencies[call.block],
                 loop_depth: loops.depth(call.block),
                 arguments: operands.len() as u32,
-                constant_arguments: operands.iter().filter(|&&value| host.constant(value).is_some()).count() as u32,
+                constant_arguments: operands.iter().filter(|&&value| host.constant(value).is_some()).count()
+                    as u32,
                 depth: host.frames[call.origin.frame].depth + 1,
                 caller_size: self.caller_size,
                 growth: self.growth,
@@ -157,12 +165,14 @@ impl Inliner<'_> {
         id: FuncId,
         features: &mut Features,
     ) -> Result<(Rc<Callee>, Approval), Reason> {
+        self.policy.screen(&features.profile)?;
         let callee = self.language.callee(id)?;
         features.callee = callee.facts;
         // One iterator nested in another is not recursion; its block nested in itself is.
         let repeated = features.profile.block.unwrap_or(id);
         if !callee.facts.is_core {
-            features.recursion = host.frame_chain(call.origin.frame).filter(|f| f.function == repeated).count() as u32;
+            features.recursion =
+                host.frame_chain(call.origin.frame).filter(|f| f.function == repeated).count() as u32;
         }
         if callee.facts.is_block && !self.params.inline_blocks {
             return Err(Reason::BlocksOff);

@@ -78,7 +78,7 @@ impl Gap {
 /// Fills `gap`, left by a call at `site`, with a copy of `callee`, and gives the copy's frame.
 pub fn clone_into(host: &mut Function, gap: &Gap, site: Site, callee: &Function) -> Frame {
     let first_frame = adopt_frames(host, gap.origin, site, callee);
-    let (arguments, states) = host.split_states(&gap.args);
+    let states = host.split_states(&gap.args).1;
     let mut cloner = Cloner {
         gap,
         callee,
@@ -87,7 +87,7 @@ pub fn clone_into(host: &mut Function, gap: &Gap, site: Site, callee: &Function)
         values: SecondaryMap::with_capacity(callee.values.len()),
         blocks: SecondaryMap::with_capacity(callee.blocks.len()),
     };
-    for (&param, &argument) in callee.params().iter().zip(arguments) {
+    for (&param, &argument) in callee.params().iter().zip(&gap.args) {
         cloner.values[param] = argument.into();
     }
     cloner.blocks[callee.entry] = gap.before.into();
@@ -104,7 +104,11 @@ fn adopt_frames(host: &mut Function, origin: Origin, site: Site, callee: &Functi
     let depth = host.frames[origin.frame].depth + 1;
     for frame in callee.frames.values() {
         let call = frame.call.map_or((origin, site), |(inner, site)| (shifted(inner, first), site));
-        host.frames.push(FrameData { function: frame.function, call: Some(call), depth: depth + frame.depth });
+        host.frames.push(FrameData {
+            function: frame.function,
+            call: Some(call),
+            depth: depth + frame.depth,
+        });
     }
     first
 }
@@ -163,7 +167,8 @@ impl Cloner<'_> {
         if is_outermost_state {
             args.insert_many(0, self.caller_state);
         }
-        let types: SmallVec<[Type; 2]> = original.results.iter().map(|&value| self.callee.ty(value)).collect();
+        let types: SmallVec<[Type; 2]> =
+            original.results.iter().map(|&value| self.callee.ty(value)).collect();
         builder.origin = shifted(original.origin, self.first_frame);
         let copy = builder.inst(original.op, &args, &types);
         for (&old, &new) in original.results.iter().zip(&builder.function.insts[copy].results) {
@@ -181,7 +186,9 @@ impl Cloner<'_> {
             builder.jump(after, &results);
         };
         match (original.control, self.gap.after, self.gap.handler) {
-            (Control::TailCall(callee, site), Some(after), _) => call_then_jump(Op::Call(callee, site), after),
+            (Control::TailCall(callee, site), Some(after), _) => {
+                call_then_jump(Op::Call(callee, site), after)
+            }
             (Control::TailCallIndirect(table, signature, site), Some(after), _) => {
                 call_then_jump(Op::CallIndirect(table, signature, site), after);
             }

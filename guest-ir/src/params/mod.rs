@@ -1,10 +1,12 @@
 //! Every parameter, declared once. `--set`, `--vary`, experiment files and the manual all come from here.
 
 mod declare;
+mod profiling;
 mod value;
 
 use declare::parameters;
 pub use declare::{Description, SetError};
+pub use profiling::{ConditionProfile, FloatProfile, IntegerProfile, StressDeopt};
 pub use value::ParamValue;
 use value::choice;
 
@@ -82,11 +84,11 @@ parameters! {
     /// Calls a site must have seen before it is inlined.
     "inline.threshold" inline_threshold: u32 = 20;
     /// The largest callee that is inlined, in IR nodes.
-    "inline.max_size" inline_max_size: u32 = 200;
+    "inline.max_size" inline_max_size: u32 = 300;
     /// The most that one function may grow by inlining, in IR nodes.
-    "inline.budget" inline_budget: u32 = 1500;
+    "inline.budget" inline_budget: u32 = 2000;
     /// How deeply inlined calls may nest.
-    "inline.max_depth" inline_max_depth: u32 = 12;
+    "inline.max_depth" inline_max_depth: u32 = 20;
     /// How many times a function may be inlined into itself.
     "inline.max_recursion" inline_max_recursion: u32 = 1;
     /// The most receiver classes or indirect targets that one site is specialised for.
@@ -100,6 +102,8 @@ parameters! {
 
     /// Optimise at all. `false` is the unoptimised reference: nothing is recompiled.
     "opt.enabled" opt_enabled: bool = true;
+    /// Replace a running loop by optimised code.
+    "opt.osr" opt_osr: bool = true;
     /// Fold constants, branches, boxes and class tests.
     "opt.fold" opt_fold: bool = true;
     /// Merge equal computations, and use what dominating branches and guards have shown.
@@ -146,6 +150,30 @@ parameters! {
     "cpu.window" cpu_window: u32 = 0;
     /// Cycles lost to a mispredicted branch, or 0 for the CPU's own number.
     "cpu.mispredict" cpu_mispredict: u32 = 0;
+
+    /// How conditions are profiled: `counting` each outcome, `plain` for whether it was seen, or `off`.
+    "profile.conditions" profile_conditions: ConditionProfile = ConditionProfile::Counting;
+    /// Profile how often each loop goes on and ends.
+    "profile.loops" profile_loops: bool = true;
+    /// Profile whether each `rescue`, `ensure`, `break` and `return` from a block was ever reached by unwinding.
+    "profile.branches" profile_branches: bool = true;
+    /// Profile the exact class of the first argument at each call site.
+    "profile.classes" profile_classes: bool = true;
+    /// The width of the value profile of Integer parameters; a wider value makes it generic.
+    "profile.integers" profile_integers: IntegerProfile = IntegerProfile::Long;
+    /// The width of the value profile of Float parameters.
+    "profile.floats" profile_floats: FloatProfile = FloatProfile::Double;
+    /// A function is optimised after 2 to the power of this many entries.
+    "profile.invoke_notify_log" profile_invoke_notify_log: u32 = 10;
+    /// A running loop is optimised after 2 to the power of this many back edges in its function.
+    "profile.backedge_notify_log" profile_backedge_notify_log: u32 = 12;
+
+    /// Deoptimise although the guard holds: at `every` guard when it is first reached, or at `random` ones.
+    "stress.deopt" stress_deopt: StressDeopt = StressDeopt::Off;
+    /// Collect garbage at every allocation.
+    "stress.gc" stress_gc: bool = false;
+    /// The seed of `stress.deopt=random`.
+    "stress.seed" stress_seed: u64 = 1;
 
     /// What an operator costs: `wasmtime` for its own costs, `weighted`, or `off` for wall-clock timing.
     "fuel.model" fuel_model: FuelModel = FuelModel::Wasmtime;

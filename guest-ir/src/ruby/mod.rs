@@ -1,9 +1,24 @@
 //! The part of the compiler that knows about Ruby values: baseline code, speculation and lowering.
 
+pub mod abi;
+pub mod area;
+mod baseline;
+mod compile;
+mod knowledge;
 pub mod layout;
+mod lower;
+mod resume;
+mod sends;
+mod source;
+mod speculate;
 pub mod word;
 
 use serde::{Deserialize, Serialize};
+
+pub use compile::{Compiled, Compiler, Optimize, Request};
+pub use knowledge::{Answer, Profile, Query};
+pub use lower::{Exit, Exits, SavedFrame, SavedObject, SavedValue, routine};
+pub use source::{ParameterProbe, Point, PointKind, Source};
 
 use crate::ir::FuncId;
 

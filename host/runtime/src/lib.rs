@@ -4,6 +4,7 @@ pub mod aot;
 mod capture;
 pub mod clock;
 mod inputs;
+pub mod compiler;
 mod job;
 pub mod machine;
 mod outcome;

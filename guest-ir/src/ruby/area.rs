@@ -1,0 +1,80 @@
+//! The layout of a function's profile area: a header, a record per call site, and then its packed profiles.
+//!
+//! A *counter* is two `I32`s: a count, and the count at which the host wants to be told.
+
+use crate::ir::{ClassId, Site};
+use crate::profile::{Kind, Slot, State, read_word};
+
+use super::word;
+
+/// An `I64`: the context from which on baseline code asks the host before it runs. The host lowers it to have
+/// the function compiled at its next entry.
+pub const ENTRY_LIMIT: u32 = 0;
+/// An `I32`: entries of the function.
+pub const INVOCATIONS: u32 = 8;
+/// An `I32`: back edges taken in it.
+pub const BACK_EDGES: u32 = 12;
+/// A counter of the runs of a block.
+pub const BLOCK_RUNS: u32 = 16;
+const HEADER_BYTES: u32 = 24;
+
+/// From a counter to the count at which it tells the host.
+pub const NOTIFY_AT: u32 = 4;
+
+/// The fields of a site's record, which starts with its counter.
+pub mod site {
+    use super::{Kind, Slot};
+
+    /// An `I32`: the selector.
+    pub const SELECTOR: u32 = 8;
+    /// An `I32`: its position if it is in the user's code, or else 0.
+    pub const POSITION: u32 = 12;
+    /// An `I32`: calls whose receiver found the table of classes full.
+    pub const OTHER: u32 = 16;
+    /// The class of the first argument.
+    pub const ARGUMENT: Slot = Slot { kind: Kind::ExactClass, flags: 20 * 8, data: 24 };
+    /// The table of receiver classes, in the order they were seen: each a class key and a count.
+    pub const RECEIVERS: u32 = 32;
+    /// The size of a record.
+    pub const BYTES: u32 = RECEIVERS + 8 * 8;
+}
+
+/// Where the record of `site` starts.
+pub fn site_offset(site: Site) -> u32 {
+    HEADER_BYTES + site.as_u32() * site::BYTES
+}
+
+/// The count, or other `I32`, at `offset`.
+pub fn count(area: &[u8], offset: u32) -> u64 {
+    read_word(area, offset, 4)
+}
+
+/// What a call site has seen.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SiteRecord {
+    /// How many calls.
+    pub calls: u64,
+    /// The classes of its receivers with their calls, commonest first.
+    pub receivers: Vec<(ClassId, u64)>,
+    /// The calls with yet other receivers.
+    pub other: u64,
+    /// The class of its first argument, if there has been only one.
+    pub argument: Option<ClassId>,
+}
+
+impl SiteRecord {
+    /// Reads the record at the start of `record`.
+    pub fn read(record: &[u8]) -> Self {
+        let mut receivers: Vec<_> = (site::RECEIVERS..site::BYTES)
+            .step_by(8)
+            .map(|entry| (word::class_of_key(count(record, entry)), count(record, entry + 4)))
+            .filter(|&(_, calls)| calls > 0)
+            .collect();
+        receivers.sort_by_key(|&(_, calls)| std::cmp::Reverse(calls));
+        let argument = match site::ARGUMENT.read(record) {
+            State::Only(_, key) => Some(word::class_of_key(key)),
+            _ => None,
+        };
+        SiteRecord { calls: count(record, 0), receivers, other: count(record, site::OTHER), argument }
+    }
+}

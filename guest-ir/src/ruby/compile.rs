@@ -1,0 +1,178 @@
+//! The two tiers: from a request to lowered code.
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::knowledge::{Knowledge, Sources};
+use super::lower::{self, Counted, Entry, Exits, Plan};
+use super::sends::Specializer;
+use super::{Source, area, baseline, resume};
+use crate::analysis::{Cfg, Dominators, Loops, class_of};
+use crate::inline::{self, Call, Decision, Language, policy::Policy};
+use crate::ir::{ClassId, FuncId, Function, Op, RubyOp};
+use crate::observer::{Observer, Stage, Step};
+use crate::params::Params;
+use crate::passes;
+use crate::service::Oracle;
+
+/// A request to compile one function.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    /// The front end's function.
+    pub function: FuncId,
+    /// The id that the code gets.
+    pub code: FuncId,
+    /// The address of the function's profile area.
+    pub area: u32,
+    /// The point to start at, instead of the entry.
+    pub resume: Option<u32>,
+    /// How to optimise it; `None` for baseline code.
+    pub optimize: Option<Optimize>,
+}
+
+/// The terms of an optimising compilation.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Optimize {
+    /// The function's baseline code, which takes over near the limit of recursion.
+    pub baseline: FuncId,
+    /// The address of a word that becomes non-zero when running frames must leave this code.
+    pub validity: u32,
+    /// At a resume point, the classes that the frame's values are known to have.
+    pub classes: Vec<Option<ClassId>>,
+    /// Whether guards may deoptimise. The runtime says no once they have failed too often.
+    pub speculate: bool,
+    /// Whether guards may be moved out of loops.
+    pub hoist: bool,
+}
+
+/// Lowered code, and all that the runtime needs to know about it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compiled {
+    /// The code.
+    pub function: Function,
+    /// The ways out of it.
+    pub exits: Exits,
+    /// The size of the function's profile area.
+    pub area_bytes: u32,
+    /// What the inliner decided.
+    pub decisions: Vec<Decision>,
+    /// The addresses of the counters that held a decision back by being too low.
+    pub awaited: Vec<u32>,
+    /// The functions that it calls through the table without looking them up.
+    pub callees: Vec<FuncId>,
+}
+
+/// The Ruby compiler of one run.
+#[derive(Default)]
+pub struct Compiler {
+    sources: Sources,
+}
+
+impl Compiler {
+    /// Compiles as `request` says.
+    pub fn compile(
+        &mut self,
+        request: &Request,
+        params: &Params,
+        policy: &mut dyn Policy,
+        oracle: &mut dyn Oracle,
+        observer: &mut dyn Observer,
+    ) -> Compiled {
+        let mut knowledge = Knowledge::new(oracle, params, &mut self.sources);
+        let source = knowledge.source(request.function);
+        let classes = request.optimize.as_ref().map_or(&[][..], |options| &options.classes);
+        let mut function = request
+            .resume
+            .map_or_else(|| source.function.clone(), |point| resume::enter_at(&source, point, classes));
+        let mut plan = Plan::new(request.code, params);
+        let (mut decisions, mut awaited) = (Vec::new(), Vec::new());
+
+        if let Some(options) = &request.optimize {
+            let mut specializer = Specializer::new(knowledge, params, options, &source);
+            specializer.speculate(&mut function, &source);
+            passes::simplify(&mut function, params);
+            decisions = inline::inline(&mut function, &mut specializer, policy, params, observer);
+            awaited = keep_counting(&mut function, &decisions, &mut specializer, &mut plan);
+            plan.validity = options.validity;
+            if request.resume.is_none() {
+                plan.entry = Entry::Optimized { baseline: options.baseline };
+                plan.count_runs = counts_runs(&source, &mut specializer.knowledge, params);
+            }
+            knowledge = specializer.knowledge;
+            passes::optimize(&mut function, params, observer);
+        } else {
+            baseline::add_profiling(&mut function, &source, request.area, params);
+            plan.baseline_area = Some(request.area);
+            match request.resume {
+                None => plan.entry = Entry::Baseline,
+                Some(_) => passes::simplify(&mut function, params),
+            }
+        }
+        observer.step(Step::Stage(Stage::Optimized), &function);
+
+        let calls = Call::all_in(&function, &function.reverse_postorder());
+        let is_ruby =
+            |call: &&Call| call.inst.is_some_and(|inst| matches!(function.insts[inst].op, Op::Ruby(_)));
+        let callees: Vec<FuncId> = calls.iter().filter(is_ruby).filter_map(|call| call.callee).collect();
+        let mentioned = function.frames.values().map(|frame| frame.function).chain(callees.iter().copied());
+        plan.core = mentioned.filter(|&id| knowledge.source(id).traits.core).collect();
+        let exits = lower::lower(&mut function, &plan);
+        if request.optimize.is_some() {
+            passes::tidy(&mut function, params, observer);
+        }
+        function.compact();
+        observer.step(Step::Stage(Stage::Lowered), &function);
+        Compiled { function, exits, area_bytes: source.area_bytes, decisions, awaited, callees }
+    }
+}
+
+/// A block that is compiled on its own must go on counting until its callers may inline it.
+fn counts_runs(source: &Source, knowledge: &mut Knowledge, params: &Params) -> Option<u32> {
+    let profile = knowledge.profile(source.function.id).filter(|_| source.traits.home.is_some())?;
+    let runs = area::count(&profile.bytes, area::BLOCK_RUNS);
+    (params.inline_policy != "none" && runs < params.inline_threshold.into())
+        .then_some(profile.address + area::BLOCK_RUNS)
+}
+
+/// Makes the calls that have not run often enough go on counting, and gives the counters to wait for. A call
+/// keeps its frame state only if the code may have to be left on its return.
+fn keep_counting(
+    function: &mut Function,
+    decisions: &[Decision],
+    specializer: &mut Specializer,
+    plan: &mut Plan,
+) -> Vec<u32> {
+    let too_early: FxHashSet<_> = decisions
+        .iter()
+        .filter(|decision| decision.reason.is_too_few_calls())
+        .map(|decision| (&decision.path[..], decision.callee))
+        .collect();
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let mut awaited = Vec::new();
+    for call in Call::all_in(function, &cfg.order) {
+        let Some(inst) = call.inst else { continue };
+        let is_early =
+            too_early.contains(&(&inline::path_to(function, call.origin, call.site)[..], call.callee));
+        let profile = specializer.knowledge.profile(call.caller(function)).filter(|_| is_early);
+        if let Some(profile) = &profile {
+            let site = profile.address + area::site_offset(call.site);
+            let receiver = class_of(function, call.operands(function)[0]);
+            let yields_to = receiver.and_then(|class| specializer.knowledge.block_of(class));
+            let block = yields_to.or(specializer.profile(function, &call).block);
+            let runs = block.and_then(|block| specializer.knowledge.profile(block));
+            awaited.extend(runs.map(|profile| profile.address + area::BLOCK_RUNS));
+            if yields_to.is_none() {
+                let is_send = matches!(function.insts[inst].op, Op::Ruby(RubyOp::Send(..)));
+                plan.counted.insert(Counted { frame: call.origin.frame, site: call.site, is_send }, site);
+                awaited.push(site);
+            }
+        }
+        // Outside loops, better code can wait until the function is entered again.
+        let may_leave = specializer.validity.is_some() || profile.is_some() && loops.depth(call.block) > 0;
+        let (operands, states) = function.split_states(&function.insts[inst].args);
+        function.insts[inst].args =
+            operands.iter().chain(states.last().filter(|_| may_leave)).copied().collect();
+    }
+    awaited
+}

@@ -1,0 +1,102 @@
+//! What the compiler asks the runtime about a Ruby program.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Source, Traits};
+use crate::ir::{ClassId, FuncId, Function, Selector};
+use crate::params::Params;
+use crate::service::{self, Oracle};
+
+/// A question about a Ruby program.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Query {
+    /// A function as the front end made it.
+    Source(FuncId),
+    /// A function's profile area.
+    Profile(FuncId),
+    /// What a receiver of this class runs for this selector. The answer is an assumption of the code.
+    Resolve(ClassId, Selector),
+    /// The block that closures of this class have run.
+    BlockOf(ClassId),
+}
+
+/// A copy of a profile area.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Profile {
+    /// Where it lies.
+    pub address: u32,
+    /// What it holds.
+    pub bytes: Vec<u8>,
+}
+
+/// The answer to a [`Query`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Answer {
+    /// To `Source`.
+    Source(Rc<Function>, Traits),
+    /// To `Profile`; `None` if the function has never run.
+    Profile(Option<Profile>),
+    /// To `Resolve` and `BlockOf`.
+    Function(Option<FuncId>),
+}
+
+/// The functions seen so far in a run. They never change.
+pub(super) type Sources = FxHashMap<FuncId, Rc<Source>>;
+
+/// Asks each question once per compilation.
+pub(super) struct Knowledge<'a> {
+    oracle: &'a mut dyn Oracle,
+    params: &'a Params,
+    sources: &'a mut Sources,
+    profiles: FxHashMap<FuncId, Option<Rc<Profile>>>,
+}
+
+impl<'a> Knowledge<'a> {
+    pub fn new(oracle: &'a mut dyn Oracle, params: &'a Params, sources: &'a mut Sources) -> Self {
+        Knowledge { oracle, params, sources, profiles: FxHashMap::default() }
+    }
+
+    fn ask(&mut self, query: Query) -> Answer {
+        #[allow(irrefutable_let_patterns)]
+        let service::Answer::Ruby(answer) = self.oracle.ask(service::Query::Ruby(query)) else {
+            unreachable!("a question about Ruby is answered in kind")
+        };
+        answer
+    }
+
+    fn function(&mut self, query: Query) -> Option<FuncId> {
+        let Answer::Function(function) = self.ask(query) else { unreachable!("asked for a function") };
+        function
+    }
+
+    pub fn source(&mut self, id: FuncId) -> Rc<Source> {
+        if !self.sources.contains_key(&id) {
+            let Answer::Source(function, traits) = self.ask(Query::Source(id)) else {
+                unreachable!("asked for a source")
+            };
+            self.sources.insert(id, Rc::new(Source::new(Rc::unwrap_or_clone(function), traits, self.params)));
+        }
+        self.sources[&id].clone()
+    }
+
+    pub fn profile(&mut self, id: FuncId) -> Option<Rc<Profile>> {
+        if !self.profiles.contains_key(&id) {
+            let Answer::Profile(profile) = self.ask(Query::Profile(id)) else {
+                unreachable!("asked for a profile")
+            };
+            self.profiles.insert(id, profile.map(Rc::new));
+        }
+        self.profiles[&id].clone()
+    }
+
+    pub fn resolve(&mut self, class: ClassId, selector: Selector) -> FuncId {
+        self.function(Query::Resolve(class, selector)).expect("every send resolves, if only to an error")
+    }
+
+    pub fn block_of(&mut self, class: ClassId) -> Option<FuncId> {
+        self.function(Query::BlockOf(class))
+    }
+}

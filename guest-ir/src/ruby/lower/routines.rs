@@ -1,0 +1,227 @@
+//! The routines that generated code shares.
+
+use super::values::{class_key, low_half};
+use super::{Lowerer, NO_SITE, Plan, call_host};
+use crate::ir::{Args, Binary, ClassId, Control, Edge, FuncId, Function, Op, Type, Unary, Value};
+use crate::params::Params;
+use crate::profile;
+use crate::ruby::abi::{self, Failure, Import, Routine, TABLE};
+use crate::ruby::area::{NOTIFY_AT, site};
+use crate::ruby::layout::{CURRENT_POSITION, EXIT_VALUES};
+use crate::ruby::word::{self, FIELDS_OFFSET, INT_MAX, INT_MIN};
+
+/// The lowered code of a routine. `stack_overflow` is the function that raises `SystemStackError`.
+pub fn routine(routine: Routine, stack_overflow: FuncId, params: &Params) -> Function {
+    use Type::{I32, I64, Tagged};
+    let call = |operands: u8| abi::signature(operands.into());
+    let (parameters, results) = match routine {
+        Routine::Allocate => (vec![I64, I32], vec![I32]),
+        Routine::AllocateSlots => (vec![I64, I64, Tagged], vec![I64]),
+        Routine::AllocateBytes | Routine::AllocateFloat => (vec![I64; 2], vec![I64]),
+        Routine::Multiply => (vec![I64; 3], vec![I64]),
+        Routine::Deoptimize => (vec![I64; 3], call(0).results),
+        Routine::Count => (vec![I32], vec![]),
+        Routine::Record(_) => (vec![I32, I32, I64], vec![]),
+        Routine::Dispatch(n) | Routine::DispatchPlain(n) => {
+            ([call(n).params, vec![I32]].concat(), call(n).results)
+        }
+        Routine::StackOverflow(n) => (call(n).params, call(n).results),
+    };
+    let mut function = Function::new(routine.id(), &parameters, &results);
+    let args: Args = function.params().into();
+    let plan = Plan::new(routine.id(), params);
+    let mut lowerer = Lowerer::new(&mut function, &plan, args[0]);
+    let result = match routine {
+        Routine::Allocate => Some(lowerer.bump(args[1])),
+        Routine::AllocateSlots => Some(lowerer.allocate_slots(args[1], args[2])),
+        Routine::AllocateBytes => Some(lowerer.allocate_bytes(args[1])),
+        Routine::AllocateFloat => lowerer.lower_object(crate::ir::RubyOp::Alloc(word::FLOAT), &args[1..]),
+        Routine::Multiply => Some(lowerer.multiply(args[0], args[1], args[2])),
+        _ => None,
+    };
+    match routine {
+        Routine::Deoptimize => lowerer.deoptimize(&args[1..]),
+        Routine::Dispatch(_) => lowerer.dispatch(&args, true),
+        Routine::DispatchPlain(_) => lowerer.dispatch(&args, false),
+        Routine::StackOverflow(_) => lowerer.raise_stack_overflow(stack_overflow),
+        _ => {
+            match routine {
+                Routine::Count => lowerer.count(args[0]),
+                Routine::Record(kind) => {
+                    profile::record(&mut lowerer.builder, kind, args[0], args[1], args[2])
+                }
+                _ => {}
+            }
+            lowerer.builder.exit(Control::Return, result.as_slice());
+        }
+    }
+    lowerer.finish();
+    function
+}
+
+impl Lowerer<'_> {
+    /// A row of `words` words, as an `I32` reference, and its size in bytes without the header.
+    fn allocate_row(&mut self, class: ClassId, words: Value) -> (Value, Value) {
+        let is_too_large = self.builder.binary_const(Binary::GtU, words, abi::MAX_WORDS.into());
+        self.fail_if(is_too_large, Failure::ObjectTooLarge);
+        let builder = &mut self.builder;
+        let count = low_half(builder, words);
+        let contents = builder.binary_const(Binary::Shl, count, 3);
+        let bytes = builder.binary_const(Binary::Add, contents, 8);
+        let high = builder.binary_const(Binary::Shl, words, 32);
+        let header = builder.binary_const(Binary::Or, high, word::header(class, 0) as i64);
+        (self.allocate(bytes, header), contents)
+    }
+
+    fn fill_row(&mut self, class: ClassId, words: Value, fill: Value) -> Value {
+        let (object, contents) = self.allocate_row(class, words);
+        let builder = &mut self.builder;
+        let (body, done) = (builder.function.add_block(&[Type::I32]), builder.function.add_block(&[]));
+        let end = builder.binary(Binary::Add, object, contents);
+        builder.branch(contents, Edge::new(body, &[object]), Edge::new(done, &[]));
+        let slot = builder.enter(body)[0];
+        builder.store(slot, FIELDS_OFFSET, fill);
+        let next = builder.binary_const(Binary::Add, slot, 8);
+        let has_more = builder.binary(Binary::Ne, next, end);
+        builder.branch(has_more, Edge::new(body, &[next]), Edge::new(done, &[]));
+        builder.enter(done);
+        self.reference(object)
+    }
+
+    fn allocate_slots(&mut self, count: Value, fill: Value) -> Value {
+        self.fill_row(word::SLOTS, count, fill)
+    }
+
+    fn allocate_bytes(&mut self, count: Value) -> Value {
+        let padded = self.builder.binary_const(Binary::Add, count, 7);
+        let (words, zero) = (self.builder.binary_const(Binary::ShrU, padded, 3), self.builder.i64(0));
+        self.fill_row(word::BYTES, words, zero)
+    }
+
+    /// A product of doubles is near enough to tell whether the real one wraps at 64 bits. If not, that is exact.
+    fn multiply(&mut self, a: Value, b: Value, position: Value) -> Value {
+        let overflow = self.aside(&[], |lowerer, _| lowerer.fail(Failure::IntegerOverflow, position));
+        let builder = &mut self.builder;
+        let [x, y] = [a, b].map(|factor| builder.unary(Unary::ConvertS, factor, Type::F64));
+        let estimate = builder.binary(Binary::Mul, x, y);
+        let magnitude = builder.unary(Unary::Abs, estimate, Type::F64);
+        let limit = builder.constant(Type::F64, (1.5 * INT_MAX as f64).to_bits());
+        let may_wrap = builder.binary(Binary::Gt, magnitude, limit);
+        builder.side_exit(may_wrap, true, Edge::new(overflow, &[]));
+        let product = builder.binary(Binary::Mul, a, b);
+        let overflows = self.is_outside(product, (INT_MIN, INT_MAX));
+        self.builder.side_exit(overflows, true, Edge::new(overflow, &[]));
+        product
+    }
+
+    /// Calls the resume point of each frame with the result of the one before. The outermost is a tail call.
+    fn deoptimize(&mut self, unit_and_exit: &[Value]) {
+        let builder = &mut self.builder;
+        let results = builder.i32(EXIT_VALUES.start);
+        let first = [0, 8].map(|offset| builder.load(Type::I64, results, offset));
+        call_host(builder, Import::Exit, unit_and_exit);
+        let (next_frame, outermost) =
+            (builder.function.add_block(&[Type::I64; 2]), builder.function.add_block(&[]));
+        builder.jump(next_frame, &first);
+
+        let result = builder.enter(next_frame);
+        let frame = call_host(builder, Import::NextFrame, &[]);
+        let index = low_half(builder, frame);
+        let depth = builder.binary_const(Binary::And, frame, abi::context(u32::MAX, 0) as i64);
+        let context = builder.binary(Binary::Add, self.context, depth);
+        let is_outermost = builder.unary(Unary::Eqz, depth, Type::I32);
+        builder.side_exit(is_outermost, true, Edge::new(outermost, &[]));
+        let resume = Op::CallIndirect(TABLE, abi::signature_id(2), NO_SITE);
+        let call = builder.inst(resume, &[context, result[0], result[1], index], &[Type::I64; 2]);
+        let next_result = builder.function.insts[call].results.clone();
+        builder.jump(next_frame, &next_result);
+
+        builder.enter(outermost);
+        self.tail_call_entry(index, &[context, result[0], result[1]]);
+    }
+
+    /// Making the exception takes a few calls, so it starts again from depth 0.
+    fn raise_stack_overflow(&mut self, raiser: FuncId) {
+        let context = self.builder.binary_const(Binary::And, self.context, abi::context(0, u32::MAX) as i64);
+        let (index, nil) = (self.builder.i32(raiser.as_u32()), self.builder.i64(word::NIL as i64));
+        self.tail_call_entry(index, &[context, nil]);
+    }
+
+    /// Adds one to the `I32` at `offset` from `address`, and gives the sum.
+    fn increment(&mut self, address: Value, offset: u32) -> Value {
+        let count = self.builder.load(Type::I32, address, offset);
+        let count = self.builder.binary_const(Binary::Add, count, 1);
+        self.builder.store(address, offset, count);
+        count
+    }
+
+    fn count(&mut self, counter: Value) {
+        let count = self.increment(counter, 0);
+        let awaited = self.builder.load(Type::I32, counter, NOTIFY_AT);
+        let is_full = self.builder.binary(Binary::Eq, count, awaited);
+        self.unless_rarely(is_full, count, Type::I32, |Lowerer { builder, .. }| {
+            let address = builder.unary(Unary::ExtendU, counter, Type::I64);
+            call_host(builder, Import::CounterFull, &[address]);
+            count
+        });
+    }
+
+    fn dispatch(&mut self, args: &[Value], is_profiled: bool) {
+        let (&record, call) = args.split_last().expect("the record comes last");
+        let builder = &mut self.builder;
+        let (position, zero) = (builder.load(Type::I32, record, site::POSITION), builder.i32(0));
+        let previous = builder.load(Type::I32, zero, CURRENT_POSITION);
+        let current = builder.select(position, position, previous);
+        builder.store(zero, CURRENT_POSITION, current);
+        let key = class_key(builder, call[1]);
+        let selector = builder.load(Type::I32, record, site::SELECTOR);
+        let index = self.look_up(key, selector);
+        if is_profiled {
+            self.record_receiver(record, key);
+            if let Some(&argument) = call.get(2).filter(|_| self.plan.params.profile_classes) {
+                self.record_argument(record, argument);
+            }
+            self.count(record);
+        }
+        self.tail_call_entry(index, call);
+    }
+
+    /// Counts the class in the first entry of the site's table that has it or is empty, or else as "other".
+    fn record_receiver(&mut self, record: Value, key: Value) {
+        let builder = &mut self.builder;
+        let [search, done] = [&[Type::I32][..], &[]].map(|params| builder.function.add_block(params));
+        builder.jump(search, &[record]);
+        let entry = builder.enter(search)[0];
+        let found = self.aside(&[], |lowerer, _| {
+            lowerer.builder.store(entry, site::RECEIVERS, key);
+            lowerer.increment(entry, site::RECEIVERS + 4);
+            lowerer.builder.jump(done, &[]);
+        });
+        let builder = &mut self.builder;
+        let [differs, taken, full] = [(); 3].map(|()| builder.function.add_block(&[]));
+        let seen = builder.load(Type::I32, entry, site::RECEIVERS);
+        let is_same = builder.binary(Binary::Eq, seen, key);
+        builder.branch(is_same, Edge::new(found, &[]).weighted(8), Edge::new(differs, &[]));
+        builder.enter(differs);
+        builder.branch(seen, Edge::new(taken, &[]), Edge::new(found, &[]));
+        builder.enter(taken);
+        let next = builder.binary_const(Binary::Add, entry, 8);
+        let end = builder.binary_const(Binary::Add, record, (site::BYTES - site::RECEIVERS).into());
+        let has_more = builder.binary(Binary::Ne, next, end);
+        builder.branch(has_more, Edge::new(search, &[next]), Edge::new(full, &[]));
+        builder.enter(full);
+        self.increment(record, site::OTHER);
+        self.builder.jump(done, &[]);
+        self.builder.enter(done);
+    }
+
+    fn record_argument(&mut self, record: Value, argument: Value) {
+        let builder = &mut self.builder;
+        let key = class_key(builder, argument);
+        let key = builder.unary(Unary::ExtendU, key, Type::I64);
+        let bits = builder.binary_const(Binary::Shl, record, 3);
+        let flags = builder.binary_const(Binary::Add, bits, site::ARGUMENT.flags.into());
+        let data = builder.binary_const(Binary::Add, record, site::ARGUMENT.data.into());
+        profile::record(builder, site::ARGUMENT.kind, flags, data, key);
+    }
+}

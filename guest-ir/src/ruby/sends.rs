@@ -1,0 +1,337 @@
+//! Ruby's side of the inliner: a send becomes guarded direct calls, and intrinsics are expanded on the spot.
+//!
+//! A send that has not been looked at has two states, for before and for after it. One that is to stay dynamic
+//! has only the second, as a direct call does.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::area::{self, SiteRecord};
+use super::knowledge::Knowledge;
+use super::layout::FALLBACKS;
+use super::speculate::{Licence, retry_in_caller, speculate};
+use super::{Optimize, Source};
+use crate::analysis::class_of;
+use crate::inline::{self, Call, Callee, CalleeFacts, Gap, Language, Limit, Reason, SiteProfile};
+use crate::ir::{
+    Aliases, Args, Binary, Builder, ClassId, DeoptReason, Edge, FuncId, Function, Op, RubyOp, Selector, Type,
+    Value,
+};
+use crate::observer::{Observer, Step};
+use crate::params::{GuardKind, Params, StressDeopt};
+use crate::passes;
+
+/// At a site with more receivers than it may be specialised for, a class needs one call in this many.
+const RAREST_WORTH_A_GUARD: u64 = 4;
+
+/// How the receiver of a send is told apart.
+struct Dispatch {
+    /// The classes to call directly, commonest first, with their callees and calls.
+    targets: Vec<(ClassId, FuncId, u64)>,
+    rest: Rest,
+    /// The class of the first argument, if it is worth a guard.
+    argument: Option<ClassId>,
+}
+
+/// What to do with any other receiver.
+#[derive(Clone, Copy, PartialEq)]
+enum Rest {
+    /// There is none: the class is known.
+    Impossible,
+    Deopt,
+    /// Make the plain call, which has been needed this often.
+    Fallback(u64),
+}
+
+/// The state of one optimising compilation.
+pub(super) struct Specializer<'a> {
+    pub knowledge: Knowledge<'a>,
+    params: &'a Params,
+    options: &'a Optimize,
+    /// The word to check after a call, if a call can redefine something.
+    pub validity: Option<u32>,
+    callees: FxHashMap<FuncId, Rc<Callee>>,
+    /// Intrinsics by the class of their first argument; `None` while one is being prepared.
+    intrinsics: FxHashMap<(FuncId, Option<ClassId>), Option<Rc<Function>>>,
+}
+
+impl<'a> Specializer<'a> {
+    pub fn new(knowledge: Knowledge<'a>, params: &'a Params, options: &'a Optimize, root: &Source) -> Self {
+        let validity = root.traits.may_redefine.then_some(options.validity);
+        Specializer {
+            knowledge,
+            params,
+            options,
+            validity,
+            callees: FxHashMap::default(),
+            intrinsics: FxHashMap::default(),
+        }
+    }
+
+    fn may_deopt(&self) -> bool {
+        self.options.speculate && self.params.inline_guard == GuardKind::Deopt
+    }
+
+    /// Applies the profiles of `source` to `function`, a copy of it or of a part of it.
+    pub fn speculate(&mut self, function: &mut Function, source: &Source) {
+        let (profile, deopt) = (self.knowledge.profile(function.id), self.may_deopt());
+        let profile = profile.as_ref().map(|profile| &profile.bytes[..]);
+        let (hoist, leaves_early) =
+            (deopt && self.options.hoist, self.params.stress_deopt != StressDeopt::Off);
+        speculate(function, source, Licence { profile, deopt, hoist, leaves_early, validity: self.validity });
+    }
+
+    /// The body of an intrinsic, trimmed to the class of its first argument. `None` if it calls itself.
+    fn intrinsic(&mut self, id: FuncId, argument: Option<ClassId>) -> Option<Rc<Function>> {
+        if let Some(known) = self.intrinsics.get(&(id, argument)) {
+            return known.clone();
+        }
+        self.intrinsics.insert((id, argument), None);
+        let source = self.knowledge.source(id);
+        let mut body = source.function.clone();
+        self.speculate(&mut body, &source);
+        retry_in_caller(&mut body, &source);
+        if let Some(class) = argument {
+            assume_class(&mut body, 1, class);
+        }
+        let body = Rc::new(self.finish_callee(body));
+        self.intrinsics.insert((id, argument), Some(body.clone()));
+        Some(body)
+    }
+
+    /// Does all that can be done for a callee without knowing its caller.
+    fn finish_callee(&mut self, mut body: Function) -> Function {
+        self.specialize_sends(&mut body, false);
+        passes::simplify(&mut body, self.params);
+        body
+    }
+
+    fn site_record(&mut self, host: &Function, call: &Call) -> SiteRecord {
+        let profile = self.knowledge.profile(call.caller(host));
+        profile.map_or_else(SiteRecord::default, |profile| {
+            SiteRecord::read(&profile.bytes[area::site_offset(call.site) as usize..])
+        })
+    }
+
+    /// Specialises the sends of `function`, and gives whether there were any. Unless it is the function being
+    /// compiled, a receiver may yet become known, so only sends of intrinsics go by the profile.
+    fn specialize_sends(&mut self, function: &mut Function, is_root: bool) -> bool {
+        let mut changed = false;
+        // A split moves what follows the call, so going backwards leaves the other calls where they were found.
+        for call in Call::all_in(function, &function.reverse_postorder()).into_iter().rev() {
+            let Some(selector) = open_selector(function, &call) else { continue };
+            let Some(dispatch) = self.plan(function, &call, selector) else { continue };
+            let mut is_intrinsic =
+                |&(_, callee, _): &(_, FuncId, _)| self.knowledge.source(callee).traits.intrinsic;
+            let is_cheap = dispatch.targets.len() == 1 && is_intrinsic(&dispatch.targets[0]);
+            if is_root || dispatch.rest == Rest::Impossible || is_cheap {
+                let gap = inline::split(function, call.block, call.index(function));
+                self.fill(function, &gap, &call, selector, &dispatch);
+                changed = true;
+            }
+        }
+        changed
+    }
+
+    fn plan(&mut self, host: &Function, call: &Call, selector: Selector) -> Option<Dispatch> {
+        let SiteRecord { mut receivers, other, argument, .. } = self.site_record(host, call);
+        let total = other + receivers.iter().map(|&(_, calls)| calls).sum::<u64>();
+        let limit = self.params.inline_max_targets.max(1);
+        let rest = if let Some(class) = class_of(host, call.operands(host)[0]) {
+            receivers = vec![(class, total)];
+            Rest::Impossible
+        } else if other > 0 || Reason::at_most(Limit::MaxTargets, limit, receivers.len() as u32).is_err() {
+            receivers.retain(|&(_, calls)| calls * RAREST_WORTH_A_GUARD >= total);
+            receivers.truncate(limit as usize);
+            Rest::Fallback(total - receivers.iter().map(|&(_, calls)| calls).sum::<u64>())
+        } else if self.may_deopt() {
+            Rest::Deopt
+        } else {
+            Rest::Fallback(0)
+        };
+        let targets: Vec<_> = receivers
+            .into_iter()
+            .map(|(class, calls)| (class, self.knowledge.resolve(class, selector), calls))
+            .collect();
+        let argument = argument.filter(|_| self.may_deopt() && self.params.profile_classes);
+        (!targets.is_empty()).then_some(Dispatch { targets, rest, argument })
+    }
+
+    /// Fills the gap left by a send with a test and a call for each target.
+    fn fill(&mut self, host: &mut Function, gap: &Gap, call: &Call, selector: Selector, dispatch: &Dispatch) {
+        let (receiver, before) = (gap.args[0], gap.args[gap.args.len() - 2]);
+        let mut builder = Builder::new(host, gap.before, gap.origin);
+        let mut remaining = dispatch.targets.iter().map(|&(.., calls)| calls).sum::<u64>();
+        remaining += if let Rest::Fallback(calls) = dispatch.rest { calls } else { 0 };
+        for (index, &(class, callee, calls)) in dispatch.targets.iter().enumerate() {
+            let mut args = gap.args.clone();
+            let mut otherwise = builder.block;
+            match dispatch.rest {
+                Rest::Impossible => {}
+                Rest::Deopt if index + 1 == dispatch.targets.len() => {
+                    args[0] = guard_class(&mut builder, receiver, class, before);
+                }
+                _ => {
+                    remaining -= calls;
+                    let matched = builder.function.add_block(&[]);
+                    otherwise = builder.function.add_block(&[]);
+                    let has_class = builder.value(RubyOp::IsClass(class), &[receiver], Type::I32);
+                    let weighted =
+                        |to, calls: u64| Edge::new(to, &[]).weighted(calls.min(u32::MAX.into()) as u32);
+                    builder.branch(has_class, weighted(matched, calls), weighted(otherwise, remaining));
+                    builder.enter(matched);
+                    args[0] = builder.value(RubyOp::Cast(class), &[receiver], Type::Tagged);
+                }
+            }
+            match self.expansion(&mut builder, callee, &mut args, dispatch.argument) {
+                Some(body) => {
+                    let gap = Gap { before: builder.block, args, ..*gap };
+                    inline::clone_into(builder.function, &gap, call.site, &body);
+                }
+                None => call_and_rejoin(&mut builder, gap, RubyOp::Invoke(callee, call.site), args),
+            }
+            builder.enter(otherwise);
+        }
+        if let Rest::Fallback(_) = dispatch.rest {
+            let address = builder.i32(FALLBACKS);
+            let fallbacks = builder.load(Type::I64, address, 0);
+            let fallbacks = builder.binary_const(Binary::Add, fallbacks, 1);
+            builder.store(address, 0, fallbacks);
+            call_and_rejoin(&mut builder, gap, RubyOp::Send(selector, call.site), gap.args.clone());
+        }
+    }
+
+    /// The code that stands for a call of `callee`, if that is an intrinsic. Where the intrinsic asks for the
+    /// class of its argument, the site's own profile is sharper than the intrinsic's, so a guard is added.
+    fn expansion(
+        &mut self,
+        builder: &mut Builder,
+        callee: FuncId,
+        args: &mut Args,
+        likely: Option<ClassId>,
+    ) -> Option<Rc<Function>> {
+        let source = self.knowledge.source(callee);
+        if !source.traits.intrinsic {
+            return None;
+        }
+        let tested = classes_tested(&source.function);
+        if tested.is_empty() {
+            return self.intrinsic(callee, None);
+        }
+        let known = class_of(builder.function, args[1]);
+        if let (None, Some(class)) = (known, likely.filter(|class| tested.contains(class))) {
+            args[1] = guard_class(builder, args[1], class, args[args.len() - 2]);
+        }
+        self.intrinsic(callee, class_of(builder.function, args[1]))
+    }
+
+    fn block_runs(&mut self, block: FuncId) -> u64 {
+        self.knowledge.profile(block).map_or(0, |profile| area::count(&profile.bytes, area::BLOCK_RUNS))
+    }
+}
+
+impl Language for Specializer<'_> {
+    fn expose_calls(&mut self, host: &mut Function, observer: &mut dyn Observer) {
+        while self.specialize_sends(host, true) {
+            passes::simplify(host, self.params);
+            observer.step(Step::Guard, host);
+        }
+    }
+
+    fn callee(&mut self, id: FuncId) -> Result<Rc<Callee>, Reason> {
+        if let Some(callee) = self.callees.get(&id) {
+            return Ok(callee.clone());
+        }
+        let source = self.knowledge.source(id);
+        let mut body = source.function.clone();
+        self.speculate(&mut body, &source);
+        let facts = CalleeFacts {
+            entries: self
+                .knowledge
+                .profile(id)
+                .map_or(0, |profile| area::count(&profile.bytes, area::INVOCATIONS)),
+            is_block: source.traits.home.is_some(),
+            is_core: source.traits.core,
+            ..CalleeFacts::default()
+        };
+        let callee = Rc::new(Callee::new(self.finish_callee(body), facts));
+        self.callees.insert(id, callee.clone());
+        Ok(callee)
+    }
+
+    fn profile(&mut self, host: &Function, call: &Call) -> SiteProfile {
+        let record = self.site_record(host, call);
+        let operands = call.operands(host);
+        let seen = record.other + record.receivers.iter().map(|&(_, calls)| calls).sum::<u64>();
+        let class = class_of(host, operands[0]);
+        let own = record
+            .receivers
+            .iter()
+            .find(|&&(seen, _)| Some(seen) == class)
+            .map_or(record.other, |&(_, calls)| calls);
+        let block = operands[1..].last().and_then(|&last| self.knowledge.block_of(class_of(host, last)?));
+        let yields_to = call.callee.filter(|&callee| self.knowledge.source(callee).traits.home.is_some());
+        SiteProfile {
+            // One `yield` serves every block that its method is given.
+            calls: yields_to.map_or(record.calls, |block| self.block_runs(block)),
+            block_runs: block.map_or(0, |block| self.block_runs(block)),
+            targets: record.receivers.len() as u32 + u32::from(record.other > 0),
+            share: own as f32 / seen.max(1) as f32,
+            block,
+        }
+    }
+
+    fn why_dynamic(&mut self, host: &Function, call: &Call) -> Reason {
+        match self.profile(host, call).targets {
+            _ if open_selector(host, call).is_none() => Reason::Fallback,
+            0 => Reason::NeverRan,
+            targets => {
+                let setting = self.params.inline_max_targets.into();
+                Reason::Beyond { limit: Limit::MaxTargets, setting, value: targets.into() }
+            }
+        }
+    }
+}
+
+/// The selector of a send that may still be specialised.
+fn open_selector(function: &Function, call: &Call) -> Option<Selector> {
+    let inst = &function.insts[call.inst?];
+    match inst.op {
+        Op::Ruby(RubyOp::Send(selector, _)) if function.split_states(&inst.args).1.len() == 2 => {
+            Some(selector)
+        }
+        _ => None,
+    }
+}
+
+fn guard_class(builder: &mut Builder, value: Value, class: ClassId, state: Value) -> Value {
+    builder.value(RubyOp::GuardClass(class, DeoptReason::Class), &[value, state], Type::Tagged)
+}
+
+fn call_and_rejoin(builder: &mut Builder, gap: &Gap, call: RubyOp, mut args: Args) {
+    args.remove(args.len() - 2);
+    let result = builder.value(call, &args, Type::Tagged);
+    gap.catch(builder);
+    builder.jump(gap.after.expect("a send is no tail call"), &[result]);
+}
+
+/// The classes that `function` tests its first argument for.
+fn classes_tested(function: &Function) -> FxHashSet<ClassId> {
+    let argument = function.params().get(1);
+    let tested = function.insts.values().filter_map(|inst| match inst.op {
+        Op::Ruby(RubyOp::IsClass(class)) if inst.args.first() == argument => Some(class),
+        _ => None,
+    });
+    tested.collect()
+}
+
+fn assume_class(function: &mut Function, parameter: usize, class: ClassId) {
+    let (entry, value) = (function.entry, function.params()[parameter]);
+    let origin = function.blocks[entry].terminator.origin;
+    let (cast, refined) = function.make_value(RubyOp::Cast(class), &[value], Type::Tagged, origin);
+    let mut aliases = Aliases::default();
+    aliases.set(value, refined);
+    aliases.apply(function, &function.reverse_postorder());
+    function.blocks[entry].insts.insert(0, cast);
+}

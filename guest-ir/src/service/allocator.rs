@@ -1,0 +1,67 @@
+//! The Wasm module's allocator: one free list per power of two.
+//!
+//! An allocation costs nearly the same fuel whatever came before it, so compile fuel reflects the compiler's
+//! work and not the state of a general-purpose heap.
+
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout};
+use std::cell::Cell;
+use std::ptr::null_mut;
+
+use crate::ir::PAGE_BYTES;
+
+const PAGE: usize = PAGE_BYTES as usize;
+const SMALLEST: usize = 16;
+
+struct FreeLists {
+    /// The first free cell of each size. A free cell holds the address of the next.
+    heads: [Cell<*mut u8>; usize::BITS as usize],
+    /// The rest of the page that small cells are being cut from.
+    fresh: Cell<(usize, usize)>,
+}
+
+// SAFETY: the module has one thread.
+unsafe impl Sync for FreeLists {}
+
+#[global_allocator]
+static ALLOCATOR: FreeLists =
+    FreeLists { heads: [const { Cell::new(null_mut()) }; _], fresh: Cell::new((0, 0)) };
+
+/// The logarithm of the size of the cells that hold `bytes`.
+fn size_class(bytes: usize) -> usize {
+    ((bytes.max(SMALLEST) - 1).ilog2() + 1) as usize
+}
+
+impl FreeLists {
+    #[cold]
+    fn fresh_cell(&self, bytes: usize) -> *mut u8 {
+        let (mut start, mut end) = self.fresh.get();
+        if end - start < bytes {
+            let pages = bytes.div_ceil(PAGE).max(4);
+            let Some(first) = std::arch::wasm32::memory_grow(0, pages).checked_mul(PAGE) else {
+                return null_mut();
+            };
+            (start, end) = (first, first.saturating_add(pages * PAGE));
+        }
+        self.fresh.set((start + bytes, end));
+        start as *mut u8
+    }
+}
+
+// SAFETY: cells are disjoint, at least as large as asked, and aligned to `SMALLEST`, which no type here exceeds.
+unsafe impl GlobalAlloc for FreeLists {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let class = size_class(layout.size());
+        let cell = self.heads[class].get();
+        if cell.is_null() {
+            return self.fresh_cell(1 << class);
+        }
+        self.heads[class].set(unsafe { *cell.cast() });
+        cell
+    }
+
+    unsafe fn dealloc(&self, cell: *mut u8, layout: Layout) {
+        unsafe { *cell.cast() = self.heads[size_class(layout.size())].replace(cell) };
+    }
+}

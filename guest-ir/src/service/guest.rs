@@ -1,0 +1,80 @@
+//! The compiler's side of the Wasm boundary. Messages are encoded and decoded with the meter off, so that
+//! compile fuel measures compiling and not, say, how many bytes a parameter's value takes.
+
+#![allow(unsafe_code)]
+
+use std::cell::RefCell;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Answer, Oracle, Query, Service};
+
+#[link(wasm_import_module = "host")]
+unsafe extern "C" {
+    /// Starts or stops counting fuel.
+    safe fn meter(on: bool);
+    /// Hands over a query; the answer becomes the waiting message.
+    safe fn ask(bytes: *const u8, length: usize);
+    /// Hands over the response.
+    safe fn respond(bytes: *const u8, length: usize);
+    /// The length of the waiting message.
+    safe fn message_length() -> usize;
+    /// Copies the waiting message to `buffer`, which must have room.
+    fn read_message(buffer: *mut u8);
+}
+
+/// Room for most messages, so that their length leaves no trace in the allocator either.
+const BUFFER_BYTES: usize = 1 << 20;
+
+struct Channel(Vec<u8>);
+
+impl Channel {
+    fn receive<T: DeserializeOwned>(&mut self) -> T {
+        self.0.resize(message_length(), 0);
+        // SAFETY: the buffer has just been given the message's length.
+        unsafe { read_message(self.0.as_mut_ptr()) };
+        postcard::from_bytes(&self.0).expect("the host is built from the same source")
+    }
+
+    fn encode(&mut self, message: &impl Serialize) -> &[u8] {
+        self.0.clear();
+        self.0 = postcard::to_extend(message, std::mem::take(&mut self.0)).expect("a vector has no end");
+        &self.0
+    }
+}
+
+impl Oracle for Channel {
+    fn ask(&mut self, query: Query) -> Answer {
+        meter(false);
+        let bytes = self.encode(&query);
+        ask(bytes.as_ptr(), bytes.len());
+        let answer = self.receive();
+        meter(true);
+        answer
+    }
+}
+
+thread_local! {
+    static STATE: RefCell<Option<(Service, Channel)>> = const { RefCell::new(None) };
+}
+
+/// Takes the waiting message as the parameters, which the host has checked.
+#[unsafe(no_mangle)]
+extern "C" fn configure() {
+    let mut channel = Channel(Vec::with_capacity(BUFFER_BYTES));
+    STATE.set(Service::new(channel.receive()).map(|service| (service, channel)));
+}
+
+/// Takes the waiting message as a request, and responds.
+#[unsafe(no_mangle)]
+extern "C" fn serve() {
+    STATE.with_borrow_mut(|state| {
+        let (service, channel) = state.as_mut().expect("configured first");
+        let request = channel.receive();
+        meter(true);
+        let response = service.handle(request, channel, &mut ());
+        meter(false);
+        let bytes = channel.encode(&response);
+        respond(bytes.as_ptr(), bytes.len());
+    });
+}
