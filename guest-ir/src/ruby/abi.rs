@@ -50,7 +50,7 @@ pub enum Import {
     /// `[function, context]`: the context is past the function's entry limit. Gives the table index to call
     /// instead, or -1 to carry on.
     EntryLimit,
-    /// `[unit, exit]` takes over the frames that an exit has left in memory.
+    /// `[context, unit, exit]` takes over the frames that an exit has left in memory.
     Exit,
     /// Sets up the innermost frame left to resume. Gives its depth in the high half and a table index in the low.
     NextFrame,
@@ -70,7 +70,7 @@ impl Import {
         (Import::CounterFull, 1),
         (Import::Invoked, 1),
         (Import::EntryLimit, 2),
-        (Import::Exit, 2),
+        (Import::Exit, 3),
         (Import::NextFrame, 0),
         (Import::Refill, 2),
         (Import::Fail, 2),

@@ -57,7 +57,7 @@ impl Prober<'_> {
                 self.record(slot, reached);
             }
             (PointKind::BackEdge, _) if self.params.opt_osr => {
-                let notifies = self.count(area::BACK_EDGES, self.params.profile_backedge_notify_log);
+                let notifies = self.count(area::BACK_EDGES, self.params.profile_backedge_notify_log.max(1));
                 self.builder.function.blocks[self.builder.block].insts.push(state);
                 let state = self.builder.function.result(state);
                 self.builder.effect(RubyOp::Guard(false, DeoptReason::SiteHot), &[notifies, state]);

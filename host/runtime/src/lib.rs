@@ -9,6 +9,7 @@ mod job;
 pub mod machine;
 mod outcome;
 mod settings;
+pub mod trace;
 
 pub use capture::{Captured, MAX_CAPTURED_BYTES, SharedBuffer, capture};
 pub use inputs::built_in_cpu;

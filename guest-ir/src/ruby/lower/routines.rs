@@ -2,7 +2,7 @@
 
 use super::values::{class_key, low_half};
 use super::{Lowerer, NO_SITE, Plan, call_host};
-use crate::ir::{Args, Binary, ClassId, Control, Edge, FuncId, Function, Op, Type, Unary, Value};
+use crate::ir::{Args, Binary, ClassId, Control, Edge, FuncId, Function, Op, RubyOp, Type, Unary, Value};
 use crate::params::Params;
 use crate::profile;
 use crate::ruby::abi::{self, Failure, Import, Routine, TABLE};
@@ -35,12 +35,12 @@ pub fn routine(routine: Routine, stack_overflow: FuncId, params: &Params) -> Fun
         Routine::Allocate => Some(lowerer.bump(args[1])),
         Routine::AllocateSlots => Some(lowerer.allocate_slots(args[1], args[2])),
         Routine::AllocateBytes => Some(lowerer.allocate_bytes(args[1])),
-        Routine::AllocateFloat => lowerer.lower_object(crate::ir::RubyOp::Alloc(word::FLOAT), &args[1..]),
+        Routine::AllocateFloat => lowerer.lower_object(RubyOp::Alloc(word::FLOAT), &args[1..]),
         Routine::Multiply => Some(lowerer.multiply(args[0], args[1], args[2])),
         _ => None,
     };
     match routine {
-        Routine::Deoptimize => lowerer.deoptimize(&args[1..]),
+        Routine::Deoptimize => lowerer.deoptimize(&args),
         Routine::Dispatch(_) => lowerer.dispatch(&args, true),
         Routine::DispatchPlain(_) => lowerer.dispatch(&args, false),
         Routine::StackOverflow(_) => lowerer.raise_stack_overflow(stack_overflow),
@@ -115,11 +115,11 @@ impl Lowerer<'_> {
     }
 
     /// Calls the resume point of each frame with the result of the one before. The outermost is a tail call.
-    fn deoptimize(&mut self, unit_and_exit: &[Value]) {
+    fn deoptimize(&mut self, args: &[Value]) {
         let builder = &mut self.builder;
         let results = builder.i32(EXIT_VALUES.start);
         let first = [0, 8].map(|offset| builder.load(Type::I64, results, offset));
-        call_host(builder, Import::Exit, unit_and_exit);
+        call_host(builder, Import::Exit, args);
         let (next_frame, outermost) =
             (builder.function.add_block(&[Type::I64; 2]), builder.function.add_block(&[]));
         builder.jump(next_frame, &first);

@@ -33,6 +33,10 @@ struct Exchange {
 
 impl Hosted {
     pub fn new(params: &Params) -> Result<Self> {
+        Self::instantiate(params).map_err(|error| anyhow!("the hosted compiler did not start: {error:#}"))
+    }
+
+    fn instantiate(params: &Params) -> wasmtime::Result<Self> {
         let prepared = prepared(params.fuel_model);
         let message = postcard::to_allocvec(params)?;
         let mut store = Store::new(prepared.module().engine(), Exchange { message, ..Exchange::default() });
