@@ -41,3 +41,9 @@ pub const HEAP: u32 = SHADOW_STACK.end;
 pub const METHOD_CACHE_MULTIPLIER: u32 = 0x9e37 * METHOD_CACHE_ENTRY / 2;
 /// The mask that brings that offset into the cache.
 pub const METHOD_CACHE_MASK: u32 = METHOD_CACHE.end - METHOD_CACHE.start - METHOD_CACHE_ENTRY;
+
+/// The address of the entry of [`METHOD_CACHE`] for a class key and a selector.
+pub fn method_cache_entry(key: u32, selector: u32) -> u32 {
+    let hash = key.wrapping_mul(METHOD_CACHE_MULTIPLIER).wrapping_add(selector.wrapping_mul(METHOD_CACHE_ENTRY));
+    METHOD_CACHE.start + (hash & METHOD_CACHE_MASK)
+}

@@ -3,8 +3,8 @@
 pub mod aot;
 mod capture;
 pub mod clock;
-mod inputs;
 pub mod compiler;
+mod inputs;
 mod job;
 pub mod machine;
 mod outcome;

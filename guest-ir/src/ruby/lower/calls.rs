@@ -86,7 +86,6 @@ impl Lowerer<'_> {
         let scaled = builder.binary_const(Binary::Mul, selector, layout::METHOD_CACHE_ENTRY.into());
         let hash = builder.binary(Binary::Add, spread, scaled);
         let entry = builder.binary_const(Binary::And, hash, layout::METHOD_CACHE_MASK.into());
-        // Selectors that share an entry can differ only above the mask, so both halves must match.
         let [key, selector] = [key, selector].map(|half| builder.unary(Unary::ExtendU, half, Type::I64));
         let high = builder.binary_const(Binary::Shl, selector, 32);
         let wanted = builder.binary(Binary::Or, key, high);
