@@ -159,6 +159,7 @@ impl Function {
     /// The blocks that the entry reaches, in reverse postorder: each before its successors, back edges aside.
     pub fn reverse_postorder(&self) -> Vec<Block> {
         let mut seen = vec![false; self.blocks.len()];
+        seen[self.entry.as_u32() as usize] = true;
         let mut order = Vec::new();
         // Edges are followed last to first, which puts a block's first successor right after it.
         let mut stack = vec![(self.entry, self.blocks[self.entry].terminator.edges.len())];

@@ -1,3 +1,13 @@
 //! Tests of the text form, the verifier, the analyses and the optimiser.
 
+mod analyses;
+mod differential;
 mod filetests;
+mod generate;
+mod interpret;
+mod text;
+
+/// The seeds of a property test. `INLAB_SEEDS` asks for more than the `usual` number.
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("INLAB_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}

@@ -1,0 +1,58 @@
+//! Random Ruby-level functions show the same calls, exits and results before and after the optimiser.
+
+use inlab_guest_ir::ir::{Body, Function};
+use inlab_guest_ir::params::Params;
+use inlab_guest_ir::{passes, text};
+
+use crate::{generate, interpret, seeds};
+
+/// The random function of this seed.
+pub fn function(seed: u64) -> Function {
+    let source = generate::function(seed);
+    let module = text::parse(&source).unwrap_or_else(|error| panic!("seed {seed}: {error} in\n{source}"));
+    let Some(Body::Ir(function)) = module.functions.values().next().map(|declared| &declared.body) else {
+        panic!()
+    };
+    function.clone()
+}
+
+/// For every third seed, some passes are off.
+fn params(seed: u64) -> Params {
+    let (mut params, mut random) = (Params::default(), fastrand::Rng::with_seed(seed));
+    for switch in Params::describe().iter().filter(|described| described.name.starts_with("opt.")) {
+        if seed.is_multiple_of(3) && switch.default == "true" && random.u8(..4) == 0 {
+            params.set(switch.name, "false").unwrap();
+        }
+    }
+    params
+}
+
+#[test]
+fn optimised_functions_behave_the_same() {
+    let (mut returned, mut allocations) = (0, [0, 0]);
+    for seed in seeds(200) {
+        let (before, params) = (function(seed), params(seed));
+        let mut after = before.clone();
+        // A second time for some, since the passes must also cope with their own output.
+        (0..=u32::from(seed % 4 == 1)).for_each(|_| passes::optimize(&mut after, &params, &mut ()));
+        for x in [0, 1, 2, 7, -3] {
+            let expected = interpret::run(&before, x);
+            let found = std::panic::catch_unwind(|| interpret::run(&after, x));
+            let found = found.unwrap_or_else(|_| panic!("seed {seed}, x = {x}:\n{before:#}\n{after:#}"));
+            let (end, calls) = found.events.split_last().unwrap();
+            let same = match found.left_early {
+                true => {
+                    expected.events.starts_with(calls)
+                        && expected.anchors.contains(&(calls.len(), end.clone()))
+                }
+                false => expected.events == found.events,
+            };
+            assert!(same, "seed {seed}, x = {x}:\n{before:#}\n{after:#}\n{expected:#?}\n{found:#?}");
+            returned += u64::from(end.starts_with("return"));
+            allocations = [allocations[0] + expected.allocations, allocations[1] + found.allocations];
+        }
+    }
+    // Otherwise the test would say little.
+    assert!(returned > 2 * seeds(200).end, "only {returned} runs got to their end");
+    assert!(allocations[1] * 3 < allocations[0] * 2, "allocations only fell as {allocations:?}");
+}
