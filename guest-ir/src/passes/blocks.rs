@@ -41,9 +41,9 @@ pub fn run(function: &mut Function) -> bool {
 fn exported_params(function: &Function, order: &[Block]) -> Vec<bool> {
     let mut exported = vec![false; function.blocks.len()];
     let mut blocks = order.iter().map(|&block| &function.blocks[block]);
-    if blocks.any(|data| {
-        data.insts.is_empty() && !data.params.is_empty() && data.terminator.control == Control::Jump
-    }) {
+    if blocks
+        .any(|data| data.insts.is_empty() && !data.params.is_empty() && !data.terminator.edges.is_empty())
+    {
         for &block in order {
             for value in function.uses_in(block) {
                 if let Def::Param(home) = function.def(value) {

@@ -44,6 +44,7 @@ pub const METHOD_CACHE_MASK: u32 = METHOD_CACHE.end - METHOD_CACHE.start - METHO
 
 /// The address of the entry of [`METHOD_CACHE`] for a class key and a selector.
 pub fn method_cache_entry(key: u32, selector: u32) -> u32 {
-    let hash = key.wrapping_mul(METHOD_CACHE_MULTIPLIER).wrapping_add(selector.wrapping_mul(METHOD_CACHE_ENTRY));
+    let hash =
+        key.wrapping_mul(METHOD_CACHE_MULTIPLIER).wrapping_add(selector.wrapping_mul(METHOD_CACHE_ENTRY));
     METHOD_CACHE.start + (hash & METHOD_CACHE_MASK)
 }
