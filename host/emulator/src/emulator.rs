@@ -1,10 +1,11 @@
 //! The emulator as its users see it: memory, a way to run, and counts.
 
-use crate::code::Code;
+use std::collections::BTreeMap;
+
 use crate::cpu::Cpu;
-use crate::execute::{self, Core, Pause};
+use crate::execute::{self, Core, Step, Stop};
 use crate::memory::Memory;
-use crate::profile::{InstructionCost, Profile};
+use crate::timing::CYCLE;
 use crate::translate::Translator;
 
 /// Why code stopped other than at a system call.
@@ -31,7 +32,7 @@ pub enum Halt {
 pub struct Counts {
     /// Simulated cycles until the last instruction has finished.
     pub cycles: u64,
-    /// Instructions executed.
+    /// Instructions executed. After a fault, the few since the last taken branch are missing.
     pub instructions: u64,
     /// Simulated misses of the first-level instruction cache.
     pub icache_misses: u64,
@@ -44,11 +45,8 @@ pub struct Counts {
 /// One simulated processor with its memory.
 pub struct Emulator {
     core: Box<Core>,
-    memory: Memory,
-    code: Code,
+    steps: Vec<Step>,
     translator: Translator,
-    profile: Option<Profile>,
-    in_order: bool,
     next: u64,
 }
 
@@ -56,29 +54,26 @@ impl Emulator {
     /// A `cpu` with cold caches, in an address space of zeros whose linear memory is `linear_bytes` long.
     pub fn new(cpu: &Cpu, linear_bytes: u64) -> Emulator {
         Emulator {
-            core: Box::new(Core::new(cpu)),
-            memory: Memory::new(linear_bytes),
-            code: Code::new(),
+            core: Box::new(Core::new(cpu, Memory::new(linear_bytes))),
+            steps: Vec::new(),
             translator: Translator::new(cpu),
-            profile: None,
-            in_order: cpu.pipeline.in_order,
             next: 0,
         }
     }
 
-    /// Makes [`Emulator::run`] halt at the first taken branch after this many instructions in all.
+    /// Makes [`Emulator::run`] halt once it has passed this many instructions in all, a hundred or so later at most.
     pub fn limit_instructions(&mut self, limit: u64) {
         self.core.limit = limit;
     }
 
-    /// Starts to keep [`Emulator::costs`]. Call it before anything has run.
-    pub fn collect_costs(&mut self) {
-        self.profile.get_or_insert_default();
+    /// Starts to keep [`Emulator::cycles_by_address`]. Call it before anything has run.
+    pub fn collect_cycles_by_address(&mut self) {
+        self.core.profile.get_or_insert_default();
     }
 
     /// The address space. Code may be added at any time, but not changed once it has run.
     pub fn memory(&mut self) -> &mut Memory {
-        &mut self.memory
+        &mut self.core.memory
     }
 
     /// Says where to run from.
@@ -89,33 +84,16 @@ impl Emulator {
     /// Runs up to a `syscall` or `svc`. Running again carries on after it.
     pub fn run(&mut self) -> Result<(), Halt> {
         loop {
-            let start = match self.code.starts.find(self.next).op {
-                Some(op) => op as usize,
-                None => self.translator.trace(
-                    self.next,
-                    &self.memory,
-                    &mut self.code,
-                    &mut self.core.predictor,
-                )?,
-            };
-            let (core, memory, code) = (&mut *self.core, self.memory.view(), &mut self.code);
-            self.profile.iter_mut().for_each(|profile| profile.cover(code));
-            let pause = match (&mut self.profile, self.in_order) {
-                (None, false) => execute::run::<false>(core, memory, code, &mut (), self.next, start),
-                (None, true) => execute::run::<true>(core, memory, code, &mut (), self.next, start),
-                (Some(profile), false) => {
-                    execute::run::<false>(core, memory, code, profile, self.next, start)
-                }
-                (Some(profile), true) => execute::run::<true>(core, memory, code, profile, self.next, start),
-            };
-            match pause {
-                Pause::Undecoded(address) => self.next = address,
-                Pause::System { next } => {
-                    self.next = next;
-                    return Ok(());
-                }
-                Pause::Fault(address) => return Err(Halt::Fault(address)),
-                Pause::Limit => return Err(Halt::Limit),
+            let link = self.core.starts.find(self.next);
+            if !link.is_known() {
+                self.translator.trace(self.next, &mut self.core, &mut self.steps)?;
+                continue;
+            }
+            self.next = execute::run(&mut self.core, &self.steps, link);
+            match self.core.stop.take() {
+                None => {}
+                Some(Stop::System) => return Ok(()),
+                Some(Stop::Halt(halt)) => return Err(halt),
             }
         }
     }
@@ -123,7 +101,7 @@ impl Emulator {
     /// What has been counted so far.
     pub fn counts(&self) -> Counts {
         Counts {
-            cycles: self.core.clock.retire.round() as u64,
+            cycles: self.core.clock.retire.div_ceil(CYCLE),
             instructions: self.core.instructions,
             icache_misses: self.core.caches.instruction_misses(),
             dcache_misses: self.core.caches.data_misses(),
@@ -131,9 +109,12 @@ impl Emulator {
         }
     }
 
-    /// The cycles of each instruction that took any, in the order of their addresses, if they were collected.
-    /// They add up to exactly [`Counts::cycles`].
-    pub fn costs(&self) -> Option<Vec<InstructionCost>> {
-        Some(self.profile.as_ref()?.costs(&self.code, self.counts().cycles))
+    /// The simulated cycles of each instruction that took any, if they were collected. They add up to exactly
+    /// [`Counts::cycles`].
+    ///
+    /// An instruction is charged while it is the oldest unfinished one. So the cost of a mispredicted branch, or
+    /// of a miss of the instruction cache, falls on the instruction that follows.
+    pub fn cycles_by_address(&self) -> Option<BTreeMap<u64, u64>> {
+        Some(self.core.profile.as_ref()?.cycles())
     }
 }

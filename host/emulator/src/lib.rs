@@ -1,7 +1,7 @@
 //! Executes x86-64 and s390x machine code and counts simulated cycles.
 //!
 //! Instructions are decoded once, a straight-line *trace* at a time, into micro-operations that both
-//! architectures share (`translate`, `op`). One loop executes those and times them as it goes (`execute`).
+//! architectures share (`translate`, `op`). They are timed as they are executed (`execute`).
 //! The timing model (`timing`) takes all its numbers from a CPU file ([`Cpu`]). Nothing depends on the host, so
 //! every count can be repeated anywhere. docs/cycle-model.md describes the model and how well it does.
 //!
@@ -21,4 +21,3 @@ mod translate;
 pub use cpu::{Cpu, CpuError};
 pub use emulator::{Counts, Emulator, Halt};
 pub use memory::Memory;
-pub use profile::InstructionCost;

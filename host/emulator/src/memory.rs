@@ -65,35 +65,21 @@ impl Memory {
         self.bytes.get(offset(address)..self.used).unwrap_or_default()
     }
 
-    pub(crate) fn view(&mut self) -> View<'_> {
-        View(&mut self.bytes[..self.used])
-    }
-}
-
-/// The address space as running code sees it.
-pub(crate) struct View<'a>(&'a mut [u8]);
-
-impl View<'_> {
     /// The `N` bytes at `address`, if they all exist.
     #[inline(always)]
-    pub fn at<const N: usize>(&mut self, address: u64) -> Option<&mut [u8; N]> {
-        self.0.get_mut(offset(address)..)?.first_chunk_mut()
+    pub(crate) fn at<const N: usize>(&mut self, address: u64) -> Option<&mut [u8; N]> {
+        self.bytes.get_mut(offset(address)..self.used)?.first_chunk_mut()
     }
 
     /// Those of the 64 bytes at `address` that the bits of `wanted` pick, as little-endian words. The others are
     /// 0 and need not exist. The error is an address that does not.
-    #[inline(always)]
-    pub fn masked(&self, address: u64, wanted: u64) -> Result<[u64; 8], u64> {
-        masked(self.0, address, wanted)
+    pub(crate) fn masked(&self, first: u64, wanted: u64) -> Result<[u64; 8], u64> {
+        let mut words = [0; 8];
+        for byte in (0..64).filter(|byte| wanted >> byte & 1 != 0) {
+            let address = first.wrapping_add(byte);
+            words[byte as usize / 8] |=
+                u64::from(*self.tail(address).first().ok_or(address)?) << (byte % 8 * 8);
+        }
+        Ok(words)
     }
-}
-
-#[cold]
-fn masked(bytes: &[u8], first: u64, wanted: u64) -> Result<[u64; 8], u64> {
-    let mut words = [0; 8];
-    for byte in (0..64).filter(|byte| wanted >> byte & 1 != 0) {
-        let address = first.wrapping_add(byte);
-        words[byte as usize / 8] |= u64::from(*bytes.get(offset(address)).ok_or(address)?) << (byte % 8 * 8);
-    }
-    Ok(words)
 }

@@ -53,10 +53,7 @@ pub(crate) type Condition = u16;
 ///
 /// `spare` counts the high bits that an operation on narrower values ignores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
 pub(crate) enum Kind {
-    /// `A + constant`; waits only for `a`.
-    Move,
     /// `B`, once `a` is ready too: a write to part of a register, which depends on the rest.
     Merge,
     /// `A + (b << scale) + constant`.
@@ -111,46 +108,21 @@ pub(crate) enum Kind {
     ForgetFlags,
 
     // These access `A + (b << scale) + constant`. A store writes `c + mask`.
-    Load8 {
+    Load {
+        bytes: u8,
+        signed: bool,
+        big_endian: bool,
         scale: u8,
     },
-    Load8Signed {
-        scale: u8,
-    },
-    Load16 {
-        scale: u8,
-    },
-    Load16Signed {
-        scale: u8,
-    },
-    Load32 {
-        scale: u8,
-    },
-    Load32Signed {
-        scale: u8,
-    },
-    Load32BigSigned,
-    Load64 {
-        scale: u8,
-    },
-    Load64Big,
     /// Loads those of 64 bytes that the bits of `c` pick into the vector `d`, and clears the others.
     LoadVector {
         scale: u8,
     },
-    Store8 {
+    Store {
+        bytes: u8,
+        big_endian: bool,
         scale: u8,
     },
-    Store16 {
-        scale: u8,
-    },
-    Store32 {
-        scale: u8,
-    },
-    Store64 {
-        scale: u8,
-    },
-    Store64Big,
 
     /// The code goes on into the cache line at `constant`.
     Fetch,
@@ -172,6 +144,7 @@ pub(crate) enum Kind {
         condition: Condition,
     },
     Jump,
+    /// Both calls return to `constant`.
     Call,
     /// To `A`, like the next two.
     JumpIndirect,
@@ -248,15 +221,13 @@ impl Op {
     /// An operation that takes no time yet.
     pub fn new(kind: Kind, to: Place, a: Reg, b: impl Into<Source>) -> Op {
         let Source { reg: b, constant } = b.into();
-        // Adding a constant is the commonest operation, and the cheaper kind does the same.
-        let kind = if matches!(kind, Kind::Add { .. }) && b == ZERO { Kind::Move } else { kind };
         Op { kind, d: to.reg, a, b, c: to.rest, constant, mask: to.mask, dispatch: 0.0, latency: 0.0 }
     }
 
     /// Copies `from`.
     pub fn copy(to: Place, from: impl Into<Source>) -> Op {
         let from = from.into();
-        Op::new(Kind::Move, to, from.reg, Source::constant(from.constant))
+        Op::new(Kind::Add { scale: 0 }, to, from.reg, Source::constant(from.constant))
     }
 
     /// Stores `value` at `base` plus `index`.
@@ -277,7 +248,6 @@ impl Op {
     }
 
     /// The number of the exit of an operation that can leave its trace.
-    #[inline(always)]
     pub fn exit(&self) -> Option<usize> {
         use Kind::*;
         let branches = matches!(
@@ -286,19 +256,7 @@ impl Op {
         );
         let leaves =
             matches!(self.kind, Jump | Call | JumpIndirect | CallIndirect | Return | Continue | System);
-        (branches || leaves).then_some(self.exit_number())
-    }
-
-    /// The same, where the kind is known.
-    #[inline(always)]
-    pub fn exit_number(&self) -> usize {
-        self.mask as u32 as usize
-    }
-
-    /// The place in the predictor of an operation that can leave its trace.
-    #[inline(always)]
-    pub fn site(&self) -> usize {
-        (self.mask >> 32) as usize
+        (branches || leaves).then_some(self.mask as u32 as usize)
     }
 
     pub fn set_exit(&mut self, exit: usize, site: usize) {

@@ -9,10 +9,11 @@ use inlab_emit::s390x::Level;
 use super::class::{Class, NeededBy};
 use super::file::{Caches, File, Operation};
 use super::{Cost, Cpu, UNIT_KINDS};
+use crate::timing::MOST_ENTRIES;
 
 pub(super) const KIB: RangeInclusive<u32> = 1..=1 << 20;
 pub(super) const WIDTH: RangeInclusive<u32> = 1..=64;
-pub(super) const WINDOW: RangeInclusive<u32> = 16..=2000;
+pub(super) const WINDOW: RangeInclusive<u32> = 16..=1600;
 pub(super) const CYCLES: RangeInclusive<f64> = 0.0..=10_000.0;
 
 const INSTRUCTION_SETS: &[(&str, Isa)] = &[
@@ -44,7 +45,7 @@ pub(super) fn cpu(file: File) -> Result<Cpu, String> {
     within("`fetch.call`", fetch.call, CYCLES)?;
     within("`fetch.indirect`", fetch.indirect, CYCLES)?;
     within("`prediction.history`", prediction.history, 1..=255)?;
-    power_of_two("`prediction.entries`", prediction.entries, 2..=1 << 20)?;
+    power_of_two("`prediction.entries`", prediction.entries, 2..=MOST_ENTRIES as u32)?;
     within("`prediction.returns`", prediction.returns, 0..=1024)?;
     check_caches(&caches)?;
     let costs = costs(&file, isa)?;
@@ -76,7 +77,7 @@ fn check_caches(caches: &Caches) -> Result<(), String> {
 fn costs(file: &File, isa: Isa) -> Result<Vec<Cost>, String> {
     within("the number of entries in `[units]`", file.units.len(), 1..=UNIT_KINDS)?;
     for (name, &count) in &file.units {
-        within(&format!("`units.{name}`"), count, 0.01..=64.0)?;
+        within(&format!("`units.{name}`"), count, 0.5..=64.0)?;
     }
     let names = || Class::ALL.iter().map(|class| class.1);
     if let Some(unknown) = file.operations.keys().find(|&key| !names().any(|name| name == key)) {
@@ -109,7 +110,7 @@ fn cost(file: &File, name: &str, operation: &Operation) -> Result<Cost, String> 
                 list(file.units.keys().map(String::as_str))
             ));
         };
-        within(&place, cycles, CYCLES)?;
+        within(&place, cycles, 0.0..=200.0)?;
         cost.work[kind] = cycles / file.units[unit];
     }
     Ok(cost)

@@ -1,6 +1,6 @@
 //! A set-associative cache that evicts the line used longest ago.
 
-use super::Time;
+use super::{Delay, Time};
 use crate::cpu;
 
 const HINTS: usize = 2048;
@@ -15,7 +15,7 @@ pub(super) struct Cache {
     hints: [u32; HINTS],
     sets: usize,
     associativity: usize,
-    pub delay: cpu::Delay,
+    pub delay: Delay,
     pub misses: u64,
 }
 
@@ -25,9 +25,9 @@ impl Cache {
         let lines = (shape.kib as usize * 1024 / line_bytes as usize).max(1);
         let sets = 1 << (lines / shape.ways as usize).max(1).ilog2();
         let associativity = lines / sets;
-        let delay = cpu::Delay { latency: shape.latency, stream: shape.stream };
+        let delay = Delay::new(shape.latency, shape.stream);
         Cache {
-            ways: vec![(0, 0.0, 0.0); sets * associativity],
+            ways: vec![(0, 0, 0); sets * associativity],
             hints: [0; HINTS],
             sets,
             associativity,
@@ -54,8 +54,7 @@ impl Cache {
         let set = &mut self.ways[first..first + self.associativity];
         let found = set.iter().position(|&(held, ..)| held == line);
         let way = found.unwrap_or_else(|| {
-            // Times are never negative, so their bits sort as they do. An empty way goes first.
-            let oldest = (0..set.len()).min_by_key(|&way| (set[way].1.to_bits(), set[way].0 != 0));
+            let oldest = (0..set.len()).min_by_key(|&way| set[way].1);
             oldest.expect("a set has ways")
         });
         let arrival = found.map(|way| set[way].2);

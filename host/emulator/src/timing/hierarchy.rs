@@ -1,8 +1,8 @@
 //! The caches together, with a stream prefetcher for data and forwarding from stores to loads.
 
 use super::cache::Cache;
-use super::{Time, later};
-use crate::cpu::{Caches, Delay};
+use super::{Delay, Time};
+use crate::cpu::Caches;
 
 /// How many recent stores a load can depend on.
 const STORES: usize = 1024;
@@ -19,8 +19,8 @@ pub(crate) struct Hierarchy {
     undecoded: Option<Cache>,
     outer: Vec<Cache>,
     memory: Delay,
-    /// The address of a store, and the bits of the time from which a load can give its value.
-    stores: [(u64, u64); STORES],
+    /// The address of a store, and the time from which a load can give its value.
+    stores: [(u64, Time); STORES],
     /// The last line that missed in each region.
     streams: [u64; STREAMS],
     /// When the last prefetched line arrives.
@@ -41,10 +41,10 @@ impl Hierarchy {
             code: cache(decoded.unwrap_or(caches.instruction)),
             undecoded: decoded.map(|_| cache(caches.instruction)),
             outer: [caches.l2].into_iter().chain(caches.l3).map(cache).collect(),
-            memory: caches.memory,
+            memory: Delay::new(caches.memory.latency, caches.memory.stream),
             stores: [(0, 0); STORES],
             streams: [0; STREAMS],
-            prefetched: 0.0,
+            prefetched: 0,
         }
     }
 
@@ -56,26 +56,17 @@ impl Hierarchy {
         self.data.misses
     }
 
-    /// The earliest time at which a load that is dispatched `now` and starts at `start` can have its value.
+    /// Notes a store whose value can be loaded from the time `visible` on.
     #[inline(always)]
-    pub fn load(&mut self, address: u64, now: Time, start: Time) -> Time {
-        let (stored_at, stored) = self.stores[Self::store_slot(address)];
-        let stored = Time::from_bits(std::hint::select_unpredictable(stored_at == address, stored, 0));
-        later(stored, self.touch(address, now, start))
+    pub fn stored(&mut self, address: u64, visible: Time) {
+        self.stores[Self::store_slot(address)] = (address, visible);
     }
 
-    /// Notes a store whose value can be loaded from the time `visible` on. Nothing waits for its line.
+    /// When a load can have what was last stored at `address`.
     #[inline(always)]
-    pub fn store(&mut self, address: u64, now: Time, visible: Time) {
-        self.stores[Self::store_slot(address)] = (address, visible.to_bits());
-        self.touch(address, now, now);
-    }
-
-    /// What fetching the code at `address` costs, unless it is in the nearest cache.
-    #[inline(always)]
-    pub fn fetch(&mut self, address: u64, now: Time) -> Option<Delay> {
-        let line = address >> self.line_bits;
-        if self.code.quick_hit(line, now).is_some() { None } else { self.fetch_slowly(line, now) }
+    pub fn forwarded(&self, address: u64) -> Time {
+        let (stored_at, visible) = self.stores[Self::store_slot(address)];
+        std::hint::select_unpredictable(stored_at == address, visible, 0)
     }
 
     #[inline(always)]
@@ -83,17 +74,15 @@ impl Hierarchy {
         (address ^ address >> 10) as usize % STORES
     }
 
+    /// Does what [`Hierarchy::data`] does, if that is easy.
     #[inline(always)]
-    fn touch(&mut self, address: u64, now: Time, start: Time) -> Time {
-        let line = address >> self.line_bits;
-        match self.data.quick_hit(line, now) {
-            Some(arrival) => arrival,
-            None => self.touch_slowly(line, now, start),
-        }
+    pub fn quick_data(&mut self, address: u64, now: Time) -> Option<Time> {
+        self.data.quick_hit(address >> self.line_bits, now)
     }
 
-    #[cold]
-    fn touch_slowly(&mut self, line: u64, now: Time, start: Time) -> Time {
+    /// When the line at `address` arrives, for an access that is dispatched `now` and starts at `start`.
+    pub fn data(&mut self, address: u64, now: Time, start: Time) -> Time {
+        let line = address >> self.line_bits;
         if let Some(arrival) = self.data.access(line, now) {
             return arrival;
         }
@@ -102,11 +91,23 @@ impl Hierarchy {
         let last = std::mem::replace(&mut self.streams[region as usize % STREAMS], line);
         let mut arrival = start + delay.latency;
         if last.abs_diff(line) == 1 {
-            self.prefetched = later(self.prefetched + delay.stream, now);
+            self.prefetched = now.max(self.prefetched + delay.stream);
             arrival = arrival.min(self.prefetched);
         }
         self.data.set_arrival(line, arrival);
         arrival
+    }
+
+    /// Fetches the code at `address`, if it is in the nearest cache and that is easy to see.
+    #[inline(always)]
+    pub fn quick_code(&mut self, address: u64, now: Time) -> bool {
+        self.code.quick_hit(address >> self.line_bits, now).is_some()
+    }
+
+    /// Fetches the code at `address`, and gives the cost unless it is in the nearest cache.
+    #[inline(always)]
+    pub fn fetch(&mut self, address: u64, now: Time) -> Option<Delay> {
+        if self.quick_code(address, now) { None } else { self.fetch_slowly(address >> self.line_bits, now) }
     }
 
     #[cold]

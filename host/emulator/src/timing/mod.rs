@@ -9,14 +9,29 @@ mod pipeline;
 mod predictor;
 
 pub(crate) use hierarchy::Hierarchy;
-pub(crate) use pipeline::{Clock, Demand, LONGEST_TRACE, Pipeline};
-pub(crate) use predictor::Predictor;
+pub(crate) use pipeline::{Clock, Demand, Pipeline, batch_slots};
+pub(crate) use predictor::{MOST_ENTRIES, Predictor};
 
-/// Cycles since the start. Sums of IEEE doubles are the same on every host.
-pub(crate) type Time = f64;
+/// A moment or a duration, in ticks.
+pub(crate) type Time = u64;
 
-/// The later of two times. Unlike `f64::max`, it need not care for NaNs, and is one instruction.
-#[inline(always)]
-pub(crate) fn later(a: Time, b: Time) -> Time {
-    if a > b { a } else { b }
+/// The ticks in a cycle. Every width up to 8 divides it.
+pub(crate) const CYCLE: Time = 840;
+
+/// The ticks in so many cycles.
+pub(crate) fn ticks(cycles: f64) -> Time {
+    (cycles * CYCLE as f64).round() as Time
+}
+
+/// What a line costs that the nearest cache lacks; see [`crate::cpu::Delay`].
+#[derive(Clone, Copy)]
+pub(crate) struct Delay {
+    latency: Time,
+    stream: Time,
+}
+
+impl Delay {
+    fn new(latency: f64, stream: f64) -> Delay {
+        Delay { latency: ticks(latency), stream: ticks(stream) }
+    }
 }

@@ -2,13 +2,15 @@
 //!
 //! This is a small TAGE (Seznec and Michaud, 2006). Each branch has a usual outcome, and three shared tables
 //! hold the exceptions, each found by a longer history of taken branches. An outcome is a direction or a target,
-//! so one mechanism serves both. A branch is looked up only in the tables that its mistakes have reached.
+//! so one mechanism serves both. A branch that has only ever gone one way is not looked up at all.
 
 use rustc_hash::FxHashMap;
 
 use crate::cpu::Prediction;
 
 const TABLES: usize = 3;
+/// The most entries that a table can have.
+pub(crate) const MOST_ENTRIES: usize = 1 << 15;
 /// An odd number with well-mixed bits.
 const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
 
@@ -24,7 +26,7 @@ impl Guess {
     #[inline(always)]
     fn learn(&mut self, outcome: u32) {
         if self.outcome == outcome {
-            self.confidence = (self.confidence + 1).min(3);
+            self.confidence += u8::from(self.confidence < 3);
         } else if self.confidence > 0 {
             self.confidence -= 1;
         } else {
@@ -37,24 +39,22 @@ impl Guess {
 #[derive(Clone, Copy, Default)]
 struct Site {
     usual: Guess,
-    /// How many tables may hold exceptions for it.
-    depth: u8,
     /// Whether it has ever been taken. Until then it is not known at all.
     known: bool,
-    address: u32,
-}
-
-struct Table {
-    guesses: Vec<Guess>,
-    /// How many taken branches its history has, and `MIX` to that power.
-    length: u8,
-    weight: u64,
+    /// Whether it has gone more than one way since.
+    varies: bool,
+    /// A hash of its address.
+    key: u64,
 }
 
 pub(crate) struct Predictor {
     sites: Vec<Site>,
     site_at: FxHashMap<u64, usize>,
-    tables: [Table; TABLES],
+    /// Entries of the tables side by side, of which those up to `last_entry` are used.
+    entries: Box<[[Guess; TABLES]; MOST_ENTRIES]>,
+    last_entry: usize,
+    /// For each table, how many taken branches its history has, and `MIX` to that power.
+    histories: [(u8, u64); TABLES],
     /// A polynomial hash of the whole path, as it stood after each of the last 256 taken branches. That of the
     /// last few alone is a difference of two of these.
     paths: [u64; 256],
@@ -66,15 +66,14 @@ pub(crate) struct Predictor {
 
 impl Predictor {
     pub fn new(shape: &Prediction) -> Predictor {
-        let table = |length: u32| Table {
-            guesses: vec![Guess::default(); shape.entries as usize],
-            length: length as u8,
-            weight: MIX.wrapping_pow(length),
-        };
+        let lengths = [16, 4, 1].map(|fraction| shape.history.div_ceil(fraction));
+        let Ok(entries) = vec![[Guess::default(); TABLES]; MOST_ENTRIES].try_into() else { unreachable!() };
         Predictor {
             sites: Vec::new(),
             site_at: FxHashMap::default(),
-            tables: [16, 4, 1].map(|fraction| table(shape.history.div_ceil(fraction))),
+            entries,
+            last_entry: shape.entries as usize - 1,
+            histories: lengths.map(|length| (length as u8, MIX.wrapping_pow(length))),
             paths: [0; 256],
             newest: 0,
             returns: vec![0; shape.returns as usize],
@@ -86,7 +85,7 @@ impl Predictor {
     /// The number by which the branch at `address` is known.
     pub fn site(&mut self, address: u64) -> usize {
         *self.site_at.entry(address).or_insert_with(|| {
-            self.sites.push(Site { address: address as u32, ..Site::default() });
+            self.sites.push(Site { key: address.wrapping_mul(MIX.swap_bytes()), ..Site::default() });
             self.sites.len() - 1
         })
     }
@@ -95,7 +94,7 @@ impl Predictor {
     #[inline(always)]
     pub fn taken(&mut self, site: usize, target: u64) {
         let path =
-            self.paths[usize::from(self.newest)].wrapping_mul(MIX).wrapping_add(target ^ (site as u64) << 28);
+            self.paths[usize::from(self.newest)].wrapping_add(target ^ (site as u64) << 32).wrapping_mul(MIX);
         self.newest = self.newest.wrapping_add(1);
         self.paths[usize::from(self.newest)] = path;
     }
@@ -112,64 +111,72 @@ impl Predictor {
     /// Whether a return to `address` was foreseen.
     #[inline(always)]
     pub fn foresees_return(&mut self, site: usize, address: u64) -> bool {
-        let Some(&expected) = self.returns.get(self.top) else { return self.foresees(site, address as u32) };
+        let Some(&expected) = self.returns.get(self.top) else { return self.foresees_target(site, address) };
         self.top = if self.top > 0 { self.top } else { self.returns.len() } - 1;
         expected == address
+    }
+
+    /// Whether an indirect jump's target was foreseen.
+    #[inline(always)]
+    pub fn foresees_target(&mut self, site: usize, target: u64) -> bool {
+        self.foresees(site, target as u32)
+    }
+
+    /// Whether `outcome` is the only one that a branch has shown, so that there is nothing to learn.
+    #[inline(always)]
+    pub fn is_sure_of(&self, site: usize, outcome: u32) -> bool {
+        self.sites.get(site).is_some_and(|site| !site.varies && site.usual.outcome == outcome)
     }
 
     /// Whether a branch's outcome was foreseen: 0 if it was not taken, else 1 or its target. Learns from it.
     #[inline(always)]
     pub fn foresees(&mut self, site: usize, outcome: u32) -> bool {
-        let site = &mut self.sites[site];
-        if site.depth == 0 && site.usual.outcome == outcome {
+        if self.is_sure_of(site, outcome) {
             return true;
         }
-        let path = self.paths[usize::from(self.newest)];
-        let address = u64::from(site.address) << 32;
-        let find = |table: &Table| {
-            let older = self.paths[usize::from(self.newest.wrapping_sub(table.length))];
-            let hash = (path.wrapping_sub(older.wrapping_mul(table.weight)) ^ address).wrapping_mul(MIX);
-            ((hash >> 44) as usize & (table.guesses.len() - 1), (hash >> 28) as u16)
-        };
-
         // The longest history that has proved itself decides. Newer entries only learn.
-        let mut longer = 0;
-        let mut guessed = None;
-        for level in (0..TABLES).rev().filter(|&level| level < site.depth.into()) {
-            let (index, tag) = find(&self.tables[level]);
-            let guess = &mut self.tables[level].guesses[index];
+        let key = self.sites[site].key;
+        for table in (0..TABLES).rev() {
+            let (tag, guess) = self.entry(table, key);
             if guess.tag == tag {
                 let before = *guess;
                 guess.learn(outcome);
                 if before.confidence > 0 {
-                    (guessed, longer) = (Some(before.outcome), level + 1);
-                    break;
+                    return before.outcome == outcome || self.mistaken(site, outcome, table + 1);
                 }
             }
         }
-        let guessed = guessed.unwrap_or_else(|| {
-            let usual = site.usual.outcome;
-            site.usual.learn(outcome);
-            usual
-        });
-        if guessed == outcome {
-            return true;
-        }
+        let usual = &mut self.sites[site].usual;
+        let was_right = usual.outcome == outcome;
+        usual.learn(outcome);
+        was_right || self.mistaken(site, outcome, 0)
+    }
 
-        if std::mem::replace(&mut site.known, true) {
-            // Try a longer history next time: take the first entry that is free, and wear down those that are not.
-            for (level, table) in self.tables.iter_mut().enumerate().skip(longer) {
-                let (index, tag) = find(table);
-                let guess = &mut table.guesses[index];
-                if guess.tag == tag {
-                    continue;
-                }
-                if guess.confidence == 0 {
+    /// The tag and the entry of a branch in a table, given the present history.
+    #[inline(always)]
+    fn entry(&mut self, table: usize, key: u64) -> (u16, &mut Guess) {
+        let (length, weight) = self.histories[table];
+        let older = self.paths[usize::from(self.newest.wrapping_sub(length))];
+        let branch = self.paths[usize::from(self.newest)].wrapping_add(key);
+        let hash = branch.wrapping_sub(older.wrapping_mul(weight));
+        ((hash >> 33) as u16, &mut self.entries[(hash >> 49) as usize & self.last_entry][table])
+    }
+
+    /// Tries a longer history next time, from table `first` on: takes the first entry that is free, and wears
+    /// down those that are not. Gives `false`.
+    #[cold]
+    fn mistaken(&mut self, site: usize, outcome: u32, first: usize) -> bool {
+        let site = &mut self.sites[site];
+        site.varies = std::mem::replace(&mut site.known, true);
+        let key = site.key;
+        for table in (if site.varies { first } else { TABLES })..TABLES {
+            match self.entry(table, key) {
+                (tag, guess) if guess.tag == tag => {}
+                (_, guess) if guess.confidence > 0 => guess.confidence -= 1,
+                (tag, guess) => {
                     *guess = Guess { outcome, tag, confidence: 0 };
-                    site.depth = site.depth.max(level as u8 + 1);
                     break;
                 }
-                guess.confidence -= 1;
             }
         }
         false

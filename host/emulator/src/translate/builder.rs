@@ -1,14 +1,15 @@
 //! Collects the operations of one trace, and adds up what they ask of the pipeline.
 
-use crate::code::{Custom, Exit, Link, Origin};
+use crate::code::{Custom, Exit, Link};
 use crate::cpu::{Class, Cpu};
 use crate::op::{FLAGS, Kind, Op, Place, Reg, Registers, Source, ZERO};
-use crate::timing::Demand;
+use crate::timing::{Demand, ticks};
 
 /// A trace whose exits and closures are still numbered from 0.
 #[derive(Default)]
 pub(super) struct Trace {
-    pub ops: Vec<(Op, Origin)>,
+    /// Each with the address of its instruction.
+    pub ops: Vec<(Op, u64)>,
     pub exits: Vec<Exit>,
     pub customs: Vec<Custom>,
 }
@@ -19,7 +20,6 @@ struct Progress {
     /// The address of the current instruction, and of the one after it.
     address: u64,
     next: u64,
-    instructions: u32,
     demand: Demand,
     /// How many of the demand's slots operations have been dispatched in.
     dispatched: u32,
@@ -61,7 +61,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn instructions(&self) -> u32 {
-        self.at.instructions
+        self.at.demand.instructions
     }
 
     pub fn slots(&self) -> u32 {
@@ -91,7 +91,7 @@ impl<'a> Builder<'a> {
     pub fn begin(&mut self, length: usize) {
         self.at.address = self.at.next;
         self.at.next += length as u64;
-        self.at.instructions += 1;
+        self.at.demand.instructions += 1;
         let last_byte = self.at.next - 1;
         let line = last_byte / u64::from(self.cpu.caches.line);
         if std::mem::replace(&mut self.at.line, line) != line {
@@ -108,7 +108,7 @@ impl<'a> Builder<'a> {
     /// The same, for an operation that shares the dispatch slot of another.
     pub fn charge_units(&mut self, class: Class) -> f64 {
         let cost = self.cpu.cost(class);
-        self.at.demand.work.iter_mut().zip(cost.work).for_each(|(sum, work)| *sum += work);
+        self.at.demand.work.iter_mut().zip(cost.work).for_each(|(sum, work)| *sum += ticks(work) as i32);
         cost.latency
     }
 
@@ -122,8 +122,7 @@ impl<'a> Builder<'a> {
     pub fn push_timed(&mut self, latency: f64, op: Op) {
         let slots = self.at.demand.slots - std::mem::replace(&mut self.at.dispatched, self.at.demand.slots);
         let dispatch = f64::from(slots) / f64::from(self.cpu.pipeline.width);
-        let origin = Origin { address: self.at.address, position: self.at.instructions.saturating_sub(1) };
-        self.trace.ops.push((Op { dispatch, latency, ..op }, origin));
+        self.trace.ops.push((Op { dispatch, latency, ..op }, self.at.address));
     }
 
     /// An operation that waits for `a`, `b` and the rest of `to`, and gives what `meaning` makes of the registers.
@@ -215,15 +214,13 @@ impl<'a> Builder<'a> {
             Kind::CallIndirect => (fetch.indirect.max(fetch.call), true),
             _ => (fetch.jump, false),
         };
-        let demand =
-            Demand { fetch: least.max(f64::from(self.slots()) / f64::from(fetch.width)), ..self.at.demand };
+        let demand = Demand {
+            fetch: ticks(least.max(f64::from(self.slots()) / f64::from(fetch.width))) as u32,
+            slots: self.slots().max(1),
+            ..self.at.demand
+        };
         op.set_exit(self.trace.exits.len(), 0);
-        self.trace.exits.push(Exit {
-            demand,
-            instructions: self.at.instructions.into(),
-            target: Link::to(target),
-            next: Link::to(self.at.next),
-        });
+        self.trace.exits.push(Exit { demand, target: Link::to(target), next: Link::to(self.at.next) });
         self.push_timed(latency, op);
         self.at.ended = ends;
     }

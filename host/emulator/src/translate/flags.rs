@@ -27,7 +27,7 @@ enum Need {
 pub(super) fn simplify(trace: &mut Trace, mut needed_at: impl FnMut(u64) -> bool) -> Result<(), Halt> {
     let mut need = Need::No;
     let mut kept = Vec::with_capacity(trace.ops.len());
-    while let Some((mut op, origin)) = trace.ops.pop() {
+    while let Some((mut op, address)) = trace.ops.pop() {
         if need == Need::No && successor(&op, &trace.exits).is_some_and(&mut needed_at) {
             need = Need::Perhaps;
         }
@@ -40,10 +40,7 @@ pub(super) fn simplify(trace: &mut Trace, mut needed_at: impl FnMut(u64) -> bool
         if op.d == FLAGS {
             let need = std::mem::replace(&mut need, Need::No);
             if op.kind == Kind::ForgetFlags && need == Need::Yes {
-                return Err(Halt::Unsupported {
-                    address: origin.address,
-                    what: "the flags of the instruction".into(),
-                });
+                return Err(Halt::Unsupported { address, what: "the flags of the instruction".into() });
             }
             if op.kind == Kind::ForgetFlags || need == Need::No {
                 let (next, _): &mut (Op, _) = kept.last_mut().expect("a trace ends with an exit");
@@ -54,7 +51,7 @@ pub(super) fn simplify(trace: &mut Trace, mut needed_at: impl FnMut(u64) -> bool
         if op.reads_flags() {
             need = Need::Yes;
         }
-        kept.push((op, origin));
+        kept.push((op, address));
     }
     trace.ops.extend(kept.into_iter().rev());
     Ok(())

@@ -9,12 +9,12 @@ use builder::Builder;
 use inlab_emit::native::Isa;
 use rustc_hash::FxHashMap;
 
-use crate::code::Code;
 use crate::cpu::Cpu;
 use crate::emulator::Halt;
+use crate::execute::{Core, Step, steps_of};
 use crate::memory::Memory;
 use crate::op::{FLAGS, Kind};
-use crate::timing::{LONGEST_TRACE, Predictor};
+use crate::timing::batch_slots;
 
 /// How many instructions are searched for a use of the flags before they are taken to be needed.
 const LOOK_AHEAD: u32 = 12;
@@ -30,19 +30,13 @@ impl Translator {
         Translator { cpu: cpu.clone(), needs_flags: FxHashMap::default() }
     }
 
-    /// Adds the trace that starts at `address` to `code`, and gives the number of its first operation.
-    pub fn trace(
-        &mut self,
-        address: u64,
-        memory: &Memory,
-        code: &mut Code,
-        predictor: &mut Predictor,
-    ) -> Result<usize, Halt> {
-        // The window is checked between traces, so several must fit in it.
-        let longest = (self.cpu.pipeline.window / 3).min(LONGEST_TRACE);
+    /// Adds the trace that starts at `address` to `steps`.
+    pub fn trace(&mut self, address: u64, core: &mut Core, steps: &mut Vec<Step>) -> Result<(), Halt> {
+        let memory = &core.memory;
+        let longest = batch_slots(&self.cpu);
         let mut builder = Builder::new(&self.cpu, address);
         while !builder.has_ended() {
-            if builder.slots() >= longest || builder.instructions() >= 2 * LONGEST_TRACE {
+            if builder.slots() >= longest || builder.instructions() >= 2 * longest {
                 builder.end_here();
             } else if let Err(what) = decode(&mut builder, memory) {
                 // What lies beyond a branch may never run, so it is an error only once it is reached.
@@ -61,20 +55,19 @@ impl Translator {
             }
         })?;
 
-        let first = code.ops.len();
-        for (mut op, origin) in trace.ops {
+        core.starts.add(address, steps.len());
+        for (mut op, address) in trace.ops {
             if let Some(exit) = op.exit() {
-                op.set_exit(code.exits.len() + exit, predictor.site(origin.address));
+                op.set_exit(core.exits.len() + exit, core.predictor.site(address));
             } else if op.kind == Kind::Custom {
-                op.constant += code.customs.len() as u64;
+                op.constant += core.customs.len() as u64;
             }
-            code.ops.push(op);
-            code.origins.push(origin);
+            let account = core.profile.as_mut().map(|profile| profile.open(address));
+            steps.extend(steps_of(&op, self.cpu.pipeline.in_order, account));
         }
-        code.exits.extend(trace.exits);
-        code.customs.extend(trace.customs);
-        code.starts.add(address, first);
-        Ok(first)
+        core.exits.extend(trace.exits);
+        core.customs.extend(trace.customs);
+        Ok(())
     }
 }
 

@@ -68,6 +68,22 @@ mod code {
     }
 }
 
+/// The machine's own byte order, and the other one.
+const BIG: bool = true;
+const REVERSED: bool = false;
+
+fn load(bytes: u8, big_endian: bool) -> Kind {
+    Kind::Load { bytes, signed: false, big_endian, scale: 0 }
+}
+
+fn load_signed(bytes: u8) -> Kind {
+    Kind::Load { bytes, signed: true, big_endian: BIG, scale: 0 }
+}
+
+fn store(bytes: u8, big_endian: bool) -> Kind {
+    Kind::Store { bytes, big_endian, scale: 0 }
+}
+
 /// The condition codes that a mask picks. Its leftmost bit stands for code 0.
 fn condition(mask: i64) -> Condition {
     ((mask as u8).reverse_bits() >> 4).into()
@@ -177,23 +193,23 @@ impl Z<'_, '_> {
 
     fn storage(&mut self) -> bool {
         use Opcode::*;
-        let (r, scale) = (self.r(0), 0);
+        let r = self.r(0);
         let whole = Place::whole(r);
         match self.i.opcode {
-            Lg => self.load(Class::Load, Kind::Load64Big, whole),
-            Lgf => self.load(Class::LoadConverted, Kind::Load32BigSigned, whole),
-            Lgb => self.load(Class::LoadConverted, Kind::Load8Signed { scale }, whole),
-            Llgc => self.load(Class::Load, Kind::Load8 { scale }, whole),
-            Lrvh => self.load(Class::LoadConverted, Kind::Load16 { scale }, Place::part(r, 0xFFFF)),
-            Lrv => self.load(Class::LoadConverted, Kind::Load32 { scale }, Place::part(r, LOW_HALF)),
-            Lrvg => self.load(Class::LoadConverted, Kind::Load64 { scale }, whole),
-            Ld | Ldy => self.load(Class::LoadFloat, Kind::Load64Big, Place::whole(self.v(0))),
-            Stg => self.store(Class::Store, Kind::Store64Big, r),
-            Stcy => self.store(Class::StoreNarrow, Kind::Store8 { scale }, r),
-            Strvh => self.store(Class::StoreNarrow, Kind::Store16 { scale }, r),
-            Strv => self.store(Class::Store, Kind::Store32 { scale }, r),
-            Strvg => self.store(Class::Store, Kind::Store64 { scale }, r),
-            Std | Stdy => self.store(Class::StoreFloat, Kind::Store64Big, self.v(0)),
+            Lg => self.load(Class::Load, load(8, BIG), whole),
+            Lgf => self.load(Class::LoadConverted, load_signed(4), whole),
+            Lgb => self.load(Class::LoadConverted, load_signed(1), whole),
+            Llgc => self.load(Class::Load, load(1, BIG), whole),
+            Lrvh => self.load(Class::LoadConverted, load(2, REVERSED), Place::part(r, 0xFFFF)),
+            Lrv => self.load(Class::LoadConverted, load(4, REVERSED), Place::part(r, LOW_HALF)),
+            Lrvg => self.load(Class::LoadConverted, load(8, REVERSED), whole),
+            Ld | Ldy => self.load(Class::LoadFloat, load(8, BIG), Place::whole(self.v(0))),
+            Stg => self.store(Class::Store, store(8, BIG), r),
+            Stcy => self.store(Class::StoreNarrow, store(1, BIG), r),
+            Strvh => self.store(Class::StoreNarrow, store(2, REVERSED), r),
+            Strv => self.store(Class::Store, store(4, REVERSED), r),
+            Strvg => self.store(Class::Store, store(8, REVERSED), r),
+            Std | Stdy => self.store(Class::StoreFloat, store(8, BIG), self.v(0)),
             Lmg | Stmg => self.multiple(),
             _ => return false,
         }
@@ -226,8 +242,8 @@ impl Z<'_, '_> {
         for (reg, word) in words {
             let offset = Source::constant(index.constant.wrapping_add(8 * word));
             let op = match class {
-                Class::Load => Op::new(Kind::Load64Big, Place::whole(reg), base, offset),
-                _ => Op::store(Kind::Store64Big, base, offset, reg.into()),
+                Class::Load => Op::new(load(8, BIG), Place::whole(reg), base, offset),
+                _ => Op::store(store(8, BIG), base, offset, reg.into()),
             };
             self.b.push_timed(latency, op);
         }

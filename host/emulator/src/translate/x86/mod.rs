@@ -56,26 +56,13 @@ impl Address {
 
     fn load(self, to: Place, bytes: usize, signed: bool) -> Op {
         let Address { base, index, scale } = self;
-        let kind = match (bytes, signed) {
-            (1, false) => Kind::Load8 { scale },
-            (1, true) => Kind::Load8Signed { scale },
-            (2, false) => Kind::Load16 { scale },
-            (2, true) => Kind::Load16Signed { scale },
-            (4, false) => Kind::Load32 { scale },
-            (4, true) => Kind::Load32Signed { scale },
-            _ => Kind::Load64 { scale },
-        };
+        let kind = Kind::Load { bytes: bytes as u8, signed, big_endian: false, scale };
         Op::new(kind, to, base, index)
     }
 
     fn store(self, value: Source, bytes: usize) -> Op {
         let Address { base, index, scale } = self;
-        let kind = match bytes {
-            1 => Kind::Store8 { scale },
-            2 => Kind::Store16 { scale },
-            4 => Kind::Store32 { scale },
-            _ => Kind::Store64 { scale },
-        };
+        let kind = Kind::Store { bytes: bytes as u8, big_endian: false, scale };
         Op::store(kind, base, index, value)
     }
 }
