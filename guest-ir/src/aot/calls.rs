@@ -1,0 +1,304 @@
+//! Wasm's calls, as the inliner sees them.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+
+use super::profile::GUESSED_ENTRIES;
+use super::tables::Tables;
+use super::{FunctionProfile, Profile, SiteCounts};
+use crate::analysis::CallGraph;
+use crate::inline::policy::Policy;
+use crate::inline::{self, Approval, Call, Callee, CalleeFacts, Decision, Features, Language, Reason, SiteProfile};
+use crate::ir::{
+    Binary, Body, Builder, Control, Edge, Frame, FuncId, Function, Module, Op, Origin, SigId, Site, TableId, Type,
+    Value,
+};
+use crate::observer::{Observer, Step};
+use crate::params::Params;
+use crate::passes;
+
+/// A target gets a guard only if it has this share of the calls that would reach the guard, all of which pay.
+const LEAST_SHARE: f64 = 0.3;
+
+/// The calls that inlining saves for each node that it adds to the module.
+pub fn worth(site: &Features) -> f32 {
+    // The call and its arguments go, and so does the callee's return.
+    let added = site.callee.size.saturating_sub(site.arguments + 2) as f32;
+    // The only call of a function takes that function's place, unless the caller is itself a copy.
+    let added = match (site.callee.used_once, site.depth) {
+        (true, 1) => 0.0,
+        (true, _) => added / 2.0,
+        (false, _) => added,
+    };
+    if added == 0.0 { f32::INFINITY } else { site.profile.calls as f32 / added }
+}
+
+/// A policy, less the calls that are not worth the room they would take.
+#[derive(Clone, Copy)]
+pub struct Rationed<'a, 'p> {
+    pub policy: &'a RefCell<&'p mut dyn Policy>,
+    pub least_worth: f32,
+}
+
+impl Policy for Rationed<'_, '_> {
+    fn judge(&mut self, site: &Features) -> Result<Approval, Reason> {
+        let approval = self.policy.borrow_mut().judge(site)?;
+        if worth(site) < self.least_worth { Err(Reason::ModuleGrowth) } else { Ok(approval) }
+    }
+}
+
+/// An entry of a table that an indirect call is expected to reach.
+struct Target {
+    index: u32,
+    callee: FuncId,
+    calls: u64,
+}
+
+pub struct Calls<'a, 'p> {
+    module: &'a Module,
+    graph: &'a CallGraph,
+    tables: &'a Tables,
+    params: &'a Params,
+    policy: Rationed<'a, 'p>,
+    profile: Profile,
+    /// Whether `profile` comes from a run. If not, it is filled with guesses as they are needed.
+    trained: bool,
+    callees: SecondaryMap<FuncId, Option<Rc<Callee>>>,
+    /// The entries of each function that inlining has done away with.
+    saved_entries: SecondaryMap<FuncId, u64>,
+    /// The entries that remain of the function being compiled.
+    entries: u64,
+    /// The indirect calls of that function which have been looked at, and those which got guards.
+    examined: FxHashSet<(Frame, Site)>,
+    guarded: FxHashSet<(Frame, Site)>,
+}
+
+impl<'a, 'p> Calls<'a, 'p> {
+    pub fn new(
+        module: &'a Module,
+        graph: &'a CallGraph,
+        tables: &'a Tables,
+        profile: Option<Profile>,
+        params: &'a Params,
+        policy: Rationed<'a, 'p>,
+    ) -> Self {
+        Calls {
+            module,
+            graph,
+            tables,
+            params,
+            policy,
+            trained: profile.is_some(),
+            profile: profile.unwrap_or_default(),
+            callees: SecondaryMap::new(),
+            saved_entries: SecondaryMap::new(),
+            entries: 0,
+            examined: FxHashSet::default(),
+            guarded: FxHashSet::default(),
+        }
+    }
+
+    /// Starts on the function `id`, and says whether it is expected to run at all.
+    pub fn begin(&mut self, id: FuncId) -> bool {
+        self.examined.clear();
+        self.guarded.clear();
+        self.entries = self.entries_of(id).saturating_sub(self.saved_entries[id]);
+        self.entries > 0
+    }
+
+    /// Notes the calls that the function no longer makes.
+    pub fn end(&mut self, decisions: &[Decision]) {
+        for decision in decisions.iter().filter(|decision| decision.inlined && self.trained) {
+            if let Some(callee) = decision.callee {
+                self.saved_entries[callee] = self.saved_entries[callee].saturating_add(decision.features.profile.calls);
+            }
+        }
+    }
+
+    fn entries_of(&mut self, id: FuncId) -> u64 {
+        if let (false, Body::Ir(function)) = (self.trained, &self.module.functions[id].body) {
+            self.profile.functions.entry(id).or_insert_with(|| FunctionProfile::guess(function));
+            return GUESSED_ENTRIES;
+        }
+        self.profile.functions.get(&id).map_or(0, |profile| profile.entries)
+    }
+
+    fn counts(&self, caller: FuncId, site: Site) -> Option<&SiteCounts> {
+        self.profile.functions.get(&caller)?.sites.get(&site)
+    }
+
+    /// The fraction of a site's calls that went to `callee`, or all of them.
+    fn share(&self, caller: FuncId, site: Site, callee: Option<FuncId>) -> f64 {
+        let (Some(counts), Some(callee)) = (self.counts(caller, site), callee) else { return 1.0 };
+        if counts.entries.is_empty() {
+            return 1.0;
+        }
+        let holds = |index| self.module.tables.keys().any(|table| self.tables.entry(table, index) == Some(callee));
+        let calls: f64 = counts.entries.iter().filter(|&(&index, _)| holds(index)).map(|(_, &n)| n as f64).sum();
+        (calls / counts.calls.max(1) as f64).min(1.0)
+    }
+
+    /// How many of a site's calls to `callee` fall to the copy at `origin`. The profile does not tell callers
+    /// apart, so each function on the way is taken to behave the same for all of them.
+    fn calls_here(&self, host: &Function, origin: Origin, site: Site, mut callee: Option<FuncId>) -> u64 {
+        let mut calls = self.entries as f64;
+        for (origin, site) in std::iter::successors(Some((origin, site)), |(at, _)| host.frames[at.frame].call) {
+            let caller = host.frames[origin.frame].function;
+            let Some(counts) = self.counts(caller, site) else { return 0 };
+            let entries = self.profile.functions[&caller].entries.max(1);
+            calls *= counts.calls as f64 / entries as f64 * self.share(caller, site, callee.replace(caller));
+        }
+        calls.round() as u64
+    }
+
+    /// The function at `index`, if a call of that type would not trap.
+    fn target(&self, table: TableId, signature: SigId, index: u32) -> Option<FuncId> {
+        let types = &self.module.signatures;
+        self.tables.entry(table, index).filter(|&id| {
+            let declaration = &self.module.functions[id];
+            // An opaque function's type may be a placeholder.
+            matches!(declaration.body, Body::Ir(_)) && types[declaration.signature] == types[signature]
+        })
+    }
+
+    /// The most frequent targets of an indirect call, as far as the policy would inline them.
+    fn likely_targets(&mut self, host: &Function, call: &Call, table: TableId, signature: SigId) -> Vec<Target> {
+        let Some(counts) = self.counts(call.caller(host), call.site) else { return Vec::new() };
+        let mut left = counts.calls;
+        let mut entries: Vec<_> = counts.entries.iter().map(|(&index, &calls)| (Reverse(calls), index)).collect();
+        entries.sort_unstable();
+        let mut targets = Vec::new();
+        for (Reverse(calls), index) in entries.into_iter().take(self.params.inline_max_targets as usize) {
+            let Some(callee) = self.target(table, signature, index) else { continue };
+            if calls as f64 >= LEAST_SHARE * left as f64 && self.foresee(host, call, callee).is_ok() {
+                targets.push(Target { index, callee, calls });
+                left = left.saturating_sub(calls);
+            }
+        }
+        targets
+    }
+
+    /// What the policy would say of a direct call to `callee` in the place of `call`.
+    fn foresee(&mut self, host: &Function, call: &Call, callee: FuncId) -> Result<Approval, Reason> {
+        let profile = self.profile(host, &Call { callee: Some(callee), ..*call });
+        let features = Features {
+            profile,
+            callee: self.callee(callee)?.facts,
+            frequency: profile.calls as f32 / self.entries.max(1) as f32,
+            arguments: call.operands(host).len() as u32 - 1,
+            depth: host.frames[call.origin.frame].depth + 1,
+            ..Features::default()
+        };
+        self.policy.judge(&features)
+    }
+
+    /// Replaces an indirect call with a test and a direct call for each target, and then the call as it was.
+    fn guard(&self, host: &mut Function, call: &Call, table: TableId, signature: SigId, targets: &[Target]) {
+        let total = self.counts(call.caller(host), call.site).map_or(1, |counts| counts.calls).max(1);
+        let weight = |calls: u64| (calls as f64 / total as f64 * f64::from(1 << 20)).ceil() as u32;
+        let gap = inline::split(host, call.block, call.index(host));
+        let (&index, args) = gap.args.split_last().expect("an indirect call has an index");
+        let results = &self.module.signatures[signature].results;
+        let finish = |b: &mut Builder, op: Op, tail: Control, args: &[Value]| match gap.after {
+            Some(after) => {
+                let call = b.inst(op, args, results);
+                b.jump(after, &b.function.insts[call].results.clone());
+            }
+            None => b.exit(tail, args),
+        };
+        let mut b = Builder::new(host, gap.before, gap.origin);
+        let mut left = total;
+        for target in targets {
+            let mut hit = b.binary_const(Binary::Eq, index, target.index.into());
+            if let Some(flag) = self.tables.intact_flag(table) {
+                let intact = b.value(Op::GlobalGet(flag), &[], Type::I32);
+                hit = b.binary(Binary::And, hit, intact);
+            }
+            left = left.saturating_sub(target.calls);
+            let (direct, next) = (b.function.add_block(&[]), b.function.add_block(&[]));
+            b.branch(hit, Edge::new(direct, &[]).weighted(weight(target.calls)), Edge::new(next, &[]).weighted(weight(left)));
+            b.block = direct;
+            finish(&mut b, Op::Call(target.callee, call.site), Control::TailCall(target.callee, call.site), args);
+            b.block = next;
+        }
+        let tail = Control::TailCallIndirect(table, signature, call.site);
+        finish(&mut b, Op::CallIndirect(table, signature, call.site), tail, &gap.args);
+    }
+}
+
+/// The table and the type of an indirect call.
+fn indirection(host: &Function, call: &Call) -> Option<(TableId, SigId)> {
+    match (call.inst.map(|inst| host.insts[inst].op), host.blocks[call.block].terminator.control) {
+        (Some(Op::CallIndirect(table, signature, _)), _) | (None, Control::TailCallIndirect(table, signature, _)) => {
+            Some((table, signature))
+        }
+        _ => None,
+    }
+}
+
+impl Language for Calls<'_, '_> {
+    fn expose_calls(&mut self, host: &mut Function, observer: &mut dyn Observer) {
+        let mut unguarded = false;
+        // A split moves what follows the call, so going backwards leaves the other calls where they were found.
+        for call in Call::all_in(host, &host.reverse_postorder()).iter().rev() {
+            let Some((table, signature)) = indirection(host, call) else { continue };
+            let key = (call.origin.frame, call.site);
+            let index = call.operands(host).last().and_then(|&index| host.constant(index)).map(|index| index as u32);
+            let certain = index.filter(|_| self.tables.intact_flag(table).is_none());
+            let targets = match certain.and_then(|index| Some((index, self.target(table, signature, index)?))) {
+                Some((index, callee)) if self.params.opt_fold => vec![Target { index, callee, calls: 1 }],
+                _ if self.examined.insert(key) => self.likely_targets(host, call, table, signature),
+                _ => continue,
+            };
+            if !targets.is_empty() {
+                self.guard(host, call, table, signature, &targets);
+                self.guarded.insert(key);
+                unguarded |= certain.is_some();
+                observer.step(Step::Guard, host);
+            }
+        }
+        // The test of a constant index folds away, and the indirect call with it.
+        if unguarded {
+            passes::simplify(host, self.params);
+        }
+    }
+
+    fn callee(&mut self, id: FuncId) -> Result<Rc<Callee>, Reason> {
+        let body = match &self.module.functions[id].body {
+            Body::Ir(body) => body,
+            Body::Import { .. } => return Err(Reason::Imported),
+            Body::Opaque(_) => return Err(Reason::Opaque),
+        };
+        let facts = CalleeFacts { entries: self.entries_of(id), used_once: self.graph.is_used_once(id), ..CalleeFacts::default() };
+        Ok(Rc::clone(self.callees[id].get_or_insert_with(|| Rc::new(Callee::new(body.clone(), facts)))))
+    }
+
+    fn profile(&mut self, host: &Function, call: &Call) -> SiteProfile {
+        let caller = call.caller(host);
+        SiteProfile {
+            calls: self.calls_here(host, call.origin, call.site, call.callee),
+            targets: self.counts(caller, call.site).map_or(0, |counts| counts.entries.len().max(1) as u32),
+            share: self.share(caller, call.site, call.callee) as f32,
+            ..SiteProfile::default()
+        }
+    }
+
+    fn why_dynamic(&mut self, host: &Function, call: &Call) -> Reason {
+        let Some((table, signature)) = indirection(host, call) else { return Reason::Fallback };
+        if self.guarded.contains(&(call.origin.frame, call.site)) {
+            return Reason::Fallback;
+        }
+        if self.tables.is_open(table) {
+            return Reason::OpenTable;
+        }
+        let entries = self.counts(call.caller(host), call.site).map(|counts| &counts.entries);
+        let likeliest = entries.and_then(|entries| entries.iter().max_by_key(|&(&index, &calls)| (calls, Reverse(index))));
+        let Some((&index, _)) = likeliest else { return Reason::NeverRan };
+        let refusal = self.target(table, signature, index).and_then(|callee| self.foresee(host, call, callee).err());
+        refusal.unwrap_or(Reason::NoLikelyTarget)
+    }
+}

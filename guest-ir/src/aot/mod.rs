@@ -1,0 +1,110 @@
+//! Compiles a whole Wasm or IR module ahead of time.
+//!
+//! Callers are compiled before their callees. By the time a function's turn comes it is known how many of its
+//! calls were inlined away, so it gets only the inlining that the remaining calls deserve, and it is dropped if
+//! nothing refers to it any more.
+
+mod calls;
+mod instrument;
+mod profile;
+mod tables;
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+pub use instrument::Instrumented;
+pub use profile::{FunctionProfile, Profile, SiteCounts};
+use serde::{Deserialize, Serialize};
+
+use self::calls::{Calls, Rationed};
+pub use self::calls::worth;
+use self::tables::Tables;
+use crate::analysis::CallGraph;
+use crate::inline::policy::Policy;
+use crate::inline::{self, Decision};
+use crate::ir::{Body, FuncId, Function, Global, GlobalId, Module, TableId};
+use crate::observer::{Observer, Stage, Step};
+use crate::params::Params;
+use crate::passes::{self, memory::Surroundings};
+
+/// What a module's IR does not say about it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outside {
+    /// The global called `__stack_pointer`.
+    pub stack_pointer: Option<GlobalId>,
+    /// The tables whose entries may be set by something other than segments at known places and the IR.
+    pub open_tables: Vec<TableId>,
+    /// The functions that opaque bodies and initial values refer to.
+    pub referenced: Vec<FuncId>,
+}
+
+/// A module to compile.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    /// Its IR, with the profile's weights on the edges. Data segments are not looked at.
+    pub module: Module,
+    /// What else is known about it.
+    pub outside: Outside,
+    /// The counts of a training run. Without one they are guessed from the loops.
+    pub profile: Option<Profile>,
+    /// The least [`worth`] of a call that is inlined, whatever the policy says. It keeps the module small.
+    pub least_worth: f32,
+}
+
+/// A compiled module.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compiled {
+    /// The functions that can still be called, in the order in which they were compiled.
+    pub functions: Vec<CompiledFunction>,
+    /// Globals to add after the module's own.
+    pub globals: Vec<Global>,
+}
+
+/// One function of a compiled module.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CompiledFunction {
+    /// Its code.
+    pub function: Function,
+    /// What became of each call in it.
+    pub decisions: Vec<Decision>,
+    /// Whether its old body is no substitute, since other functions rely on what the new one does.
+    pub essential: bool,
+}
+
+/// Compiles every function that can be called.
+pub fn compile(request: Request, params: &Params, policy: &mut dyn Policy, observer: &mut dyn Observer) -> Compiled {
+    let Request { mut module, outside, profile, least_worth } = request;
+    let first_global = module.globals.len();
+    let tables = Tables::prepare(&mut module, &outside.open_tables);
+    let graph = CallGraph::new(&module, &outside.referenced);
+    let surroundings = Surroundings::new(&module, &graph, outside.stack_pointer);
+    let policy = RefCell::new(policy);
+    let mut calls = Calls::new(&module, &graph, &tables, profile, params, Rationed { policy: &policy, least_worth });
+
+    let mut ranks = SecondaryMap::new();
+    graph.callers_first.iter().enumerate().for_each(|(rank, &id)| ranks[id] = rank);
+    let mut queued = EntitySet::new();
+    let mut queue: BTreeSet<_> = graph.roots.iter().filter(|&&id| queued.insert(id)).map(|&id| (ranks[id], id)).collect();
+    let mut functions = Vec::new();
+    while let Some((_, id)) = queue.pop_first() {
+        let Body::Ir(function) = &module.functions[id].body else { continue };
+        let mut function = function.clone();
+        let runs = calls.begin(id);
+        passes::simplify(&mut function, params);
+        let mut policy = Rationed { policy: &policy, least_worth };
+        let decisions = inline::inline(&mut function, &mut calls, &mut policy, params, observer);
+        calls.end(&decisions);
+        if runs || decisions.iter().any(|decision| decision.inlined) {
+            passes::optimize_wasm(&mut function, &surroundings, params, observer);
+        } else {
+            function.compact();
+        }
+        // Code from Wasm is as low as it gets.
+        observer.step(Step::Stage(Stage::Optimized), &function);
+        observer.step(Step::Stage(Stage::Lowered), &function);
+        queue.extend(function.references().filter(|&id| queued.insert(id)).map(|id| (ranks[id], id)));
+        functions.push(CompiledFunction { function, decisions, essential: tables.is_writer(id) });
+    }
+    Compiled { functions, globals: module.globals.values().skip(first_global).cloned().collect() }
+}

@@ -1,0 +1,81 @@
+//! What the entries of tables are known to hold.
+//!
+//! Wasm cannot compare functions, so a guard compares the index. That is enough for a table that nothing writes.
+//! A table that the IR writes gets a global which says whether it still holds what its segments put there, and
+//! guards test that too. Nothing is known about a table that the host can reach.
+
+use std::collections::BTreeMap;
+
+use crate::ir::{Body, Builder, FuncId, Function, Global, GlobalId, Module, Op, TableId, Type};
+
+pub struct Tables {
+    open: Vec<TableId>,
+    entries: BTreeMap<(TableId, u32), Option<FuncId>>,
+    /// For each table that is written: the global that is 1 until then.
+    intact: BTreeMap<TableId, GlobalId>,
+    writers: Vec<FuncId>,
+}
+
+impl Tables {
+    /// Reads the segments of `module`, and makes each write to a table clear that table's flag.
+    pub fn prepare(module: &mut Module, open: &[TableId]) -> Self {
+        let mut tables = Tables { open: open.to_vec(), entries: BTreeMap::new(), intact: BTreeMap::new(), writers: Vec::new() };
+        for segment in module.elements.values() {
+            if let Some((table, start)) = segment.place {
+                tables.entries.extend((start..=u32::MAX).zip(&segment.items).map(|(at, &item)| ((table, at), item)));
+            }
+        }
+        for (id, declaration) in &mut module.functions {
+            let Body::Ir(function) = &mut declaration.body else { continue };
+            let watched = |op| written_table(op).filter(|table| !open.contains(table));
+            if function.insts.values().any(|inst| watched(inst.op).is_some()) {
+                tables.writers.push(id);
+                clear_flags(function, |op| {
+                    let flag = || module.globals.push(Global { ty: Type::I32, mutable: true, initial: Some(1) });
+                    Some(*tables.intact.entry(watched(op)?).or_insert_with(flag))
+                });
+            }
+        }
+        tables
+    }
+
+    pub fn is_open(&self, table: TableId) -> bool {
+        self.open.contains(&table)
+    }
+
+    /// The function that an entry holds as long as its table is intact.
+    pub fn entry(&self, table: TableId, index: u32) -> Option<FuncId> {
+        *self.entries.get(&(table, index)).filter(|_| !self.is_open(table))?
+    }
+
+    /// The global that says whether `table` is intact, unless it always is.
+    pub fn intact_flag(&self, table: TableId) -> Option<GlobalId> {
+        self.intact.get(&table).copied()
+    }
+
+    /// Whether the function has been changed to clear a flag.
+    pub fn is_writer(&self, id: FuncId) -> bool {
+        self.writers.binary_search(&id).is_ok()
+    }
+}
+
+/// Growing a table changes none of its entries.
+fn written_table(op: Op) -> Option<TableId> {
+    match op {
+        Op::TableSet(table) | Op::TableFill(table) | Op::TableCopy(table, _) | Op::TableInit(table, _) => Some(table),
+        _ => None,
+    }
+}
+
+fn clear_flags(function: &mut Function, mut flag_of: impl FnMut(Op) -> Option<GlobalId>) {
+    for block in function.reverse_postorder() {
+        for inst in std::mem::take(&mut function.blocks[block].insts) {
+            if let Some(flag) = flag_of(function.insts[inst].op) {
+                let mut b = Builder::new(function, block, function.insts[inst].origin);
+                let zero = b.i32(0);
+                b.effect(Op::GlobalSet(flag), &[zero]);
+            }
+            function.blocks[block].insts.push(inst);
+        }
+    }
+}
