@@ -26,7 +26,7 @@ use crate::inline::{self, Decision};
 use crate::ir::{Body, FuncId, Function, Global, GlobalId, Module, TableId};
 use crate::observer::{Observer, Stage, Step};
 use crate::params::Params;
-use crate::passes::{self, memory::Surroundings};
+use crate::passes::{self, linear::Surroundings};
 
 /// What a module's IR does not say about it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
