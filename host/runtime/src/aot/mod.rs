@@ -3,19 +3,42 @@
 
 mod compile;
 mod execute;
+mod profile_file;
 mod program;
+mod train;
 mod wasi;
 
+use std::path::Path;
+
 pub use compile::Compiled;
+use execute::Run;
+use inlab_guest_ir::aot::Profile;
 pub use program::Program;
+pub use train::Training;
 
 use crate::{Job, Metrics, Outcome, Streams};
-use execute::Run;
+
+/// Whether `file` is a program that is compiled ahead of time.
+pub fn accepts(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| ["wasm", "wat", "ir"].iter().any(|known| extension == *known))
+}
 
 pub(crate) fn run(job: &Job, streams: Streams) -> anyhow::Result<Outcome> {
     let program = Program::read(&job.file)?;
     let measured = Run::measured(job, &program, streams.stdin)?;
-    let compiled = program.compile(&job.params)?;
+    let needs_profile = job.params.opt_enabled || job.save_profile.is_some();
+    let trained: Option<(Profile, Training)> =
+        needs_profile.then(|| program.saved_or_trained(job, || measured.for_training())).transpose()?;
+    let compiled = program.compile(trained.as_ref().map(|(profile, _)| profile), &job.params, None)?;
     let outcome = measured.execute(&compiled, streams.stdout, streams.stderr)?;
-    Ok(Outcome { metrics: Metrics { ..outcome.metrics }, ..outcome })
+
+    let metrics = Metrics {
+        compile_fuel: compiled.fuel,
+        total_fuel: outcome.metrics.fuel.zip(compiled.fuel).map(|(run, compile)| run + compile),
+        inlined: Some(compiled.inlined() as u64),
+        compilations: Some(compiled.decisions.len() as u64),
+        ..outcome.metrics
+    };
+    let self_trained = trained.is_some_and(|(_, training)| matches!(training, Training::Ran { on_measured_input: true, .. }));
+    Ok(Outcome { metrics, self_trained, ..outcome })
 }

@@ -1,0 +1,47 @@
+//! Profiles as JSON files.
+
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use inlab_guest_ir::aot::Profile;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::Program;
+
+/// It changes with the layout of the file, and with the order in which the lifter numbers branches and sites.
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct File<P> {
+    version: u32,
+    /// The SHA-256 of the program that the counts belong to.
+    module: String,
+    profile: P,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+fn digest(program: &Program) -> String {
+    format!("{:x}", Sha256::digest(&program.bytes))
+}
+
+pub fn write(path: &Path, program: &Program, profile: &Profile) -> anyhow::Result<()> {
+    let text = serde_json::to_string(&File { version: VERSION, module: digest(program), profile })? + "\n";
+    std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn read(path: &Path, program: &Program) -> anyhow::Result<Profile> {
+    let name = path.display();
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
+    let text = text.trim_start_matches('\u{feff}');
+    let malformed = || format!("{name} is not a profile from --save-profile");
+    let Versioned { version } = serde_json::from_str(text).with_context(malformed)?;
+    ensure!(version == VERSION, "{name} has version {version}, and this inlab reads version {VERSION}; train again");
+    let file: File<Profile> = serde_json::from_str(text).with_context(malformed)?;
+    ensure!(file.module == digest(program), "{name} is the profile of a different module; train again");
+    Ok(file.profile)
+}

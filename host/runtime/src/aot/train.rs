@@ -1,0 +1,105 @@
+//! The training run. It is always made in wasmtime, with the virtual clock, so a profile suits every target.
+
+use std::io::{self, Read};
+
+use anyhow::Context;
+use inlab_guest_ir::aot::{Instrumented, Profile};
+use inlab_guest_ir::ir::{Body, FuncId};
+use inlab_guest_ir::params::{Clock, FuelModel, Params};
+use rustc_hash::FxHashMap;
+
+use super::execute::Run;
+use super::wasi::Wasi;
+use super::{Program, profile_file};
+use crate::machine::{self, Exposure, Host, Machine, Process, Stop, WasmProcess};
+use crate::{Job, Metrics, Outcome};
+
+/// The counters need fuel too, so a training run may use this many times `limit.fuel`.
+const FUEL_FACTOR: u64 = 8;
+
+/// Where a profile came from.
+#[derive(Clone, Debug)]
+pub enum Training {
+    /// A file.
+    Saved,
+    /// A run.
+    Ran {
+        /// How it ended. A run that failed still gives the counts up to there.
+        outcome: Box<Outcome>,
+        /// Whether the job has no training input of its own.
+        on_measured_input: bool,
+    },
+}
+
+struct Trainer {
+    wasi: Wasi,
+    hook: FuncId,
+    /// How often the hook has had each list of arguments.
+    indirect_calls: FxHashMap<[u64; 3], u64>,
+}
+
+impl Host for Trainer {
+    fn call(&mut self, machine: &mut dyn Machine, import: FuncId, args: &[u64]) -> Result<u64, Stop> {
+        match *args {
+            [function, site, entry] if import == self.hook => {
+                *self.indirect_calls.entry([function, site, entry]).or_default() += 1;
+                Ok(0)
+            }
+            _ => self.wasi.call(machine, import, args),
+        }
+    }
+}
+
+impl Program {
+    /// The profile that `job` names, or else that of a training run. It is saved if the job asks for that.
+    pub fn profile(&self, job: &Job, stdin: Box<dyn Read + Send>) -> anyhow::Result<(Profile, Training)> {
+        machine::with_stack(|| self.saved_or_trained(job, || Run::training(job, self, stdin)))
+    }
+
+    pub(super) fn saved_or_trained<'j>(
+        &self,
+        job: &Job,
+        training: impl FnOnce() -> anyhow::Result<Run<'j>>,
+    ) -> anyhow::Result<(Profile, Training)> {
+        let (profile, training) = match &job.profile {
+            Some(file) => (profile_file::read(file, self)?, Training::Saved),
+            None => self.train(job, &training()?).with_context(|| job.file.display().to_string())?,
+        };
+        if let Some(file) = &job.save_profile {
+            profile_file::write(file, self, &profile)?;
+        }
+        Ok((profile, training))
+    }
+
+    fn train(&self, job: &Job, run: &Run) -> anyhow::Result<(Profile, Training)> {
+        let params = &Params {
+            fuel_model: FuelModel::Wasmtime,
+            clock: Clock::Virtual,
+            limit_fuel: job.params.limit_fuel.saturating_mul(FUEL_FACTOR),
+            ..job.params.clone()
+        };
+        let mut instrumented = Instrumented::new(&self.module);
+        let encode = self.encoder(params);
+        let bodies = instrumented.module.functions.iter().filter_map(|(id, declaration)| match &declaration.body {
+            Body::Ir(function) => Some((id, encode(function))),
+            _ => None,
+        });
+        let bytes = self.rewritten(&instrumented.module, bodies.collect(), params)?;
+
+        let hook = self.module.functions.next_key();
+        let wasi = run.host([Box::new(io::sink()), Box::new(io::sink())], params);
+        let trainer = Trainer { wasi, hook, indirect_calls: FxHashMap::default() };
+        let (end, profile) = match WasmProcess::start(&bytes, &instrumented.module, Exposure::Counters(hook), params, trainer) {
+            Ok(mut process) => {
+                let end = run.calls().try_for_each(|(function, args)| process.call(function, args).map(drop));
+                process.with(&mut |trainer, _| {
+                    trainer.indirect_calls.drain().for_each(|(args, count)| instrumented.note_indirect_call(args, count));
+                });
+                (end, instrumented.finish(|counter| process.global(counter).unwrap_or(0)))
+            }
+            Err(stop) => (Err(stop), Profile::default()),
+        };
+        let on_measured_input = job.train_args.is_none() && job.train_stdin.is_none();
+        Ok((profile, Training::Ran { outcome: Box::new(Outcome::new(end, Metrics::default())?), on_measured_input }))
+    }
+}
