@@ -4,6 +4,7 @@
 //! must give the same code, so nothing may depend on hash order or on the width of `usize`.
 
 pub mod analysis;
+pub mod aot;
 pub mod bitpermute;
 pub mod inline;
 pub mod ir;

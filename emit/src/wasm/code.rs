@@ -22,7 +22,7 @@ pub trait Indices {
 impl Indices for () {}
 
 /// An encoded function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Body {
     /// Its locals and instructions, without the size that precedes them.
     pub bytes: Vec<u8>,
@@ -30,6 +30,8 @@ pub struct Body {
     pub hints: Vec<BranchHint>,
     /// How many locals it has, parameters included.
     pub locals: usize,
+    /// The fuel that one call is expected to use, callees aside.
+    pub fuel: f32,
 }
 
 /// The kinds of structured instruction.
@@ -68,6 +70,8 @@ pub struct Code<'i> {
     scopes: Vec<OpenScope>,
     /// Whether control can get here.
     reachable: bool,
+    /// How often the code being written runs, for each call.
+    pub frequency: f32,
     /// The last instruction and its offset.
     last: Option<(Undoable, usize)>,
 }
@@ -86,8 +90,14 @@ impl<'i> Code<'i> {
             run.len().encode(&mut bytes);
             value_type(types[run[0]]).encode(&mut bytes);
         }
-        let body = Body { bytes, hints: Vec::new(), locals: types.len() };
-        Code { body, indices, numbers, scopes: Vec::new(), reachable: true, last: None }
+        let body = Body { bytes, locals: types.len(), ..Body::default() };
+        Code { body, indices, numbers, scopes: Vec::new(), reachable: true, frequency: 1.0, last: None }
+    }
+
+    /// Counts an instruction that costs fuel.
+    fn charge(&mut self) -> &mut Self {
+        self.body.fuel += self.frequency;
+        self
     }
 
     fn sink(&mut self) -> InstructionSink<'_> {
@@ -107,26 +117,27 @@ impl<'i> Code<'i> {
     }
 
     pub fn op(&mut self, op: Op, operand: Type) {
-        self.last = None;
+        self.charge().last = None;
         encode(&mut self.body.bytes, op, operand, self.indices);
     }
 
     pub fn get(&mut self, local: u32) {
         if self.undo(Undoable::Set(local)) {
+            self.body.fuel -= self.frequency;
             return self.tee(local);
         }
         let number = self.numbers[local as usize];
-        self.sink().local_get(number);
+        self.charge().sink().local_get(number);
     }
 
     pub fn set(&mut self, local: u32) {
         let number = self.numbers[local as usize];
-        self.undoable(Undoable::Set(local)).local_set(number);
+        self.charge().undoable(Undoable::Set(local)).local_set(number);
     }
 
     pub fn tee(&mut self, local: u32) {
         let number = self.numbers[local as usize];
-        self.sink().local_tee(number);
+        self.charge().sink().local_tee(number);
     }
 
     pub fn drop(&mut self) {
@@ -139,7 +150,7 @@ impl<'i> Code<'i> {
         match scope {
             Scope::Block => self.sink().block(ty),
             Scope::Loop => self.sink().loop_(ty),
-            Scope::If => self.sink().if_(ty),
+            Scope::If => self.charge().sink().if_(ty),
         };
         let type_at = self.body.bytes.len() - 1;
         self.scopes.push(OpenScope { type_at, has_result: result.is_some(), joined: scope == Scope::If });
@@ -182,7 +193,7 @@ impl<'i> Code<'i> {
 
     fn diverge(&mut self) -> InstructionSink<'_> {
         self.reachable = false;
-        self.undoable(Undoable::Diverges)
+        self.charge().undoable(Undoable::Diverges)
     }
 
     pub fn br(&mut self, scope: u32) {
@@ -192,7 +203,7 @@ impl<'i> Code<'i> {
 
     pub fn br_if(&mut self, scope: u32) {
         let depth = self.depth(scope);
-        self.sink().br_if(depth);
+        self.charge().sink().br_if(depth);
     }
 
     /// The last of `scopes` is the default.

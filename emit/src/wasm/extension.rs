@@ -53,7 +53,7 @@ impl Extension {
     /// knows the other functions that may be called; the error is a callee that it does not know.
     pub fn new<'s>(
         module: &Module,
-        functions: &[Function],
+        functions: &[&Function],
         signature_of: impl Fn(FuncId) -> Option<&'s Signature>,
     ) -> Result<Self, FuncId> {
         let (needs, indirect) = references(module, functions);
@@ -101,7 +101,7 @@ impl Extension {
 }
 
 /// What `functions` need from outside, and the types of their indirect calls.
-fn references(module: &Module, functions: &[Function]) -> (Needs, Vec<SigId>) {
+fn references(module: &Module, functions: &[&Function]) -> (Needs, Vec<SigId>) {
     let mut needs = Needs { memory: module.memory.is_some(), ..Needs::default() };
     let mut indirect = Vec::new();
     for function in functions {

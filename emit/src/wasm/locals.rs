@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use cranelift_entity::SecondaryMap;
-use inlab_guest_ir::analysis::{EdgeId, Frequencies, Loops};
+use inlab_guest_ir::analysis::EdgeId;
 use inlab_guest_ir::ir::{Block, Function, Type, Value};
 
 use super::partition::Partition;
@@ -163,12 +163,10 @@ fn coalesce(
     schedule: &Schedule,
     ranges: &mut SecondaryMap<Value, Ranges>,
 ) -> Partition {
-    let loops = Loops::new(&shape.cfg, &shape.dominators);
-    let frequencies = Frequencies::new(function, &shape.cfg, &loops);
     let mut copies = Vec::new();
     for &block in &shape.order {
         for (edge, index) in function.blocks[block].terminator.edges.iter().zip(0..) {
-            let frequency = frequencies.of_edge(EdgeId { from: block, index });
+            let frequency = shape.frequencies.of_edge(EdgeId { from: block, index });
             let pairs = schedule.local_params(function, edge.to).map(|(i, param)| (param, edge.args[i]));
             copies.extend(pairs.filter(|&(_, arg)| function.constant(arg).is_none()).map(|p| (frequency, p)));
         }

@@ -21,7 +21,7 @@ use std::borrow::Cow;
 
 pub use code::{Body, Indices};
 pub use extension::{Extension, Needs};
-use inlab_guest_ir::ir::Function;
+use inlab_guest_ir::ir::{FuncId, Function, Module};
 pub use module::{FunctionIndices, module};
 pub use rewrite::{Rewrite, code_bytes};
 use shape::Shape;
@@ -65,4 +65,18 @@ pub fn body(function: &Function, indices: &dyn Indices) -> Body {
 /// The text form of an encoded module.
 pub fn text(bytes: &[u8]) -> Result<String, Error> {
     wasmprinter::print_bytes(bytes).map_err(|error| Error::Malformed(error.to_string()))
+}
+
+/// The text form of some functions of `bytes`, which is `module` encoded.
+pub fn text_of(bytes: &[u8], module: &Module, functions: &[FuncId]) -> Result<String, Error> {
+    let indices = FunctionIndices::new(module);
+    let labels: Vec<String> = functions.iter().map(|&id| format!("(;{};)", indices.function(id))).collect();
+    let (mut chosen, mut inside) = (String::new(), false);
+    for line in text(bytes)?.lines().filter_map(|line| line.strip_prefix("  ")) {
+        if line.starts_with('(') {
+            inside = line.starts_with("(func ") && labels.iter().any(|label| line.contains(label));
+        }
+        chosen.extend([line, "\n"].into_iter().filter(|_| inside));
+    }
+    Ok(chosen)
 }

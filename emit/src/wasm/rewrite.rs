@@ -2,19 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use inlab_guest_ir::ir::{FuncId, Global};
+use inlab_guest_ir::ir::{Global, Limits, Signature};
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{BranchHint, Encode, ExportKind, NameSection, RawSection, SectionId};
 use wasmparser::{BinaryReader, KnownCustom, Name, Parser, Payload, TypeRef};
 
-use super::module::{Bodies, global_type, initial_value};
+use super::module::{Bodies, global_type, initial_value, table_type};
+use super::operators::value_type;
 use super::{Body, Error};
 
 /// The changes to make to a module.
 #[derive(Clone, Debug, Default)]
 pub struct Rewrite {
-    /// New bodies for functions.
-    pub bodies: BTreeMap<FuncId, Body>,
+    /// New bodies, by the index of their function.
+    pub bodies: BTreeMap<u32, Body>,
+    /// Types to add after the module's own.
+    pub signatures: Vec<Signature>,
+    /// Tables to add after the module's own.
+    pub tables: Vec<Limits>,
     /// Globals to add after the module's own.
     pub globals: Vec<Global>,
     /// Exports to add.
@@ -22,6 +27,9 @@ pub struct Rewrite {
     /// Whether to leave out the start section.
     pub without_start: bool,
 }
+
+/// The byte that starts the type of a function.
+const FUNCTION_TYPE: u8 = 0x60;
 
 /// Custom sections whose names start like this describe the bytes of the old code.
 const ABOUT_CODE: [&str; 7] =
@@ -39,7 +47,9 @@ impl Rewrite {
             let section = payload.as_section().map(|(id, range)| (id, &original[range]));
             // Sections that the module lacks go before the first one that must follow them.
             let follows = |addition: &mut Addition| match section {
-                Some((id, _)) => id > addition.section && id != SectionId::Tag as u8,
+                // Tags come between memories and globals.
+                Some((id, _)) if id == SectionId::Tag as u8 => addition.section < SectionId::Global as u8,
+                Some((id, _)) => id > addition.section,
                 None => matches!(payload, Payload::End(_)),
             };
             while let Some(addition) = additions.pop_if(follows) {
@@ -84,7 +94,14 @@ impl Rewrite {
 
     /// The entries to add to sections, last section first.
     fn additions(&self) -> Vec<Addition> {
-        let (mut globals, mut exports) = (Vec::new(), Vec::new());
+        let [mut types, mut tables, mut globals, mut exports] = [(); 4].map(|()| Vec::new());
+        for Signature { params, results } in &self.signatures {
+            types.push(FUNCTION_TYPE);
+            for list in [params, results] {
+                list.iter().map(|&ty| value_type(ty)).collect::<Vec<_>>().encode(&mut types);
+            }
+        }
+        self.tables.iter().for_each(|&limits| table_type(limits).encode(&mut tables));
         for global in &self.globals {
             global_type(global).encode(&mut globals);
             initial_value(global).encode(&mut globals);
@@ -97,6 +114,8 @@ impl Rewrite {
         let mut additions = vec![
             Addition { section: SectionId::Export as u8, count: self.exports.len(), entries: exports },
             Addition { section: SectionId::Global as u8, count: self.globals.len(), entries: globals },
+            Addition { section: SectionId::Table as u8, count: self.tables.len(), entries: tables },
+            Addition { section: SectionId::Type as u8, count: self.signatures.len(), entries: types },
         ];
         additions.retain(|addition| addition.count > 0);
         additions
@@ -112,11 +131,11 @@ impl Rewrite {
         for (old, index) in
             wasmparser::CodeSectionReader::new(BinaryReader::new(data, 0))?.into_iter().zip(first..)
         {
-            match self.bodies.get(&FuncId::at(index)) {
+            match self.bodies.get(&index) {
                 Some(body) => bodies.push(index, body),
                 None => {
                     let hints = hints.remove(&index).unwrap_or_default();
-                    bodies.push(index, &Body { bytes: old?.as_bytes().to_vec(), hints, locals: 0 });
+                    bodies.push(index, &Body { bytes: old?.as_bytes().to_vec(), hints, ..Body::default() });
                 }
             }
         }
@@ -129,7 +148,7 @@ impl Rewrite {
             let mut kept = wasm_encoder::IndirectNameMap::new();
             for function in functions {
                 let function = function.ok()?;
-                if !self.bodies.contains_key(&FuncId::at(function.index)) {
+                if !self.bodies.contains_key(&function.index) {
                     let names = wasm_encoder::reencode::utils::name_map::<()>(function.names, Ok).ok()?;
                     kept.append(function.index, &names);
                 }

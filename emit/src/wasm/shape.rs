@@ -2,7 +2,7 @@
 //! which blocks need a Wasm label.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use inlab_guest_ir::analysis::{Cfg, Dominators};
+use inlab_guest_ir::analysis::{Cfg, Dominators, Frequencies, Loops};
 use inlab_guest_ir::ir::{Block, Control, Function};
 use smallvec::SmallVec;
 
@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 pub struct Shape {
     pub cfg: Cfg,
     pub dominators: Dominators,
+    pub frequencies: Frequencies,
     /// The blocks in a reverse postorder in which a block's likeliest successor comes soonest.
     pub order: Vec<Block>,
     /// Each block's index in `order`.
@@ -27,6 +28,7 @@ impl Shape {
     pub fn new(function: &Function) -> Self {
         let cfg = Cfg::new(function);
         let dominators = Dominators::new(&cfg);
+        let frequencies = Frequencies::new(function, &cfg, &Loops::new(&cfg, &dominators));
         let order = hot_first_order(function);
         let mut rank = SecondaryMap::new();
         for (index, &block) in order.iter().enumerate() {
@@ -47,7 +49,7 @@ impl Shape {
                 }
             }
         }
-        Shape { cfg, dominators, order, rank, loops, labels, warm }
+        Shape { cfg, dominators, frequencies, order, rank, loops, labels, warm }
     }
 
     /// Whether an edge is a `br` (or falls through to a label), rather than its target's place.

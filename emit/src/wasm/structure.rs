@@ -5,6 +5,7 @@
 //! `else` and `end` are free, so every piece of code knows which label follows it, and falls through to that.
 
 use cranelift_entity::SecondaryMap;
+use inlab_guest_ir::analysis::EdgeId;
 use inlab_guest_ir::ir::{Block, Control, Edge, Function, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -118,6 +119,7 @@ impl<'f> Writer<'f> {
     fn block(&mut self, block: Block, next: Next) {
         let terminator = &self.function.blocks[block].terminator;
         let steps = &self.schedule.steps[block];
+        self.code.frequency = self.shape.frequencies[block];
         if terminator.control == Control::Branch {
             return self.branch(block, steps, next);
         }
@@ -168,10 +170,11 @@ impl<'f> Writer<'f> {
     }
 
     fn edge(&mut self, from: Block, edge: &Edge, next: Next) {
+        let terminator = &self.function.blocks[from].terminator;
+        let index = terminator.edges.element_offset(edge).expect("the edge leaves this block") as u32;
+        self.code.frequency = self.shape.frequencies.of_edge(EdgeId { from, index });
         // A jump's steps have pushed the value already.
-        if let Some(index) = self.schedule.stack_param[edge.to]
-            && self.function.blocks[from].terminator.control != Control::Jump
-        {
+        if let Some(index) = self.schedule.stack_param[edge.to].filter(|_| terminator.control != Control::Jump) {
             self.push(edge.args[index]);
         }
         self.copy(&self.copies(edge));

@@ -1,5 +1,6 @@
 //! Facts about a function, each in a side table of its own. None of them survives a change to the graph.
 
+mod call_graph;
 mod cfg;
 mod class;
 mod dominators;
@@ -8,6 +9,7 @@ mod groups;
 mod liveness;
 mod loops;
 
+pub use call_graph::CallGraph;
 pub use cfg::{Cfg, EdgeId};
 pub use class::{class_of, is_truthy_class, uncast};
 pub use dominators::Dominators;

@@ -34,7 +34,7 @@ pub fn worth(site: &Features) -> f32 {
         (true, _) => added / 2.0,
         (false, _) => added,
     };
-    if added == 0.0 { f32::INFINITY } else { site.profile.calls as f32 / added }
+    if added == 0.0 { f32::MAX } else { site.profile.calls as f32 / added }
 }
 
 /// A policy, less the calls that are not worth the room they would take.

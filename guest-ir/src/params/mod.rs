@@ -8,6 +8,7 @@ use declare::parameters;
 pub use declare::{Description, SetError};
 pub use profiling::{ConditionProfile, FloatProfile, IntegerProfile, StressDeopt};
 pub use value::ParamValue;
+pub use value::{ParamValue, Bound};
 use value::choice;
 
 choice! {
@@ -87,6 +88,9 @@ parameters! {
     "inline.max_size" inline_max_size: u32 = 300;
     /// The most that one function may grow by inlining, in IR nodes.
     "inline.budget" inline_budget: u32 = 2000;
+    "inline.budget" inline_budget: u32 = 1500;
+    /// For Wasm and IR: the most that the module's code may grow, in percent. The default of `opt` is 15.
+    "inline.module_growth" inline_module_growth: Bound = Bound(None);
     /// How deeply inlined calls may nest.
     "inline.max_depth" inline_max_depth: u32 = 20;
     /// How many times a function may be inlined into itself.
@@ -130,6 +134,12 @@ parameters! {
     "opt.rotate" opt_rotate: bool = true;
     /// Move boxes and other computations to the colder blocks that use them.
     "opt.sink" opt_sink: bool = true;
+    /// Forward stores to loads in linear memory, and break short copies into loads and stores.
+    "opt.memory" opt_memory: bool = true;
+    /// Keep slots of the shadow stack in values, and drop the stores to them. Needs `opt.memory` to do much.
+    "opt.slots" opt_slots: bool = true;
+    /// Merge the shadow-stack frames of inlined functions.
+    "opt.frames" opt_frames: bool = true;
 
     /// The longest constant length at which `bitpermute` is unrolled.
     "bitpermute.unroll_limit" bitpermute_unroll_limit: u32 = 4;

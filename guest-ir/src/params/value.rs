@@ -34,6 +34,24 @@ plain_values! {
     String: "text",
 }
 
+/// A limit that can be lifted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Bound(pub Option<u32>);
+
+impl ParamValue for Bound {
+    fn expected() -> String {
+        "a whole number or `unlimited`".into()
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        if text == "unlimited" { Some(Bound(None)) } else { text.parse().ok().map(Some).map(Bound) }
+    }
+
+    fn show(&self) -> String {
+        self.0.map_or("unlimited".into(), |limit| limit.to_string())
+    }
+}
+
 /// Declares an enum whose variants are written as the given words.
 macro_rules! choice {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {

@@ -11,6 +11,7 @@ mod escape;
 pub mod evaluate;
 mod fold;
 mod licm;
+pub mod linear;
 mod memory;
 mod parameters;
 mod ranges;
@@ -19,6 +20,7 @@ mod sink;
 mod thread;
 
 use self::dead::Loads;
+use self::linear::Surroundings;
 use crate::ir::{Function, Op, RubyOp};
 use crate::observer::{Observer, Step};
 use crate::params::Params;
@@ -54,6 +56,25 @@ pub fn optimize(function: &mut Function, params: &Params, observer: &mut dyn Obs
         pipeline.run("dce", params.opt_dce, |function| dead::run(function, Loads::MayTrap));
     }
     pipeline.run("cfg", params.opt_cfg, blocks::run);
+    pipeline.improve("rotate", params.opt_rotate, rotate::run);
+    pipeline.finish();
+}
+
+/// The whole optimiser for code that keeps its data in linear memory. It compacts the function.
+pub fn optimize_wasm(function: &mut Function, module: &Surroundings, params: &Params, observer: &mut dyn Observer) {
+    let mut pipeline = Pipeline { function, params, observer, loads: Loads::MayTrap };
+    pipeline.simplify();
+    pipeline.function.compact();
+    pipeline.run("copies", params.opt_memory, linear::copies::expand);
+    pipeline.promote_slots(module);
+    pipeline.thread();
+    pipeline.run("write-back", params.opt_slots && params.opt_memory, |f| linear::stores::write_back(f, module));
+    if pipeline.promote_slots(module) {
+        pipeline.thread();
+    }
+    pipeline.improve("frames", params.opt_frames, |function| linear::frames::merge(function, module));
+    pipeline.hoist();
+    pipeline.improve("ranges", params.opt_ranges, ranges::run);
     pipeline.improve("rotate", params.opt_rotate, rotate::run);
     pipeline.finish();
 }
@@ -125,6 +146,16 @@ impl Pipeline<'_> {
 
     fn forward_loads(&mut self) -> bool {
         self.improve("loads", self.params.opt_loads, memory::forward::run)
+    }
+
+    /// A forwarded pointer shows which slot it points to, and a dead store may be all that let a frame escape.
+    fn promote_slots(&mut self, module: &Surroundings) -> bool {
+        let Params { opt_memory, opt_slots, .. } = *self.params;
+        let rounds = (0..2 * MOST_ROUNDS).take_while(|_| {
+            self.improve("memory", opt_memory, |function| linear::forward::run(function, module))
+                | self.improve("slots", opt_slots, |function| linear::stores::remove_dead(function, module))
+        });
+        rounds.count() > 0
     }
 
     fn hoist(&mut self) -> bool {

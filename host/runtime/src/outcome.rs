@@ -66,6 +66,9 @@ pub struct Outcome {
     pub exit_code: i32,
     /// What it cost.
     pub metrics: Metrics,
+    /// Whether the profile came from a training run on the measured input, which flatters the result.
+    #[serde(default)]
+    pub self_trained: bool,
     /// For each parameter that the compiler only compared against, the values that would give this same outcome.
     pub spans: BTreeMap<String, Span>,
 }
@@ -99,7 +102,7 @@ impl Outcome {
             Err(Stop::Failed(message, code)) => (Status::Error, Some(message), code),
             Err(Stop::Internal(error)) => return Err(error),
         };
-        Ok(Outcome { status, message, exit_code, metrics, spans: BTreeMap::new() })
+        Ok(Outcome { status, message, exit_code, metrics, self_trained: false, spans: BTreeMap::new() })
     }
 }
 

@@ -21,8 +21,10 @@ macro_rules! commands {
 }
 
 mod completions;
+mod emit;
 mod merge;
 mod new;
+mod opt;
 mod params;
 mod plot;
 mod run;
@@ -36,6 +38,8 @@ commands! {
     Plot in plot,
     Time in time,
     Merge in merge,
+    Emit in emit,
+    Opt in opt,
     New in new,
     Params in params,
     Completions in completions,

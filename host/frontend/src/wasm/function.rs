@@ -1,5 +1,6 @@
 //! Lifts one function body: its operand stack becomes values, and its nested blocks a graph.
 
+use cranelift_entity::SecondaryMap;
 use inlab_guest_ir::ir::{
     Args, Block, Builder, Control, Edge, FuncId, Function, Op, Origin, Position, SigId, Signature, Site,
     TableId, Trap, Type, Value,
@@ -52,8 +53,8 @@ struct Lifter<'a> {
     sites: u32,
 }
 
-/// The IR of the function `id`. `bytes` is the whole module.
-pub fn lift(context: &Context, id: FuncId, body: &FunctionBody, bytes: &[u8]) -> Result<Function, Refusal> {
+/// The IR of the function `id`, and the fuel of the Wasm behind each of its blocks. `bytes` is the whole module.
+pub fn lift(context: &Context, id: FuncId, body: &FunctionBody, bytes: &[u8]) -> Result<(Function, Vec<u32>), Refusal> {
     let signature = context.signature(context.module().functions[id].signature)?;
     let mut function = Function::new(id, &signature.params, &signature.results);
     let mut variables = Variables::default();
@@ -76,16 +77,25 @@ pub fn lift(context: &Context, id: FuncId, body: &FunctionBody, bytes: &[u8]) ->
         sites: 0,
     };
     lifter.open(0, signature.results.clone());
+    let mut fuel: SecondaryMap<Block, u32> = SecondaryMap::new();
     for item in body.get_operators_reader()?.into_iter_with_offsets() {
         let (operator, offset) = item?;
         lifter.builder.origin = Origin::root(Position::at(offset as u32));
         if !lifter.skips(&operator) {
+            fuel[lifter.builder.block] += u32::from(!is_free(&operator));
             lifter.operator(&operator, &bytes[offset..])?;
         }
     }
     lifter.variables.finish(&mut function);
+    let fuel = function.reverse_postorder().into_iter().map(|block| fuel[block]).collect();
     function.compact();
-    Ok(function)
+    Ok((function, fuel))
+}
+
+/// Whether wasmtime charges no fuel for `operator`.
+fn is_free(operator: &Operator) -> bool {
+    use Operator::*;
+    matches!(operator, Nop | Drop | Block { .. } | Loop { .. } | Else | End | Return | Unreachable)
 }
 
 impl Context {

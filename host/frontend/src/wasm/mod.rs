@@ -12,7 +12,9 @@ mod variables;
 use std::borrow::Cow;
 use std::path::Path;
 
-use inlab_guest_ir::ir::{FuncId, GlobalId, Module, TableId};
+use cranelift_entity::SecondaryMap;
+use inlab_guest_ir::aot::Outside;
+use inlab_guest_ir::ir::{FuncId, Module};
 use wasmparser::{Validator, WasmFeatures};
 
 /// Why a module could not be read.
@@ -38,12 +40,19 @@ pub struct Lifted {
     pub module: Module,
     /// The first thing that `module` does not describe in full. Such a program can only run from `bytes`.
     pub unsupported: Option<String>,
-    /// The global called `__stack_pointer`.
-    pub stack_pointer: Option<GlobalId>,
-    /// The tables whose entries may be set by something other than segments at known places and the IR.
-    pub open_tables: Vec<TableId>,
-    /// The functions that opaque bodies and initial values refer to.
-    pub referenced: Vec<FuncId>,
+    /// What else the compiler needs to know about it.
+    pub outside: Outside,
+    /// What each body that has IR was like.
+    pub originals: SecondaryMap<FuncId, Original>,
+}
+
+/// The measures of a function's Wasm, against which a new body can be judged.
+#[derive(Clone, Debug, Default)]
+pub struct Original {
+    /// Its size.
+    pub bytes: usize,
+    /// The fuel of the code that each block of the IR was lifted from.
+    pub fuel: Vec<u32>,
 }
 
 /// Reads a module in binary or in text. `path` is for messages.

@@ -9,7 +9,7 @@ use wasmparser::{
     KnownCustom, Name, Operator, Parser, Payload, RefType, Result, TableInit, TypeRef, ValType,
 };
 
-use super::{Lifted, function};
+use super::{Lifted, Original, function};
 
 const STACK_POINTER: &str = "__stack_pointer";
 
@@ -91,7 +91,7 @@ impl Context {
                     let id = self.table(table.ty);
                     if let TableInit::Expr(initial) = table.init {
                         self.evaluate(&initial);
-                        self.lifted.open_tables.push(id);
+                        self.lifted.outside.open_tables.push(id);
                         self.note(Some("a table with an initial value"));
                     }
                 }
@@ -165,7 +165,7 @@ impl Context {
             }
             TypeRef::Table(ty) => {
                 let id = self.table(ty);
-                self.lifted.open_tables.push(id);
+                self.lifted.outside.open_tables.push(id);
             }
             TypeRef::Memory(ty) => self.memory(ty),
             TypeRef::Global(ty) => {
@@ -175,7 +175,7 @@ impl Context {
             TypeRef::Tag(_) => {}
         }
         let name = format!("{}.{}", import.module, import.name);
-        self.lifted.unsupported = Some(format!("the import `{name}` is not provided; only functions are"));
+        self.lifted.unsupported = Some(format!("the module imports `{name}`, something other than a function"));
     }
 
     fn export(&mut self, export: wasmparser::Export) {
@@ -184,7 +184,7 @@ impl Context {
                 self.lifted.module.exports.push((export.name.into(), FuncId::at(export.index)));
                 self.lifted.module.functions[FuncId::at(export.index)].name = export.name.into();
             }
-            ExternalKind::Table => self.lifted.open_tables.push(TableId::at(export.index)),
+            ExternalKind::Table => self.lifted.outside.open_tables.push(TableId::at(export.index)),
             ExternalKind::Global => self.name_global(export.index, export.name),
             ExternalKind::Memory | ExternalKind::Tag => {}
         }
@@ -196,7 +196,7 @@ impl Context {
         self.table_lacks[id] =
             lacks.or((ty.element_type != RefType::FUNCREF).then_some("tables of other than funcref"));
         if self.table_lacks[id].is_some() {
-            self.lifted.open_tables.push(id);
+            self.lifted.outside.open_tables.push(id);
         }
         id
     }
@@ -221,7 +221,7 @@ impl Context {
         let id = GlobalId::at(index);
         let is_pointer = |global: &Global| global.mutable && global.ty == Type::I32;
         if name == STACK_POINTER && self.module().globals.get(id).is_some_and(is_pointer) {
-            self.lifted.stack_pointer = Some(id);
+            self.lifted.outside.stack_pointer = Some(id);
         }
     }
 
@@ -272,7 +272,7 @@ impl Context {
                 let table = TableId::at(table_index.unwrap_or(0));
                 place = self.evaluate(&offset_expr).map(|at| (table, at as u32));
                 if place.is_none() || !known {
-                    self.lifted.open_tables.push(table);
+                    self.lifted.outside.open_tables.push(table);
                 }
             }
             ElementKind::Declared => items.clear(),
@@ -302,7 +302,7 @@ impl Context {
                 Operator::I64Sub => binary(u64::wrapping_sub, u64::MAX),
                 Operator::I64Mul => binary(u64::wrapping_mul, u64::MAX),
                 Operator::RefFunc { function_index } => {
-                    self.lifted.referenced.push(FuncId::at(function_index));
+                    self.lifted.outside.referenced.push(FuncId::at(function_index));
                     None
                 }
                 _ => super::operators::constant(&operator).map(|(_, bits)| bits),
@@ -316,7 +316,10 @@ impl Context {
 
     fn body(&mut self, id: FuncId, body: &FunctionBody, bytes: &[u8]) -> Result<()> {
         let lifted = match function::lift(self, id, body, bytes) {
-            Ok(function) => Body::Ir(function),
+            Ok((function, fuel)) => {
+                self.lifted.originals[id] = Original { bytes: body.as_bytes().len(), fuel };
+                Body::Ir(function)
+            }
             Err(function::Refusal::Malformed(error)) => return Err(error),
             Err(function::Refusal::Lacks(feature)) => {
                 let name = &self.module().functions[id].name;
@@ -336,13 +339,13 @@ impl Context {
         for operator in body.get_operators_reader()? {
             match operator? {
                 Call { function_index } | ReturnCall { function_index } | RefFunc { function_index } => {
-                    self.lifted.referenced.push(FuncId::at(function_index));
+                    self.lifted.outside.referenced.push(FuncId::at(function_index));
                 }
                 TableSet { table }
                 | TableFill { table }
                 | TableInit { table, .. }
                 | TableCopy { dst_table: table, .. } => {
-                    self.lifted.open_tables.push(TableId::at(table));
+                    self.lifted.outside.open_tables.push(TableId::at(table));
                 }
                 _ => {}
             }

@@ -91,7 +91,7 @@ impl Program {
                 bail!("the compiler gave no module");
             };
             let compiled = self.assemble(&weighted, response, profile, params)?;
-            let excess = limit.map_or(0, |limit| wasm::code_bytes(&compiled.wasm).saturating_sub(limit));
+            let excess = limit.map_or(0, |limit| compiled.code_bytes().saturating_sub(limit));
             match compiled.worth_to_save(excess) {
                 Some(higher) => least_worth = higher.max(1.25 * least_worth),
                 None => {
@@ -158,6 +158,11 @@ fn improves(new: &wasm::Body, old: &Function, original: &Original, runs: bool) -
 impl Compiled<'_> {
     fn inlines(&self) -> impl Iterator<Item = &Decision> {
         self.decisions.values().flatten().filter(|decision| decision.inlined)
+    }
+
+    /// The size of the function bodies in `wasm`.
+    pub fn code_bytes(&self) -> u64 {
+        wasm::code_bytes(&self.wasm)
     }
 
     /// How many calls were inlined.

@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use inlab_guest_ir::ir::{FuncId, Module, Type};
+use inlab_guest_ir::params::Params;
 
 use super::wasi::{Files, Input, Wasi};
 use super::{Compiled, Program};
@@ -18,48 +19,64 @@ const START: &str = "_start";
 const INITIALIZE: &str = "_initialize";
 
 /// What a run is given.
-#[derive(Clone)]
 pub struct Run<'j> {
     job: &'j Job,
     module: &'j Module,
     args: &'j [String],
     stdin: Input,
     files: Vec<(String, Input)>,
-    /// The exports to call in turn, with their arguments.
     calls: Vec<(FuncId, Vec<u64>)>,
 }
 
 impl<'j> Run<'j> {
     /// The measured run of `job`.
     pub fn measured(job: &'j Job, program: &'j Program, stdin: Box<dyn Read + Send>) -> anyhow::Result<Self> {
-        let file = |path: &Path| Ok((path.to_string_lossy().into(), open(&job.files_root.join(path))?));
-        Ok(Run {
-            job,
-            module: program.module(),
-            args: &job.args,
-            stdin: job.stdin.as_deref().map_or_else(|| Ok(Input::new(stdin)), open)?,
-            files: job.files.iter().map(|path| file(path)).collect::<anyhow::Result<_>>()?,
-            calls: calls(job, program.module(), &job.args)?,
-        })
+        Self::new(job, &program.module, &job.args, standard_input(job, stdin)?)
+    }
+
+    /// The training run of `job`.
+    pub fn training(job: &'j Job, program: &'j Program, stdin: Box<dyn Read + Send>) -> anyhow::Result<Self> {
+        Self::trained_apart(job, &program.module, standard_input(job, stdin)?)
+    }
+
+    /// The training run that goes with this measured one.
+    pub fn for_training(&self) -> anyhow::Result<Self> {
+        Self::trained_apart(self.job, self.module, self.stdin.clone())
+    }
+
+    fn trained_apart(job: &'j Job, module: &'j Module, stdin: Input) -> anyhow::Result<Self> {
+        let stdin = job.train_stdin.as_deref().map_or(Ok(stdin), open)?;
+        Self::new(job, module, job.train_args.as_ref().unwrap_or(&job.args), stdin)
+    }
+
+    fn new(job: &'j Job, module: &'j Module, args: &'j [String], stdin: Input) -> anyhow::Result<Self> {
+        let file = |path: &PathBuf| Ok((path.to_string_lossy().into(), open(&job.files_root.join(path))?));
+        let files = job.files.iter().map(file).collect::<anyhow::Result<_>>()?;
+        Ok(Run { job, module, args, stdin, files, calls: calls(job, module, args)? })
+    }
+
+    /// The exports to call in turn, with their arguments.
+    pub fn calls(&self) -> impl Iterator<Item = (FuncId, &[u64])> {
+        self.calls.iter().map(|(function, args)| (*function, args.as_slice()))
     }
 
     /// The host for this run. The program's name has no folder, so that results do not depend on where it lies.
-    pub fn host(&self, outputs: [Box<dyn Write + Send>; 2]) -> Wasi {
+    pub fn host(&self, outputs: [Box<dyn Write + Send>; 2], params: &Params) -> Wasi {
         let name = self.job.file.file_name().unwrap_or_default().to_string_lossy();
         let args = [&*name].into_iter().chain(self.args.iter().map(String::as_str));
         Wasi::new(
             self.module,
             args,
             Files::new(self.stdin.clone(), outputs, self.files.clone()),
-            &self.job.params,
+            params,
         )
     }
 
     /// Calls the entry point and prints its results.
-    pub fn call(&self, process: &mut dyn Process<Wasi>) -> Result<(), Stop> {
-        for (function, args) in &self.calls {
-            let types = &self.module.signatures[self.module.functions[*function].signature].results;
-            let results = process.call(*function, args)?;
+    fn call(&self, process: &mut dyn Process<Wasi>) -> Result<(), Stop> {
+        for (function, args) in self.calls() {
+            let types = &self.module.signatures[self.module.functions[function].signature].results;
+            let results = process.call(function, args)?;
             let text: String = types.iter().zip(results).map(|(&ty, bits)| show(ty, bits) + "\n").collect();
             let mut printed = Ok(());
             process.with(&mut |host, _| printed = host.files.print(&text));
@@ -76,7 +93,7 @@ impl<'j> Run<'j> {
         stderr: Box<dyn Write + Send>,
     ) -> anyhow::Result<Outcome> {
         let mut metrics = Metrics::default();
-        let process = compiled.start(&self.job.target, &self.job.params, self.host([stdout, stderr]));
+        let process = compiled.start(&self.job.target, &self.job.params, self.host([stdout, stderr], &self.job.params));
         let end = process.and_then(|mut process| {
             let end = self.call(&mut *process);
             process.with(&mut |host, machine| metrics = host.clock.metrics(machine.meter()));
@@ -84,6 +101,10 @@ impl<'j> Run<'j> {
         });
         Outcome::new(end, metrics).with_context(|| self.job.file.display().to_string())
     }
+}
+
+fn standard_input(job: &Job, stream: Box<dyn Read + Send>) -> anyhow::Result<Input> {
+    job.stdin.as_deref().map_or_else(|| Ok(Input::new(stream)), open)
 }
 
 fn open(path: &Path) -> anyhow::Result<Input> {

@@ -35,6 +35,7 @@ pub(crate) fn run(job: &Job, streams: Streams) -> anyhow::Result<Outcome> {
     let metrics = Metrics {
         compile_fuel: compiled.fuel,
         total_fuel: outcome.metrics.fuel.zip(compiled.fuel).map(|(run, compile)| run + compile),
+        code_bytes: outcome.metrics.code_bytes.or_else(|| Some(compiled.code_bytes())),
         inlined: Some(compiled.inlined() as u64),
         compilations: Some(compiled.decisions.len() as u64),
         ..outcome.metrics

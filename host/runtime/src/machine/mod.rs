@@ -8,7 +8,8 @@ use anyhow::anyhow;
 pub use engine::{cache, config, with_stack};
 use inlab_guest_ir::ir::{FuncId, Function, Module};
 use inlab_guest_ir::params::Params;
-pub use wasm::{Exposure, WasmProcess};
+pub(crate) use wasm::portable;
+pub use wasm::{Exposure, WasmProcess, encode};
 
 /// The name of the target that wasmtime runs.
 pub const WASM: &str = "wasm";
@@ -23,7 +24,7 @@ pub fn start<H: Host>(
     if target != WASM {
         return Err(anyhow!("there is no target `{target}`").into());
     }
-    let bytes = inlab_emit::wasm::module(module).map_err(anyhow::Error::from)?;
+    let bytes = encode(module, params).map_err(anyhow::Error::from)?;
     Ok(Box::new(WasmProcess::start(&bytes, module, Exposure::All, params, host)?))
 }
 

@@ -1,8 +1,10 @@
 //! The `wasm` target: wasmtime, with fuel.
 
+use std::borrow::Cow;
+
 use anyhow::{Context, anyhow};
 use inlab_emit::wasm::{ExportKind, Extension, FunctionIndices, Indices, Rewrite};
-use inlab_guest_ir::ir::{FuncId, Function, GlobalId, Module, Signature};
+use inlab_guest_ir::ir::{Body, FuncId, Function, GlobalId, Module, Op, Signature};
 use inlab_guest_ir::params::Params;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -15,14 +17,34 @@ use super::engine::engine;
 use super::{Host, Machine, Meter, Process, Stop};
 
 /// How much of an instance can be reached from outside. Whatever is exposed takes time to compile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exposure {
     /// Its exported functions and its memory.
     Exports,
-    /// Its globals too.
-    Globals,
-    /// Table 0 and all its functions too, as [`Machine::install`] needs.
+    /// Its globals too. The first entry of its last table becomes a host function of three `i64`s with this id.
+    Counters(FuncId),
+    /// Its globals, table 0 and all its functions, as [`Machine::install`] needs.
     All,
+}
+
+/// `function` with no operation that Wasm lacks.
+pub(crate) fn portable<'f>(function: &'f Function, params: &Params) -> Cow<'f, Function> {
+    let mut function = Cow::Borrowed(function);
+    if function.insts.values().any(|inst| matches!(inst.op, Op::BitPermute(_))) {
+        inlab_guest_ir::bitpermute::lower(function.to_mut(), params.bitpermute_unroll_limit);
+    }
+    function
+}
+
+/// A lowered module as standalone Wasm.
+pub fn encode(module: &Module, params: &Params) -> Result<Vec<u8>, inlab_emit::wasm::Error> {
+    let mut module = module.clone();
+    for declaration in module.functions.values_mut() {
+        if let Body::Ir(function) = &mut declaration.body {
+            inlab_guest_ir::bitpermute::lower(function, params.bitpermute_unroll_limit);
+        }
+    }
+    inlab_emit::wasm::module(&module)
 }
 
 /// An instance in wasmtime, and its host.
@@ -40,6 +62,7 @@ struct State<H> {
     table: Option<Table>,
     globals: Vec<Global>,
     limits: Limits,
+    params: Params,
 }
 
 impl<H: Host> WasmProcess<H> {
@@ -59,10 +82,16 @@ impl<H: Host> WasmProcess<H> {
         };
         functions.sort_unstable();
         functions.dedup();
-        let globals = if exposure >= Exposure::Globals { module.globals.len() as u32 } else { 0 };
+        let globals = if exposure == Exposure::Exports { 0 } else { module.globals.len() as u32 };
+        let last_table = (module.tables.len() as u32).checked_sub(1);
+        let table = match exposure {
+            Exposure::Exports => None,
+            Exposure::Counters(_) => last_table,
+            Exposure::All => last_table.map(|_| 0),
+        };
         let exposed = (functions.iter().map(|&id| (ExportKind::Func, indices.function(id))))
             .chain(module.memory.map(|_| (ExportKind::Memory, 0)))
-            .chain((exposure == Exposure::All && !module.tables.is_empty()).then_some((ExportKind::Table, 0)))
+            .chain(table.map(|index| (ExportKind::Table, index)))
             .chain((0..globals).map(|index| (ExportKind::Global, index)));
         let exports: Vec<_> =
             exposed.zip(0..).map(|((kind, i), n)| (format!("\0inlab{n}"), kind, i)).collect();
@@ -104,6 +133,11 @@ impl<H: Host> WasmProcess<H> {
                 _ => {}
             }
         }
+        if let (Exposure::Counters(id), Some(table)) = (exposure, store.data().table) {
+            let ty = FuncType::new(store.engine(), [const { ValType::I64 }; 3], []);
+            let hook = host_function(&mut store, id, ty);
+            table.set(&mut store, 0, Ref::Func(Some(hook))).map_err(stop)?;
+        }
         let mut process = WasmProcess { store };
         if let Some(start) = module.start {
             process.call(start, &[])?;
@@ -135,6 +169,7 @@ impl<H> State<H> {
             table: None,
             globals: Vec::new(),
             limits: Limits { fuel: params.limit_fuel, memory: params.limit_memory },
+            params: params.clone(),
         }
     }
 
@@ -185,7 +220,9 @@ fn lend<H: Host, T>(
 impl<H: Host> Machine for View<'_, H> {
     fn install(&mut self, functions: &[Function]) -> Result<u64, Stop> {
         let state = self.0.data();
-        let extension = Extension::new(&state.outline, functions, |id| Some(&state.functions.get(&id)?.1))
+        let lowered: Vec<_> = functions.iter().map(|function| portable(function, &state.params)).collect();
+        let lowered: Vec<&Function> = lowered.iter().map(AsRef::as_ref).collect();
+        let extension = Extension::new(&state.outline, &lowered, |id| Some(&state.functions.get(&id)?.1))
             .map_err(|id| anyhow!("{id} is called before it is installed"))?;
         let needs = &extension.needs;
         let imports: Vec<Extern> = (needs.functions.iter().map(|id| state.functions[id].0.into()))

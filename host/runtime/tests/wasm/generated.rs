@@ -80,8 +80,8 @@ fn behaviour(program: &Program, target: &str, settings: &[&str], seed: u64) -> V
         Stop::Trap(trap) => trap,
         other => panic!("seed {seed}: {other:#}"),
     };
-    let (params, module) = (params(settings), program.module());
-    let mut process = match program.compile(&params).unwrap().start(target, &params, Idle) {
+    let (params, module) = (params(settings), &program.module);
+    let mut process = match program.compile(None, &params, None).unwrap().start(target, &params, Idle) {
         Ok(process) => process,
         Err(stop) => return vec![describe(stop)],
     };

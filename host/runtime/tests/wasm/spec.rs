@@ -42,12 +42,12 @@ fn instantiate(bytes: &[u8], target: &str) -> Option<Result<Instance, Stop>> {
     // Unmetered, since metering canonicalises NaNs.
     let params = params(&[FORCED, &["fuel.model=off"]].concat());
     let program = Program::from_wasm(bytes).unwrap();
-    let module = program.module().clone();
+    let module = program.module.clone();
     if target != "wasm" && module.functions.values().any(|function| matches!(function.body, Body::Opaque(_)))
     {
         return None;
     }
-    let process = program.compile(&params).unwrap().start(target, &params, Idle);
+    let process = program.compile(None, &params, None).unwrap().start(target, &params, Idle);
     Some(process.map(|process| Instance { module, process }))
 }
 

@@ -1,0 +1,142 @@
+//! `inlab emit`.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{bail, ensure};
+use clap::ValueEnum;
+use inlab_guest_ir::ir::{Body, FuncId, Function, Module};
+use inlab_guest_ir::observer::{self, Observer, Step};
+use inlab_guest_ir::text::{Printer, dot};
+use inlab_runtime::aot::{self, Program};
+use inlab_runtime::{Job, did_you_mean, machine};
+
+use super::opt::Guess;
+use crate::options::ProgramOptions;
+use crate::output;
+
+/// Print the code that the compiler makes
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  inlab emit lz.wasm --format ir --stage inlined --function compress
+  inlab emit lz.wasm --format dot --function compress | dot -Tsvg > compress.svg
+  inlab emit fib.wat --format wat --invoke fib -- 20
+  inlab emit fib.wat --format ir --set opt.enabled=false")]
+pub struct Options {
+    /// What to write
+    #[arg(long, value_enum, default_value_t = Format::Ir)]
+    format: Format,
+    /// How far through the compiler; only ir and dot can show the earlier stages
+    #[arg(long, value_enum, default_value_t = Stage::Lowered)]
+    stage: Stage,
+    /// Only the functions of this name
+    #[arg(long, value_name = "F")]
+    function: Option<String>,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    guess: Guess,
+    #[command(flatten)]
+    program: ProgramOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// The IR as text
+    Ir,
+    /// The control-flow graphs, for Graphviz
+    Dot,
+    /// Wasm as text
+    Wat,
+    /// A Wasm module
+    Wasm,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Stage {
+    /// After the inliner
+    Inlined,
+    /// After the optimiser
+    Optimized,
+    /// With only scalar operators left
+    Lowered,
+}
+
+/// A program at one stage.
+struct Code {
+    module: Module,
+    /// The module as Wasm.
+    wasm: Vec<u8>,
+}
+
+pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
+    let job = options.program.job()?;
+    let shows_ir = matches!(options.format, Format::Ir | Format::Dot);
+    ensure!(shows_ir || options.stage == Stage::Lowered, "only --format ir and dot can show that stage");
+    if options.format == Format::Wasm {
+        ensure!(options.function.is_none(), "--format wasm writes the whole module; use wat for one function");
+        ensure!(options.output.is_some() || !io::stdout().is_terminal(), "Wasm is binary; name a file with -o");
+    }
+    ensure!(aot::accepts(&job.file), "{}: expected a .wasm, .wat or .ir file", job.file.display());
+    let code = machine::with_stack(|| ahead_of_time(&job, &options))?;
+    let chosen = options.function.as_deref().map(|name| functions_called(&code.module, name)).transpose()?;
+    output::write(options.output.as_deref(), render(code, options.format, chosen.as_deref())?)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn render(Code { module, wasm }: Code, format: Format, chosen: Option<&[FuncId]>) -> anyhow::Result<Vec<u8>> {
+    let printer = Printer::new(&module);
+    let shown = module.functions.iter().filter(|(id, _)| chosen.is_none_or(|chosen| chosen.contains(id)));
+    let bodies = shown.filter_map(|(_, declaration)| match &declaration.body {
+        Body::Ir(function) => Some((declaration.name.as_str(), function)),
+        _ => None,
+    });
+    Ok(match (format, chosen) {
+        (Format::Ir, None) => module.to_string().into(),
+        (Format::Ir, Some(_)) => bodies.map(|(_, f)| printer.function(f).to_string()).collect::<String>().into(),
+        (Format::Dot, _) => dot(&printer, bodies).into(),
+        (Format::Wat, None) => inlab_emit::wasm::text(&wasm)?.into(),
+        (Format::Wat, Some(chosen)) => inlab_emit::wasm::text_of(&wasm, &module, chosen)?.into(),
+        (Format::Wasm, _) => wasm,
+    })
+}
+
+/// Generic functions may share a name.
+fn functions_called(module: &Module, name: &str) -> anyhow::Result<Vec<FuncId>> {
+    let defined = || module.functions.iter().filter(|(_, function)| !matches!(function.body, Body::Import { .. }));
+    let exported = |id| module.exports.iter().any(|export| export.0 == name && export.1 == id);
+    let found: Vec<_> = defined().filter(|&(id, function)| function.name == name || exported(id)).map(|(id, _)| id).collect();
+    if found.is_empty() {
+        let hint = did_you_mean(name, defined().map(|(_, function)| function.name.as_str()));
+        bail!("there is no function `{name}`{hint}");
+    }
+    Ok(found)
+}
+
+/// Keeps each function as it is at one stage.
+struct Snapshots(observer::Stage, Vec<Function>);
+
+impl Observer for Snapshots {
+    fn step(&mut self, step: Step, function: &Function) {
+        if step == Step::Stage(self.0) {
+            self.1.push(function.clone());
+        }
+    }
+}
+
+fn ahead_of_time(job: &Job, options: &Options) -> anyhow::Result<Code> {
+    let program = Program::read(&job.file)?;
+    let profile = options.guess.profile(&program, job)?;
+    let mut snapshots = Snapshots(observer::Stage::Inlined, Vec::new());
+    let observer = (options.stage == Stage::Inlined).then_some(&mut snapshots as &mut dyn Observer);
+    let aot::Compiled { mut module, wasm, .. } = program.compile(profile.as_ref(), &job.params, observer)?;
+    for mut function in snapshots.1 {
+        function.compact();
+        let id = function.id;
+        module.functions[id].body = Body::Ir(function);
+    }
+    Ok(Code { module, wasm })
+}

@@ -1,0 +1,91 @@
+//! `inlab opt`.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use inlab_guest_ir::aot::Profile;
+use inlab_runtime::aot::{self, Program, Training};
+use inlab_runtime::{Job, machine};
+
+use crate::options::ProgramOptions;
+use crate::output;
+
+/// How many of the functions that cannot be optimised are named.
+const MOST_NAMED: usize = 10;
+
+/// Write a faster Wasm module with the same interface
+///
+/// The module is run once, on the training input, to learn which calls matter. Its code grows by at most
+/// inline.module_growth percent, which is 15 here.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  inlab opt lz.wasm -o fast.wasm --train-args small
+  inlab opt library.wasm -o fast.wasm --invoke bench --save-profile library.profile
+  inlab opt library.wasm -o fast.wasm --static")]
+pub struct Options {
+    /// The module to write
+    #[arg(short, long, value_name = "OUT.wasm")]
+    output: PathBuf,
+    #[command(flatten)]
+    guess: Guess,
+    #[command(flatten)]
+    program: ProgramOptions,
+}
+
+/// The choice not to train.
+#[derive(clap::Args)]
+pub struct Guess {
+    /// Skip the training run, and guess from the loops which calls matter
+    #[arg(long = "static", conflicts_with_all = ["profile", "save_profile", "train_args", "train_stdin"])]
+    untrained: bool,
+}
+
+impl Guess {
+    /// The profile to compile with. A training run that fails is reported, and used as far as it got.
+    pub fn profile(&self, program: &Program, job: &Job) -> anyhow::Result<Option<Profile>> {
+        if self.untrained || !job.params.opt_enabled {
+            return Ok(None);
+        }
+        let hint = |error: anyhow::Error| match job.profile {
+            Some(_) => error,
+            None => anyhow::anyhow!("{error:#}\n(--static needs no training run)"),
+        };
+        let (profile, training) = program.profile(job, Box::new(io::stdin())).map_err(hint)?;
+        if let Training::Ran { outcome, .. } = training {
+            let status = (outcome.exit_code != 0).then(|| format!("exit status {}", outcome.exit_code));
+            if let Some(why) = outcome.message.or(status) {
+                output::note(format!("inlab: the training run ended early ({why}); --static needs none"))?;
+            }
+        }
+        Ok(Some(profile))
+    }
+}
+
+pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
+    let job = options.program.job_with_defaults(&["inline.module_growth=15"])?;
+    ensure!(aot::accepts(&job.file), "{}: expected a .wasm, .wat or .ir file", job.file.display());
+    ensure!(job.target == machine::WASM, "`opt` writes Wasm; `emit --format elf` writes code for a CPU");
+    let program = Program::read(&job.file)?;
+    let profile = options.guess.profile(&program, &job)?;
+    let compiled = machine::with_stack(|| program.compile(profile.as_ref(), &job.params, None))?;
+    output::write(Some(&options.output), &compiled.wasm)?;
+
+    for (name, feature) in program.opaque().take(MOST_NAMED) {
+        output::note(format!("inlab: `{name}` uses {feature}, so it is kept as it is and is not inlinable"))?;
+    }
+    if let Some(more @ 1..) = program.opaque().count().checked_sub(MOST_NAMED) {
+        output::note(format!("inlab: so are {more} more functions"))?;
+    }
+    let (before, after) = (inlab_emit::wasm::code_bytes(&program.wasm(&job.params)?), compiled.code_bytes());
+    output::note(format!(
+        "inlab: inlined {} calls; {} functions rewritten, {} emptied; code {before} -> {after} bytes ({:.2}x)",
+        compiled.inlined(),
+        compiled.improved,
+        compiled.removed.len(),
+        after as f64 / before.max(1) as f64,
+    ))?;
+    Ok(ExitCode::SUCCESS)
+}
