@@ -30,7 +30,7 @@ impl Frames {
     fn new(function: &Function, surroundings: &Surroundings) -> Self {
         let flow = Flow::new(function);
         let events = Events::new(function, &flow.cfg, surroundings);
-        let mut homes = SecondaryMap::new();
+        let mut homes: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
         for &block in &flow.cfg.order {
             for event in &events.of[block] {
                 if let Kind::Reset(frame) = event.kind {
