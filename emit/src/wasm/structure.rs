@@ -174,7 +174,9 @@ impl<'f> Writer<'f> {
         let index = terminator.edges.element_offset(edge).expect("the edge leaves this block") as u32;
         self.code.frequency = self.shape.frequencies.of_edge(EdgeId { from, index });
         // A jump's steps have pushed the value already.
-        if let Some(index) = self.schedule.stack_param[edge.to].filter(|_| terminator.control != Control::Jump) {
+        if let Some(index) =
+            self.schedule.stack_param[edge.to].filter(|_| terminator.control != Control::Jump)
+        {
             self.push(edge.args[index]);
         }
         self.copy(&self.copies(edge));

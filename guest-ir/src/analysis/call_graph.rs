@@ -43,7 +43,8 @@ impl CallGraph {
         // The search ends at the exports, which puts them before what they call through a table.
         let in_segments = module.elements.values().flat_map(|segment| segment.items.iter().flatten());
         let exports = module.exports.iter().map(|(_, id)| id);
-        let roots: Vec<FuncId> = in_segments.chain(referenced).chain(&module.start).chain(exports).copied().collect();
+        let roots: Vec<FuncId> =
+            in_segments.chain(referenced).chain(&module.start).chain(exports).copied().collect();
 
         let (mut callers_first, mut uses, mut seen) = (Vec::new(), SecondaryMap::new(), EntitySet::new());
         roots.iter().for_each(|&root| uses[root] = 1);

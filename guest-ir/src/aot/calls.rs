@@ -12,10 +12,12 @@ use super::tables::Tables;
 use super::{FunctionProfile, Profile, SiteCounts};
 use crate::analysis::CallGraph;
 use crate::inline::policy::Policy;
-use crate::inline::{self, Approval, Call, Callee, CalleeFacts, Decision, Features, Language, Reason, SiteProfile};
+use crate::inline::{
+    self, Approval, Call, Callee, CalleeFacts, Decision, Features, Language, Reason, SiteProfile,
+};
 use crate::ir::{
-    Binary, Body, Builder, Control, Edge, Frame, FuncId, Function, Module, Op, Origin, SigId, Site, TableId, Type,
-    Value,
+    Binary, Body, Builder, Control, Edge, Frame, FuncId, Function, Module, Op, Origin, SigId, Site, TableId,
+    Type, Value,
 };
 use crate::observer::{Observer, Step};
 use crate::params::Params;
@@ -114,7 +116,8 @@ impl<'a, 'p> Calls<'a, 'p> {
     pub fn end(&mut self, decisions: &[Decision]) {
         for decision in decisions.iter().filter(|decision| decision.inlined && self.trained) {
             if let Some(callee) = decision.callee {
-                self.saved_entries[callee] = self.saved_entries[callee].saturating_add(decision.features.profile.calls);
+                self.saved_entries[callee] =
+                    self.saved_entries[callee].saturating_add(decision.features.profile.calls);
             }
         }
     }
@@ -137,8 +140,10 @@ impl<'a, 'p> Calls<'a, 'p> {
         if counts.entries.is_empty() {
             return 1.0;
         }
-        let holds = |index| self.module.tables.keys().any(|table| self.tables.entry(table, index) == Some(callee));
-        let calls: f64 = counts.entries.iter().filter(|&(&index, _)| holds(index)).map(|(_, &n)| n as f64).sum();
+        let holds =
+            |index| self.module.tables.keys().any(|table| self.tables.entry(table, index) == Some(callee));
+        let calls: f64 =
+            counts.entries.iter().filter(|&(&index, _)| holds(index)).map(|(_, &n)| n as f64).sum();
         (calls / counts.calls.max(1) as f64).min(1.0)
     }
 
@@ -146,7 +151,9 @@ impl<'a, 'p> Calls<'a, 'p> {
     /// apart, so each function on the way is taken to behave the same for all of them.
     fn calls_here(&self, host: &Function, origin: Origin, site: Site, mut callee: Option<FuncId>) -> u64 {
         let mut calls = self.entries as f64;
-        for (origin, site) in std::iter::successors(Some((origin, site)), |(at, _)| host.frames[at.frame].call) {
+        for (origin, site) in
+            std::iter::successors(Some((origin, site)), |(at, _)| host.frames[at.frame].call)
+        {
             let caller = host.frames[origin.frame].function;
             let Some(counts) = self.counts(caller, site) else { return 0 };
             let entries = self.profile.functions[&caller].entries.max(1);
@@ -166,10 +173,17 @@ impl<'a, 'p> Calls<'a, 'p> {
     }
 
     /// The most frequent targets of an indirect call, as far as the policy would inline them.
-    fn likely_targets(&mut self, host: &Function, call: &Call, table: TableId, signature: SigId) -> Vec<Target> {
+    fn likely_targets(
+        &mut self,
+        host: &Function,
+        call: &Call,
+        table: TableId,
+        signature: SigId,
+    ) -> Vec<Target> {
         let Some(counts) = self.counts(call.caller(host), call.site) else { return Vec::new() };
         let mut left = counts.calls;
-        let mut entries: Vec<_> = counts.entries.iter().map(|(&index, &calls)| (Reverse(calls), index)).collect();
+        let mut entries: Vec<_> =
+            counts.entries.iter().map(|(&index, &calls)| (Reverse(calls), index)).collect();
         entries.sort_unstable();
         let mut targets = Vec::new();
         for (Reverse(calls), index) in entries.into_iter().take(self.params.inline_max_targets as usize) {
@@ -220,9 +234,18 @@ impl<'a, 'p> Calls<'a, 'p> {
             }
             left = left.saturating_sub(target.calls);
             let (direct, next) = (b.function.add_block(&[]), b.function.add_block(&[]));
-            b.branch(hit, Edge::new(direct, &[]).weighted(weight(target.calls)), Edge::new(next, &[]).weighted(weight(left)));
+            b.branch(
+                hit,
+                Edge::new(direct, &[]).weighted(weight(target.calls)),
+                Edge::new(next, &[]).weighted(weight(left)),
+            );
             b.block = direct;
-            finish(&mut b, Op::Call(target.callee, call.site), Control::TailCall(target.callee, call.site), args);
+            finish(
+                &mut b,
+                Op::Call(target.callee, call.site),
+                Control::TailCall(target.callee, call.site),
+                args,
+            );
             b.block = next;
         }
         let tail = Control::TailCallIndirect(table, signature, call.site);
@@ -233,9 +256,8 @@ impl<'a, 'p> Calls<'a, 'p> {
 /// The table and the type of an indirect call.
 fn indirection(host: &Function, call: &Call) -> Option<(TableId, SigId)> {
     match (call.inst.map(|inst| host.insts[inst].op), host.blocks[call.block].terminator.control) {
-        (Some(Op::CallIndirect(table, signature, _)), _) | (None, Control::TailCallIndirect(table, signature, _)) => {
-            Some((table, signature))
-        }
+        (Some(Op::CallIndirect(table, signature, _)), _)
+        | (None, Control::TailCallIndirect(table, signature, _)) => Some((table, signature)),
         _ => None,
     }
 }
@@ -247,9 +269,11 @@ impl Language for Calls<'_, '_> {
         for call in Call::all_in(host, &host.reverse_postorder()).iter().rev() {
             let Some((table, signature)) = indirection(host, call) else { continue };
             let key = (call.origin.frame, call.site);
-            let index = call.operands(host).last().and_then(|&index| host.constant(index)).map(|index| index as u32);
+            let index =
+                call.operands(host).last().and_then(|&index| host.constant(index)).map(|index| index as u32);
             let certain = index.filter(|_| self.tables.intact_flag(table).is_none());
-            let targets = match certain.and_then(|index| Some((index, self.target(table, signature, index)?))) {
+            let targets = match certain.and_then(|index| Some((index, self.target(table, signature, index)?)))
+            {
                 Some((index, callee)) if self.params.opt_fold => vec![Target { index, callee, calls: 1 }],
                 _ if self.examined.insert(key) => self.likely_targets(host, call, table, signature),
                 _ => continue,
@@ -273,7 +297,11 @@ impl Language for Calls<'_, '_> {
             Body::Import { .. } => return Err(Reason::Imported),
             Body::Opaque(_) => return Err(Reason::Opaque),
         };
-        let facts = CalleeFacts { entries: self.entries_of(id), used_once: self.graph.is_used_once(id), ..CalleeFacts::default() };
+        let facts = CalleeFacts {
+            entries: self.entries_of(id),
+            used_once: self.graph.is_used_once(id),
+            ..CalleeFacts::default()
+        };
         Ok(Rc::clone(self.callees[id].get_or_insert_with(|| Rc::new(Callee::new(body.clone(), facts)))))
     }
 
@@ -296,9 +324,11 @@ impl Language for Calls<'_, '_> {
             return Reason::OpenTable;
         }
         let entries = self.counts(call.caller(host), call.site).map(|counts| &counts.entries);
-        let likeliest = entries.and_then(|entries| entries.iter().max_by_key(|&(&index, &calls)| (calls, Reverse(index))));
+        let likeliest = entries
+            .and_then(|entries| entries.iter().max_by_key(|&(&index, &calls)| (calls, Reverse(index))));
         let Some((&index, _)) = likeliest else { return Reason::NeverRan };
-        let refusal = self.target(table, signature, index).and_then(|callee| self.foresee(host, call, callee).err());
+        let refusal =
+            self.target(table, signature, index).and_then(|callee| self.foresee(host, call, callee).err());
         refusal.unwrap_or(Reason::NoLikelyTarget)
     }
 }

@@ -5,8 +5,8 @@
 
 use super::{FunctionProfile, Profile};
 use crate::ir::{
-    Binary, Block, Body, Builder, Control, Edge, FuncId, Function, Global, GlobalId, Limits, Module, Op, SigId,
-    Signature, Site, TableId, Type, Unary, Value,
+    Binary, Block, Body, Builder, Control, Edge, FuncId, Function, Global, GlobalId, Limits, Module, Op,
+    SigId, Signature, Site, TableId, Type, Unary, Value,
 };
 
 /// A module that counts.
@@ -86,7 +86,9 @@ impl Probes {
             }
             match terminator.control {
                 Control::TailCall(_, site) => self.call(&mut b, site, None, &mut plan),
-                Control::TailCallIndirect(_, _, site) => self.call(&mut b, site, terminator.args.last().copied(), &mut plan),
+                Control::TailCallIndirect(_, _, site) => {
+                    self.call(&mut b, site, terminator.args.last().copied(), &mut plan)
+                }
                 _ => {}
             }
             if terminator.edges.len() > 1 {

@@ -17,8 +17,8 @@ pub use instrument::Instrumented;
 pub use profile::{FunctionProfile, Profile, SiteCounts};
 use serde::{Deserialize, Serialize};
 
-use self::calls::{Calls, Rationed};
 pub use self::calls::worth;
+use self::calls::{Calls, Rationed};
 use self::tables::Tables;
 use crate::analysis::CallGraph;
 use crate::inline::policy::Policy;
@@ -73,19 +73,26 @@ pub struct CompiledFunction {
 }
 
 /// Compiles every function that can be called.
-pub fn compile(request: Request, params: &Params, policy: &mut dyn Policy, observer: &mut dyn Observer) -> Compiled {
+pub fn compile(
+    request: Request,
+    params: &Params,
+    policy: &mut dyn Policy,
+    observer: &mut dyn Observer,
+) -> Compiled {
     let Request { mut module, outside, profile, least_worth } = request;
     let first_global = module.globals.len();
     let tables = Tables::prepare(&mut module, &outside.open_tables);
     let graph = CallGraph::new(&module, &outside.referenced);
     let surroundings = Surroundings::new(&module, &graph, outside.stack_pointer);
     let policy = RefCell::new(policy);
-    let mut calls = Calls::new(&module, &graph, &tables, profile, params, Rationed { policy: &policy, least_worth });
+    let mut calls =
+        Calls::new(&module, &graph, &tables, profile, params, Rationed { policy: &policy, least_worth });
 
     let mut ranks = SecondaryMap::new();
     graph.callers_first.iter().enumerate().for_each(|(rank, &id)| ranks[id] = rank);
     let mut queued = EntitySet::new();
-    let mut queue: BTreeSet<_> = graph.roots.iter().filter(|&&id| queued.insert(id)).map(|&id| (ranks[id], id)).collect();
+    let mut queue: BTreeSet<_> =
+        graph.roots.iter().filter(|&&id| queued.insert(id)).map(|&id| (ranks[id], id)).collect();
     let mut functions = Vec::new();
     while let Some((_, id)) = queue.pop_first() {
         let Body::Ir(function) = &module.functions[id].body else { continue };

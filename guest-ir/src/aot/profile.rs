@@ -46,7 +46,9 @@ impl Profile {
     /// Gives the edges of `module` their counts as weights.
     pub fn weigh(&self, module: &mut Module) {
         for (&id, profile) in &self.functions {
-            let Some(Body::Ir(function)) = module.functions.get_mut(id).map(|found| &mut found.body) else { continue };
+            let Some(Body::Ir(function)) = module.functions.get_mut(id).map(|found| &mut found.body) else {
+                continue;
+            };
             let forks = function.blocks.values_mut().map(|block| &mut block.terminator.edges);
             for (edges, counts) in forks.filter(|edges| edges.len() > 1).zip(&profile.branches) {
                 let Some(bits) = counts.iter().max().and_then(|most| most.checked_ilog2()) else { continue };

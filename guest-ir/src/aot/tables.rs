@@ -19,10 +19,17 @@ pub struct Tables {
 impl Tables {
     /// Reads the segments of `module`, and makes each write to a table clear that table's flag.
     pub fn prepare(module: &mut Module, open: &[TableId]) -> Self {
-        let mut tables = Tables { open: open.to_vec(), entries: BTreeMap::new(), intact: BTreeMap::new(), writers: Vec::new() };
+        let mut tables = Tables {
+            open: open.to_vec(),
+            entries: BTreeMap::new(),
+            intact: BTreeMap::new(),
+            writers: Vec::new(),
+        };
         for segment in module.elements.values() {
             if let Some((table, start)) = segment.place {
-                tables.entries.extend((start..=u32::MAX).zip(&segment.items).map(|(at, &item)| ((table, at), item)));
+                tables
+                    .entries
+                    .extend((start..=u32::MAX).zip(&segment.items).map(|(at, &item)| ((table, at), item)));
             }
         }
         for (id, declaration) in &mut module.functions {
@@ -31,7 +38,8 @@ impl Tables {
             if function.insts.values().any(|inst| watched(inst.op).is_some()) {
                 tables.writers.push(id);
                 clear_flags(function, |op| {
-                    let flag = || module.globals.push(Global { ty: Type::I32, mutable: true, initial: Some(1) });
+                    let flag =
+                        || module.globals.push(Global { ty: Type::I32, mutable: true, initial: Some(1) });
                     Some(*tables.intact.entry(watched(op)?).or_insert_with(flag))
                 });
             }
@@ -62,7 +70,9 @@ impl Tables {
 /// Growing a table changes none of its entries.
 fn written_table(op: Op) -> Option<TableId> {
     match op {
-        Op::TableSet(table) | Op::TableFill(table) | Op::TableCopy(table, _) | Op::TableInit(table, _) => Some(table),
+        Op::TableSet(table) | Op::TableFill(table) | Op::TableCopy(table, _) | Op::TableInit(table, _) => {
+            Some(table)
+        }
         _ => None,
     }
 }

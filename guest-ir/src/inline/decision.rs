@@ -126,6 +126,12 @@ pub enum Reason {
     Imported,
     /// The callee uses a feature that the IR lacks.
     Opaque,
+    /// The call saves too little for its size to be among those that `inline.module_growth` has room for.
+    ModuleGrowth,
+    /// The host or an opaque function can change the table, and no guard could tell.
+    OpenTable,
+    /// No target of the indirect call is frequent enough to pay for a guard.
+    NoLikelyTarget,
 }
 
 impl Reason {
@@ -163,6 +169,9 @@ impl fmt::Display for Reason {
             Reason::Fallback => "the plain call behind the guards",
             Reason::Imported => "the callee is an import",
             Reason::Opaque => "the callee uses a feature that the IR lacks",
+            Reason::ModuleGrowth => "saves too little for its size under inline.module_growth",
+            Reason::OpenTable => "the table can be changed from outside",
+            Reason::NoLikelyTarget => "no target is frequent enough for a guard",
         })
     }
 }

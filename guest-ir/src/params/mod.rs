@@ -7,9 +7,8 @@ mod value;
 use declare::parameters;
 pub use declare::{Description, SetError};
 pub use profiling::{ConditionProfile, FloatProfile, IntegerProfile, StressDeopt};
-pub use value::ParamValue;
-pub use value::{ParamValue, Bound};
 use value::choice;
+pub use value::{Bound, ParamValue};
 
 choice! {
     /// What happens when a guess fails.
@@ -88,7 +87,6 @@ parameters! {
     "inline.max_size" inline_max_size: u32 = 300;
     /// The most that one function may grow by inlining, in IR nodes.
     "inline.budget" inline_budget: u32 = 2000;
-    "inline.budget" inline_budget: u32 = 1500;
     /// For Wasm and IR: the most that the module's code may grow, in percent. The default of `opt` is 15.
     "inline.module_growth" inline_module_growth: Bound = Bound(None);
     /// How deeply inlined calls may nest.

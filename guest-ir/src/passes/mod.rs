@@ -61,14 +61,20 @@ pub fn optimize(function: &mut Function, params: &Params, observer: &mut dyn Obs
 }
 
 /// The whole optimiser for code that keeps its data in linear memory. It compacts the function.
-pub fn optimize_wasm(function: &mut Function, module: &Surroundings, params: &Params, observer: &mut dyn Observer) {
+pub fn optimize_wasm(
+    function: &mut Function,
+    module: &Surroundings,
+    params: &Params,
+    observer: &mut dyn Observer,
+) {
     let mut pipeline = Pipeline { function, params, observer, loads: Loads::MayTrap };
     pipeline.simplify();
     pipeline.function.compact();
     pipeline.run("copies", params.opt_memory, linear::copies::expand);
     pipeline.promote_slots(module);
     pipeline.thread();
-    pipeline.run("write-back", params.opt_slots && params.opt_memory, |f| linear::stores::write_back(f, module));
+    pipeline
+        .run("write-back", params.opt_slots && params.opt_memory, |f| linear::stores::write_back(f, module));
     if pipeline.promote_slots(module) {
         pipeline.thread();
     }

@@ -12,13 +12,15 @@ use serde::{Deserialize, Serialize};
 use crate::inline::policy::{self, Policy};
 use crate::observer::Observer;
 use crate::params::Params;
-use crate::ruby;
+use crate::{aot, ruby};
 
 /// Work for the compiler.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     /// Compile one Ruby function.
     Ruby(ruby::Request),
+    /// Compile a whole Wasm or IR module.
+    Module(Box<aot::Request>),
 }
 
 /// The result of the request of the same name.
@@ -26,6 +28,8 @@ pub enum Request {
 pub enum Response {
     /// One Ruby function.
     Ruby(ruby::Compiled),
+    /// A whole module.
+    Module(aot::Compiled),
 }
 
 /// A question from the compiler.
@@ -76,6 +80,9 @@ impl Service {
                 oracle,
                 observer,
             )),
+            Request::Module(request) => {
+                Response::Module(aot::compile(*request, &self.params, self.policy.as_mut(), observer))
+            }
         }
     }
 }

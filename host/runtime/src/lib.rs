@@ -20,7 +20,7 @@ pub use settings::{did_you_mean, split_setting};
 /// Runs `job`. An error is inlab's own, such as unreadable input; how the program fared is in the outcome.
 pub fn run(job: &Job, streams: Streams) -> anyhow::Result<Outcome> {
     machine::with_stack(|| match job.file.extension().and_then(|extension| extension.to_str()) {
-        _ if aot::accepts(&job.file) => aot::run(job, streams),
+        _ if aot::accepts(&job.file) => Ok(aot::run(job, streams, trace::Detail::Nothing)?.0),
         _ => anyhow::bail!("{}: expected a .rb, .wasm, .wat or .ir file", job.file.display()),
     })
 }

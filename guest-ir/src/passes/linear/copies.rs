@@ -38,8 +38,13 @@ pub fn expand(function: &mut Function) -> bool {
         let longest = if flow.runs[block] * RARELY < 1.0 { SHORT } else { LONGEST };
         for inst in function.blocks[block].insts.clone() {
             let data = &function.insts[inst];
-            let (Op::MemoryCopy | Op::MemoryFill, &[to, from, length]) = (data.op, &data.args[..]) else { continue };
-            let Some(length) = function.constant(length).filter(|length| (1..=longest).contains(length)) else { continue };
+            let (Op::MemoryCopy | Op::MemoryFill, &[to, from, length]) = (data.op, &data.args[..]) else {
+                continue;
+            };
+            let Some(length) = function.constant(length).filter(|length| (1..=longest).contains(length))
+            else {
+                continue;
+            };
             let filling = match (data.op, function.constant(from)) {
                 (Op::MemoryCopy, _) => None,
                 (_, Some(byte)) => Some(u64::from_le_bytes([byte as u8; 8])),
@@ -82,7 +87,9 @@ impl Cuts {
             for inst in function.blocks[block].insts.iter().map(|&inst| &function.insts[inst]) {
                 let copies = matches!(inst.op, Op::Store(access)
                     if loaded_bytes(function, inst.args[1]) == Some(access.bytes) && access.offset < u32::MAX - 8);
-                inst.args[..inst.args.len() - usize::from(copies)].iter().for_each(|&arg| inspected[arg] = true);
+                inst.args[..inst.args.len() - usize::from(copies)]
+                    .iter()
+                    .for_each(|&arg| inspected[arg] = true);
             }
             function.blocks[block].terminator.uses().for_each(|value| inspected[value] = true);
         }
@@ -91,7 +98,9 @@ impl Cuts {
 
     /// Asks for cuts at those `offsets` that lie within `value`, and says whether it is a copy.
     pub fn ask(&mut self, function: &Function, value: Value, offsets: [i64; 2]) -> bool {
-        let Some(bytes) = loaded_bytes(function, value).filter(|_| !self.inspected[value]) else { return false };
+        let Some(bytes) = loaded_bytes(function, value).filter(|_| !self.inspected[value]) else {
+            return false;
+        };
         for offset in offsets.into_iter().filter(|offset| (1..bytes.into()).contains(offset)) {
             *self.wanted.entry(value).or_default() |= 1 << offset;
         }
@@ -111,15 +120,20 @@ impl Cuts {
         for &block in &cfg.order {
             for inst in function.blocks[block].insts.clone() {
                 let data = function.insts[inst].clone();
-                let moved = |piece: Access, whole: Access| Access { offset: whole.offset + piece.offset, ..piece };
+                let moved =
+                    |piece: Access, whole: Access| Access { offset: whole.offset + piece.offset, ..piece };
                 match data.op {
                     Op::Load(whole) if self.wanted.contains_key(&data.results[0]) => {
                         let cuts = self.wanted[&data.results[0]];
                         let inner = (1..u32::from(whole.bytes)).filter(|byte| cuts >> byte & 1 == 1);
-                        let bounds: Vec<u32> = [0].into_iter().chain(inner).chain([whole.bytes.into()]).collect();
+                        let bounds: Vec<u32> =
+                            [0].into_iter().chain(inner).chain([whole.bytes.into()]).collect();
                         let loads = build(function, &mut patch, block, Some(inst), data.origin, |b| {
                             let all = bounds.windows(2).flat_map(|pair| pieces(pair[0], pair[1]));
-                            all.map(|piece| (piece, b.value(Op::Load(moved(piece, whole)), &data.args, piece.ty))).collect()
+                            all.map(|piece| {
+                                (piece, b.value(Op::Load(moved(piece, whole)), &data.args, piece.ty))
+                            })
+                            .collect()
                         });
                         parts.insert(data.results[0], loads);
                     }

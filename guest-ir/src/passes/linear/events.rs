@@ -78,7 +78,14 @@ impl Events {
         let pointers = Pointers::new(function, cfg, surroundings, stack_pointer, parameters);
         let mut of = SecondaryMap::with_capacity(cfg.capacity());
         for &block in &cfg.order {
-            let mut list = Lister { function, pointers: &pointers, surroundings, stack_pointer, inst: None, events: Vec::new() };
+            let mut list = Lister {
+                function,
+                pointers: &pointers,
+                surroundings,
+                stack_pointer,
+                inst: None,
+                events: Vec::new(),
+            };
             for &inst in &function.blocks[block].insts {
                 list.inst = Some(inst);
                 list.operation(function.insts[inst].op, &function.insts[inst].args);
@@ -87,7 +94,9 @@ impl Events {
             let terminator = &function.blocks[block].terminator;
             match terminator.control {
                 Control::TailCall(callee, site) => list.operation(Op::Call(callee, site), &terminator.args),
-                Control::TailCallIndirect(table, ty, site) => list.operation(Op::CallIndirect(table, ty, site), &terminator.args),
+                Control::TailCallIndirect(table, ty, site) => {
+                    list.operation(Op::CallIndirect(table, ty, site), &terminator.args)
+                }
                 _ => {}
             }
             of[block] = list.events;
@@ -144,7 +153,8 @@ impl Events {
         let pointers = &self.pointers;
         let reaches = |base: Option<Value>, frame: Value| {
             base.is_some_and(|base| {
-                let known = pointers.objects_of(base) | if pointers.is_older(base, frame) { 0 } else { escaped };
+                let known =
+                    pointers.objects_of(base) | if pointers.is_older(base, frame) { 0 } else { escaped };
                 known & pointers.objects_of(frame) != 0
             })
         };
@@ -191,7 +201,9 @@ impl Lister<'_> {
     }
 
     fn bulk(&self, pointer: Value, length: Value) -> Place {
-        self.function.constant(length).map_or(self.anywhere(pointer), |length| self.place(pointer, 0, length as i64))
+        self.function
+            .constant(length)
+            .map_or(self.anywhere(pointer), |length| self.place(pointer, 0, length as i64))
     }
 
     fn operation(&mut self, op: Op, args: &[Value]) {
@@ -233,7 +245,9 @@ impl Lister<'_> {
     fn call(&mut self, op: Op, args: &[Value]) {
         let summary = self.surroundings.summary_of_call(op);
         self.add(Kind::Escape(self.pointers.objects_among(args, summary.escaping)));
-        for (reach, kind) in [(&summary.reads, Kind::Read as fn(Place) -> Kind), (&summary.writes, Kind::Write)] {
+        for (reach, kind) in
+            [(&summary.reads, Kind::Read as fn(Place) -> Kind), (&summary.writes, Kind::Write)]
+        {
             for (&param, &(start, end)) in &reach.near {
                 self.add(kind(self.place(args[param], start, end)));
             }

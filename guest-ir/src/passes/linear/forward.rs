@@ -10,7 +10,9 @@ use rustc_hash::FxHashMap;
 use super::Surroundings;
 use super::copies::Cuts;
 use super::events::{Events, Kind, Span};
-use crate::ir::{Access, Aliases, Binary, Block, Builder, Def, Function, Inst, Op, Origin, Type, Unary, Value};
+use crate::ir::{
+    Access, Aliases, Binary, Block, Builder, Def, Function, Inst, Op, Origin, Type, Unary, Value,
+};
 use crate::passes::edit::{Flow, Patch};
 
 /// The most events and blocks that one search looks at.
@@ -89,7 +91,8 @@ impl Forwarder<'_> {
             None => {
                 let Some(paths) = self.search(load) else { return };
                 // The load itself is a source on a path around a loop that changes nothing.
-                let mut sources = paths.ends.values().flatten().filter(|&&source| source != Source::Whole(result));
+                let mut sources =
+                    paths.ends.values().flatten().filter(|&&source| source != Source::Whole(result));
                 let Some(&first) = sources.next() else { return };
                 if first != Source::Unknown && sources.all(|&source| source == first) {
                     self.produce(load, first, load.block, Some(load.inst))
@@ -123,7 +126,8 @@ impl Forwarder<'_> {
                     let value = self.aliases.resolve(inst.args[1]);
                     let edges = |of: Span, past: Span| [of.start - past.start, of.end - past.start];
                     if span == load.span && vouches(access) {
-                        let same = access.ty == load.access.ty && u32::from(access.bytes) * 8 == access.ty.bits();
+                        let same =
+                            access.ty == load.access.ty && u32::from(access.bytes) * 8 == access.ty.bits();
                         return Some(if same { Source::Whole(value) } else { Source::Part(value, 0) });
                     } else if in_frame && !span.covers(load.span) {
                         self.cuts.ask(self.function, self.function.result(load.inst), edges(span, load.span));
@@ -143,7 +147,10 @@ impl Forwarder<'_> {
         if made_here || block == self.function.entry {
             return Some(Source::Unknown);
         }
-        self.parameters.get(&(block, load.span, Access { offset: 0, ..load.access })).copied().map(Source::Whole)
+        self.parameters
+            .get(&(block, load.span, Access { offset: 0, ..load.access }))
+            .copied()
+            .map(Source::Whole)
     }
 
     /// Follows every path into the load's block, unless they are too long or too often spoilt.
@@ -183,10 +190,11 @@ impl Forwarder<'_> {
         let mut starts = paths.starts;
         starts.sort_unstable_by_key(|&block| cfg.rank(block));
         let (mut at_start, mut at_end) = (FxHashMap::default(), FxHashMap::default());
-        let mut end_of = |this: &mut Self, from: Block, at_start: &FxHashMap<Block, Value>| match paths.ends[&from] {
-            Some(source) => *at_end.entry(from).or_insert_with(|| this.produce(load, source, from, None)),
-            None => at_start[&from],
-        };
+        let mut end_of =
+            |this: &mut Self, from: Block, at_start: &FxHashMap<Block, Value>| match paths.ends[&from] {
+                Some(source) => *at_end.entry(from).or_insert_with(|| this.produce(load, source, from, None)),
+                None => at_start[&from],
+            };
         for &block in &starts {
             let value = match *cfg.predecessors(block) {
                 [from] => end_of(self, from, &at_start),

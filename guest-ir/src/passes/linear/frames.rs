@@ -66,9 +66,11 @@ pub fn merge(function: &mut Function, surroundings: &Surroundings) -> bool {
     let resting = resting_depth(&layout, &flow, home);
 
     let old = std::mem::take(&mut function.blocks[home].insts);
-    let mut b = Builder::new(function, home, function.producer(pointers.frames[0]).expect("a frame is read").origin);
+    let mut b =
+        Builder::new(function, home, function.producer(pointers.frames[0]).expect("a frame is read").origin);
     let top = b.value(Op::GlobalGet(stack_pointer), &[], Type::I32);
-    let base = Base { value: b.binary_const(Binary::Sub, top, layout.size), size: layout.size, stack_pointer };
+    let base =
+        Base { value: b.binary_const(Binary::Sub, top, layout.size), size: layout.size, stack_pointer };
     if resting > 0 {
         base.move_to(&mut b, resting);
     }
@@ -91,7 +93,8 @@ pub fn merge(function: &mut Function, surroundings: &Surroundings) -> bool {
 /// Whether `inst` only adds a constant to the address of a frame, or hands that to the stack pointer.
 fn is_bookkeeping(function: &Function, pointers: &Pointers, inst: Inst, stack_pointer: GlobalId) -> bool {
     let data = &function.insts[inst];
-    data.op == Op::GlobalSet(stack_pointer) || data.results.first().is_some_and(|&v| pointers.frame_of(v).is_some())
+    data.op == Op::GlobalSet(stack_pointer)
+        || data.results.first().is_some_and(|&v| pointers.frame_of(v).is_some())
 }
 
 fn lay_out(
@@ -156,7 +159,11 @@ fn resting_depth(layout: &Layout, flow: &Flow, home: Block) -> i64 {
         let moves = within.filter(|call| call.depth_at(resting) != resting).map(|call| call.block);
         moves.chain((resting > 0).then_some(home)).map(|block| flow.runs[block] + CODE_COST).sum::<f32>()
     };
-    depths.into_iter().map(|depth| (cost(depth), depth)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |best| best.1)
+    depths
+        .into_iter()
+        .map(|depth| (cost(depth), depth))
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or(0, |best| best.1)
 }
 
 /// The lowest address of the merged frame.
@@ -168,7 +175,11 @@ struct Base {
 
 impl Base {
     fn address(&self, b: &mut Builder, depth: i64) -> Value {
-        if depth == self.size { self.value } else { b.binary_const(Binary::Add, self.value, self.size - depth) }
+        if depth == self.size {
+            self.value
+        } else {
+            b.binary_const(Binary::Add, self.value, self.size - depth)
+        }
     }
 
     fn move_to(&self, b: &mut Builder, depth: i64) {
@@ -177,7 +188,14 @@ impl Base {
     }
 
     /// Makes `block` compute the addresses of frames from the base.
-    fn readdress(&self, function: &mut Function, patch: &mut Patch, block: Block, pointers: &Pointers, layout: &Layout) {
+    fn readdress(
+        &self,
+        function: &mut Function,
+        patch: &mut Patch,
+        block: Block,
+        pointers: &Pointers,
+        layout: &Layout,
+    ) {
         let depth_of = |value| pointers.frame_of(value).map(|(frame, offset)| layout.tops[frame] - offset);
         let mut replace = |function: &mut Function, place: Option<Inst>, origin, value: &mut Value| {
             if let Some(depth) = depth_of(*value) {
@@ -233,7 +251,8 @@ impl Base {
                     b.block = b.function.add_block(&[]);
                     self.move_to(&mut b, 0);
                     b.jump(edge.to, &edge.args);
-                    b.function.blocks[block].terminator.edges[index] = Edge::new(b.block, &[]).weighted(edge.weight);
+                    b.function.blocks[block].terminator.edges[index] =
+                        Edge::new(b.block, &[]).weighted(edge.weight);
                 }
             }
         }

@@ -51,7 +51,11 @@ impl Pointers {
         stack_pointer: Option<GlobalId>,
         parameters: &[Value],
     ) -> Self {
-        let mut this = Pointers { notes: SecondaryMap::with_capacity(function.values.len()), frames: Vec::new(), objects: 0 };
+        let mut this = Pointers {
+            notes: SecondaryMap::with_capacity(function.values.len()),
+            frames: Vec::new(),
+            objects: 0,
+        };
         parameters.iter().for_each(|&param| this.add_object(param));
         let mut place = 0;
         for &block in &cfg.order {
@@ -95,7 +99,9 @@ impl Pointers {
                     Binary::Add => Address { base, offset: offset + constant },
                     Binary::Sub => Address { base, offset: offset - constant },
                     // LLVM writes `or` for an addition that cannot carry.
-                    Binary::Or if has_room && self.frame_of(a).is_some() => Address { base, offset: offset + constant },
+                    Binary::Or if has_room && self.frame_of(a).is_some() => {
+                        Address { base, offset: offset + constant }
+                    }
                     _ => return None,
                 }
             }
@@ -106,10 +112,14 @@ impl Pointers {
 
     /// A scaled index that is added to a pointer is not itself the pointer.
     fn birth(&self, function: &Function, inst: &InstData) -> u32 {
-        let is_scaled = |value| function.producer(value).is_some_and(|p| matches!(p.op, Op::Binary(Binary::Mul | Binary::Shl)));
+        let is_scaled = |value| {
+            function.producer(value).is_some_and(|p| matches!(p.op, Op::Binary(Binary::Mul | Binary::Shl)))
+        };
         let is_pointer = |value| !is_scaled(value) && function.constant(value).is_none();
         match (inst.op, &inst.args[..]) {
-            (Op::Binary(Binary::Add), &[a, b] | &[b, a]) if is_pointer(a) && is_scaled(b) => self.notes[a].born,
+            (Op::Binary(Binary::Add), &[a, b] | &[b, a]) if is_pointer(a) && is_scaled(b) => {
+                self.notes[a].born
+            }
             _ => inst.args.iter().map(|&arg| self.notes[arg].born).max().unwrap_or(0),
         }
     }
@@ -139,8 +149,14 @@ impl Pointers {
             (Op::Binary(op), _) if op.is_comparison() => 0,
             (Op::Unary(crate::ir::Unary::Eqz, _), _) => 0,
             // A test of alignment, and a distance within a frame.
-            (Op::Binary(Binary::And), &[_, mask]) if function.constant(mask).is_some_and(|mask| mask < 256) => 0,
-            (Op::Binary(Binary::Sub), &[a, b]) if self.frame_of(b).is_some() && self.objects <= Objects::BITS => {
+            (Op::Binary(Binary::And), &[_, mask])
+                if function.constant(mask).is_some_and(|mask| mask < 256) =>
+            {
+                0
+            }
+            (Op::Binary(Binary::Sub), &[a, b])
+                if self.frame_of(b).is_some() && self.objects <= Objects::BITS =>
+            {
                 self.objects_of(a) ^ self.objects_of(b)
             }
             (Op::Unary(..) | Op::Binary(_) | Op::BitPermute(_), args) => all(args),

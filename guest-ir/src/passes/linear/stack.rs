@@ -29,7 +29,8 @@ pub struct Levels<'a> {
 
 impl<'a> Levels<'a> {
     pub fn new(function: &Function, cfg: &Cfg, pointers: &'a Pointers, stack_pointer: GlobalId) -> Self {
-        let mut this = Levels { pointers, stack_pointer, at_start: SecondaryMap::new(), outer: SecondaryMap::new() };
+        let mut this =
+            Levels { pointers, stack_pointer, at_start: SecondaryMap::new(), outer: SecondaryMap::new() };
         let mut again = true;
         while std::mem::take(&mut again) {
             for &block in &cfg.order {
@@ -42,7 +43,8 @@ impl<'a> Levels<'a> {
                 }
                 for edge in &function.blocks[block].terminator.edges {
                     let old = this.at_start[edge.to];
-                    this.at_start[edge.to] = Some(if old.is_none_or(|old| old == level) { level } else { Level::Unknown });
+                    this.at_start[edge.to] =
+                        Some(if old.is_none_or(|old| old == level) { level } else { Level::Unknown });
                     again |= this.at_start[edge.to] != old && cfg.is_backward(block, edge.to);
                 }
             }
@@ -60,7 +62,9 @@ impl<'a> Levels<'a> {
         }
         match self.pointers.frame_of(inst.args[0]) {
             Some((frame, 0)) => self.outer[frame],
-            Some((frame, offset)) if offset < 0 && offset % STACK_ALIGNMENT == 0 => Level::Within(frame, -offset),
+            Some((frame, offset)) if offset < 0 && offset % STACK_ALIGNMENT == 0 => {
+                Level::Within(frame, -offset)
+            }
             _ => Level::Unknown,
         }
     }
@@ -76,22 +80,29 @@ pub fn keeps_convention(function: &Function, cfg: &Cfg, events: &Events, stack_p
         (Op::GlobalSet(global), &[value]) if global == stack_pointer => {
             pointers.frame_of(value).is_none_or(|(_, offset)| offset <= 0 && offset % STACK_ALIGNMENT == 0)
         }
-        (Op::Binary(Binary::Add | Binary::Sub), [frame, _]) if is_frame(frame) => match pointers.frame_of(inst.results[0]) {
-            Some((_, offset)) => offset <= 0 && offset % STACK_ALIGNMENT == 0,
-            None => inst.op == Op::Binary(Binary::Sub),
-        },
+        (Op::Binary(Binary::Add | Binary::Sub), [frame, _]) if is_frame(frame) => {
+            match pointers.frame_of(inst.results[0]) {
+                Some((_, offset)) => offset <= 0 && offset % STACK_ALIGNMENT == 0,
+                None => inst.op == Op::Binary(Binary::Sub),
+            }
+        }
         (_, args) => !args.iter().any(is_frame),
     };
     cfg.order.iter().all(|&block| {
-        let (data, mut insts) = (&function.blocks[block], function.blocks[block].insts.iter().map(|&inst| &function.insts[inst]));
+        let (data, mut insts) =
+            (&function.blocks[block], function.blocks[block].insts.iter().map(|&inst| &function.insts[inst]));
         let last = insts.clone().fold(levels.at_start(block), |level, inst| levels.after(inst, level));
         let leaves = data.terminator.edges.is_empty() && !matches!(data.terminator.control, Control::Trap(_));
         let stays_below = events.of[block].iter().all(|event| match event.kind {
-            Kind::Load(span, _) | Kind::Store(span, _) | Kind::Read(Place::Known(span)) | Kind::Write(Place::Known(span)) => {
-                events.frame(span).is_none() || span.start < 0
-            }
+            Kind::Load(span, _)
+            | Kind::Store(span, _)
+            | Kind::Read(Place::Known(span))
+            | Kind::Write(Place::Known(span)) => events.frame(span).is_none() || span.start < 0,
             _ => true,
         });
-        insts.all(is_proper) && !data.terminator.uses().any(|v| is_frame(&v)) && stays_below && (!leaves || last == Level::Entry)
+        insts.all(is_proper)
+            && !data.terminator.uses().any(|v| is_frame(&v))
+            && stays_below
+            && (!leaves || last == Level::Entry)
     })
 }

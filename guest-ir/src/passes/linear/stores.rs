@@ -55,7 +55,13 @@ impl Frames {
 
     /// Shows `seen` each first event that may read what the store at `point` wrote. Says whether it got to the end,
     /// which it does not if `seen` answers `false` or the paths are too long.
-    fn readers(&self, function: &Function, point: Point, span: Span, mut seen: impl FnMut(Point) -> bool) -> bool {
+    fn readers(
+        &self,
+        function: &Function,
+        point: Point,
+        span: Span,
+        mut seen: impl FnMut(Point) -> bool,
+    ) -> bool {
         let bytes_in = |other: Span| {
             let bit = |at: i64| 1u32 << (at.clamp(span.start, span.end) - span.start);
             bit(other.end) - bit(other.start)
@@ -102,17 +108,28 @@ impl Frames {
 pub fn remove_dead(function: &mut Function, surroundings: &Surroundings) -> bool {
     let frames = Frames::new(function, surroundings);
     let mut used = SecondaryMap::with_capacity(function.values.len());
-    frames.flow.cfg.order.iter().flat_map(|&block| function.uses_in(block)).for_each(|value| used[value] = true);
+    frames
+        .flow
+        .cfg
+        .order
+        .iter()
+        .flat_map(|&block| function.uses_in(block))
+        .for_each(|value| used[value] = true);
     let mut patch = Patch::default();
     for (point, inst, span, _) in frames.accesses() {
         let data = &function.insts[inst];
         let dead = match data.op {
             Op::Load(_) => !used[data.results[0]],
             // A value that goes straight back to where it came from is what a write-back leaves if it fails.
-            _ if point.1.checked_sub(1).map(|index| frames.events.of[point.0][index]).is_some_and(|before| {
-                matches!(before.kind, Kind::Load(read, _) if read == span)
-                    && before.inst.is_some_and(|load| function.result(load) == data.args[1])
-            }) => true,
+            _ if point.1.checked_sub(1).map(|index| frames.events.of[point.0][index]).is_some_and(
+                |before| {
+                    matches!(before.kind, Kind::Load(read, _) if read == span)
+                        && before.inst.is_some_and(|load| function.result(load) == data.args[1])
+                },
+            ) =>
+            {
+                true
+            }
             _ => frames.readers(function, point, span, |_| false),
         };
         if dead {
@@ -153,7 +170,8 @@ pub fn write_back(function: &mut Function, surroundings: &Surroundings) -> bool 
         }
         for (block, index) in readers {
             let place = frames.events.of[block][index].inst;
-            let origin = place.map_or(function.blocks[block].terminator.origin, |inst| function.insts[inst].origin);
+            let origin =
+                place.map_or(function.blocks[block].terminator.origin, |inst| function.insts[inst].origin);
             build(function, &mut patch, block, place, origin, |b| {
                 let address = frame_address(b, span);
                 let value = b.value(Op::Load(access), &[address], access.ty);

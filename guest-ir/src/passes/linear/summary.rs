@@ -59,7 +59,13 @@ impl Surroundings {
         let (mut odd, mut callers) = (Vec::new(), Vec::new());
         // Stands for whichever function an indirect call reaches.
         let indirect = module.functions.next_key();
-        callers.extend(module.elements.values().flat_map(|segment| segment.items.iter().flatten()).map(|&id| (id, indirect)));
+        callers.extend(
+            module
+                .elements
+                .values()
+                .flat_map(|segment| segment.items.iter().flatten())
+                .map(|&id| (id, indirect)),
+        );
         for &id in graph.callers_first.iter().rev() {
             let Body::Ir(function) = &module.functions[id].body else { continue };
             let cfg = Cfg::new(function);
@@ -70,7 +76,9 @@ impl Surroundings {
                 this.summaries[id] = Some(this.summarize(function, &cfg, &events));
             }
             callers.extend(graph.callees(id).iter().map(|&callee| (callee, id)));
-            callers.extend(calls(function, &cfg).any(|op| matches!(op, Op::CallIndirect(..))).then_some((indirect, id)));
+            callers.extend(
+                calls(function, &cfg).any(|op| matches!(op, Op::CallIndirect(..))).then_some((indirect, id)),
+            );
         }
         let callers = Groups::new(module.functions.len() + 1, &callers);
         while let Some(id) = odd.pop() {
@@ -133,14 +141,16 @@ impl Reach {
     fn add(&mut self, place: Place, function: &Function, events: &Events) {
         let objects = match place {
             Place::Known(span) if events.frame(span).is_some() => return,
-            Place::Known(span) => match function.params().iter().position(|&param| Some(param) == span.base) {
-                Some(param) => {
-                    let (start, end) = self.near.entry(param).or_insert((span.start, span.end));
-                    (*start, *end) = (span.start.min(*start), span.end.max(*end));
-                    return;
+            Place::Known(span) => {
+                match function.params().iter().position(|&param| Some(param) == span.base) {
+                    Some(param) => {
+                        let (start, end) = self.near.entry(param).or_insert((span.start, span.end));
+                        (*start, *end) = (span.start.min(*start), span.end.max(*end));
+                        return;
+                    }
+                    None => span.base.map_or(0, |base| events.pointers.objects_of(base)),
                 }
-                None => span.base.map_or(0, |base| events.pointers.objects_of(base)),
-            },
+            }
             Place::Anywhere(objects) => objects,
         };
         *self.anywhere.get_or_insert(0) |= objects;

@@ -6,10 +6,11 @@ use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 use clap::ValueEnum;
-use inlab_guest_ir::ir::{Body, FuncId, Function, Module};
-use inlab_guest_ir::observer::{self, Observer, Step};
+use inlab_guest_ir::ir::{Body, FuncId, Module};
+use inlab_guest_ir::observer;
 use inlab_guest_ir::text::{Printer, dot};
 use inlab_runtime::aot::{self, Program};
+use inlab_runtime::trace::Detail;
 use inlab_runtime::{Job, did_you_mean, machine};
 
 use super::opt::Guess;
@@ -77,8 +78,14 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let shows_ir = matches!(options.format, Format::Ir | Format::Dot);
     ensure!(shows_ir || options.stage == Stage::Lowered, "only --format ir and dot can show that stage");
     if options.format == Format::Wasm {
-        ensure!(options.function.is_none(), "--format wasm writes the whole module; use wat for one function");
-        ensure!(options.output.is_some() || !io::stdout().is_terminal(), "Wasm is binary; name a file with -o");
+        ensure!(
+            options.function.is_none(),
+            "--format wasm writes the whole module; use wat for one function"
+        );
+        ensure!(
+            options.output.is_some() || !io::stdout().is_terminal(),
+            "Wasm is binary; name a file with -o"
+        );
     }
     ensure!(aot::accepts(&job.file), "{}: expected a .wasm, .wat or .ir file", job.file.display());
     let code = machine::with_stack(|| ahead_of_time(&job, &options))?;
@@ -96,7 +103,9 @@ fn render(Code { module, wasm }: Code, format: Format, chosen: Option<&[FuncId]>
     });
     Ok(match (format, chosen) {
         (Format::Ir, None) => module.to_string().into(),
-        (Format::Ir, Some(_)) => bodies.map(|(_, f)| printer.function(f).to_string()).collect::<String>().into(),
+        (Format::Ir, Some(_)) => {
+            bodies.map(|(_, f)| printer.function(f).to_string()).collect::<String>().into()
+        }
         (Format::Dot, _) => dot(&printer, bodies).into(),
         (Format::Wat, None) => inlab_emit::wasm::text(&wasm)?.into(),
         (Format::Wat, Some(chosen)) => inlab_emit::wasm::text_of(&wasm, &module, chosen)?.into(),
@@ -106,9 +115,11 @@ fn render(Code { module, wasm }: Code, format: Format, chosen: Option<&[FuncId]>
 
 /// Generic functions may share a name.
 fn functions_called(module: &Module, name: &str) -> anyhow::Result<Vec<FuncId>> {
-    let defined = || module.functions.iter().filter(|(_, function)| !matches!(function.body, Body::Import { .. }));
+    let defined =
+        || module.functions.iter().filter(|(_, function)| !matches!(function.body, Body::Import { .. }));
     let exported = |id| module.exports.iter().any(|export| export.0 == name && export.1 == id);
-    let found: Vec<_> = defined().filter(|&(id, function)| function.name == name || exported(id)).map(|(id, _)| id).collect();
+    let found: Vec<_> =
+        defined().filter(|&(id, function)| function.name == name || exported(id)).map(|(id, _)| id).collect();
     if found.is_empty() {
         let hint = did_you_mean(name, defined().map(|(_, function)| function.name.as_str()));
         bail!("there is no function `{name}`{hint}");
@@ -116,27 +127,17 @@ fn functions_called(module: &Module, name: &str) -> anyhow::Result<Vec<FuncId>> 
     Ok(found)
 }
 
-/// Keeps each function as it is at one stage.
-struct Snapshots(observer::Stage, Vec<Function>);
-
-impl Observer for Snapshots {
-    fn step(&mut self, step: Step, function: &Function) {
-        if step == Step::Stage(self.0) {
-            self.1.push(function.clone());
-        }
-    }
-}
-
 fn ahead_of_time(job: &Job, options: &Options) -> anyhow::Result<Code> {
     let program = Program::read(&job.file)?;
     let profile = options.guess.profile(&program, job)?;
-    let mut snapshots = Snapshots(observer::Stage::Inlined, Vec::new());
-    let observer = (options.stage == Stage::Inlined).then_some(&mut snapshots as &mut dyn Observer);
-    let aot::Compiled { mut module, wasm, .. } = program.compile(profile.as_ref(), &job.params, observer)?;
-    for mut function in snapshots.1 {
+    // For Wasm and IR there is nothing to lower, so the last two stages are the same.
+    let detail = if options.stage == Stage::Inlined { Detail::Stages } else { Detail::Nothing };
+    let aot::Compiled { mut module, wasm, trace, .. } =
+        program.compile(profile.as_ref(), &job.params, detail)?;
+    for inlined in trace.compilations.iter().filter_map(|each| each.at(observer::Stage::Inlined)) {
+        let mut function = inlined.clone();
         function.compact();
-        let id = function.id;
-        module.functions[id].body = Body::Ir(function);
+        module.functions[inlined.id].body = Body::Ir(function);
     }
     Ok(Code { module, wasm })
 }

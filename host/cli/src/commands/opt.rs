@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use inlab_guest_ir::aot::Profile;
 use inlab_runtime::aot::{self, Program, Training};
+use inlab_runtime::trace::Detail;
 use inlab_runtime::{Job, machine};
 
 use crate::options::ProgramOptions;
@@ -70,7 +71,7 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     ensure!(job.target == machine::WASM, "`opt` writes Wasm; `emit --format elf` writes code for a CPU");
     let program = Program::read(&job.file)?;
     let profile = options.guess.profile(&program, &job)?;
-    let compiled = machine::with_stack(|| program.compile(profile.as_ref(), &job.params, None))?;
+    let compiled = machine::with_stack(|| program.compile(profile.as_ref(), &job.params, Detail::Nothing))?;
     output::write(Some(&options.output), &compiled.wasm)?;
 
     for (name, feature) in program.opaque().take(MOST_NAMED) {

@@ -54,7 +54,12 @@ struct Lifter<'a> {
 }
 
 /// The IR of the function `id`, and the fuel of the Wasm behind each of its blocks. `bytes` is the whole module.
-pub fn lift(context: &Context, id: FuncId, body: &FunctionBody, bytes: &[u8]) -> Result<(Function, Vec<u32>), Refusal> {
+pub fn lift(
+    context: &Context,
+    id: FuncId,
+    body: &FunctionBody,
+    bytes: &[u8],
+) -> Result<(Function, Vec<u32>), Refusal> {
     let signature = context.signature(context.module().functions[id].signature)?;
     let mut function = Function::new(id, &signature.params, &signature.results);
     let mut variables = Variables::default();

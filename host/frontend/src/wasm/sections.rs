@@ -175,7 +175,8 @@ impl Context {
             TypeRef::Tag(_) => {}
         }
         let name = format!("{}.{}", import.module, import.name);
-        self.lifted.unsupported = Some(format!("the module imports `{name}`, something other than a function"));
+        self.lifted.unsupported =
+            Some(format!("the module imports `{name}`, something other than a function"));
     }
 
     fn export(&mut self, export: wasmparser::Export) {

@@ -6,17 +6,19 @@ use anyhow::{anyhow, bail};
 use cranelift_entity::EntitySet;
 use inlab_emit::wasm;
 use inlab_frontend::wasm::Original;
+use inlab_guest_ir::analysis::CallGraph;
 use inlab_guest_ir::aot::{self, CompiledFunction, Profile, worth};
 use inlab_guest_ir::inline::Decision;
 use inlab_guest_ir::ir::{Body, FuncId, Function, Module};
-use inlab_guest_ir::observer::Observer;
 use inlab_guest_ir::params::Params;
 use inlab_guest_ir::passes::edit::Flow;
 use inlab_guest_ir::service::{Answer, Oracle, Query, Request, Response};
 
 use super::Program;
+use super::record::{FunctionRecord, Recorders};
 use crate::compiler::Compiler;
 use crate::machine::{self, Exposure, Host, Process, Stop, WasmProcess};
+use crate::trace::{Detail, Trace};
 
 /// `inline.module_growth` allows at least this many bytes, so that it does not stifle a tiny module.
 const LEAST_GROWTH: u64 = 512;
@@ -35,8 +37,10 @@ pub struct Compiled<'p> {
     program: &'p Program,
     /// Its IR. A function that can no longer be called only traps.
     pub module: Module,
-    /// What became of each call, for each function that was compiled.
-    pub decisions: BTreeMap<FuncId, Vec<Decision>>,
+    /// The functions that were compiled, callers first.
+    pub functions: Vec<FunctionRecord>,
+    /// The same, and the steps, in as much detail as was asked for.
+    pub trace: Trace,
     /// The functions that can no longer be called.
     pub removed: Vec<FuncId>,
     /// How many functions have a new body in `wasm`.
@@ -60,12 +64,12 @@ impl Program {
     /// Compiles the program. Without a profile, the compiler guesses how often each call runs.
     ///
     /// Under `inline.module_growth` the module is compiled again, without its least worthy inlines, until it is
-    /// small enough. An observer sees only the last compilation.
+    /// small enough. The trace is that of the last compilation.
     pub fn compile(
         &self,
         profile: Option<&Profile>,
         params: &Params,
-        observer: Option<&mut dyn Observer>,
+        detail: Detail,
     ) -> anyhow::Result<Compiled<'_>> {
         let mut compiler = Compiler::new(params)?;
         let mut weighted = self.module.clone();
@@ -73,21 +77,34 @@ impl Program {
         let original = self.wasm(params)?;
         let size = wasm::code_bytes(&original);
         if !params.opt_enabled {
-            let (decisions, removed, fuel) = (BTreeMap::new(), Vec::new(), compiler.fuel().map(|_| 0));
-            return Ok(Compiled { program: self, module: self.module.clone(), decisions, removed, improved: 0, wasm: original, fuel });
+            let trace = Recorders::new(detail).finish(&self.module, &self.name, &[]);
+            return Ok(Compiled {
+                trace,
+                fuel: compiler.fuel().map(|_| 0),
+                ..Compiled::new(self, self.module.clone(), original)
+            });
         }
         let request = |least_worth: f32| {
             let module = Module { data: Default::default(), ..weighted.clone() };
-            Request::Module(Box::new(aot::Request { module, outside: self.outside.clone(), profile: profile.cloned(), least_worth }))
+            Request::Module(Box::new(aot::Request {
+                module,
+                outside: self.outside.clone(),
+                profile: profile.cloned(),
+                least_worth,
+            }))
         };
-        let limit = params.inline_module_growth.0.map(|percent| size + (size * u64::from(percent) / 100).max(LEAST_GROWTH));
+        let limit = params
+            .inline_module_growth
+            .0
+            .map(|percent| size + (size * u64::from(percent) / 100).max(LEAST_GROWTH));
         let mut least_worth = match (limit, profile) {
             (None, _) => 0.0,
             (_, Some(profile)) => profile.calls() as f32 * LEAST_SHARE,
             (_, None) => LEAST_GUESSED_WORTH,
         };
         loop {
-            let Response::Module(response) = compiler.handle(request(least_worth), &mut NoQuestions, None)? else {
+            let Response::Module(response) = compiler.handle(request(least_worth), &mut NoQuestions, None)?
+            else {
                 bail!("the compiler gave no module");
             };
             let compiled = self.assemble(&weighted, response, profile, params)?;
@@ -95,41 +112,53 @@ impl Program {
             match compiled.worth_to_save(excess) {
                 Some(higher) => least_worth = higher.max(1.25 * least_worth),
                 None => {
-                    if let Some(observer) = observer {
-                        Compiler::new(params)?.handle(request(least_worth), &mut NoQuestions, Some(observer))?;
+                    let mut recorders = Recorders::new(detail);
+                    if detail >= Detail::Stages {
+                        Compiler::new(params)?.handle(
+                            request(least_worth),
+                            &mut NoQuestions,
+                            Some(&mut recorders),
+                        )?;
                     }
-                    return Ok(Compiled { fuel: compiler.fuel(), ..compiled });
+                    let trace = recorders.finish(&compiled.module, &self.name, &compiled.functions);
+                    return Ok(Compiled { trace, fuel: compiler.fuel(), ..compiled });
                 }
             }
         }
     }
 
     /// Keeps the new bodies that are better, and empties the functions that nothing calls after that.
-    fn assemble(&self, weighted: &Module, response: aot::Compiled, profile: Option<&Profile>, params: &Params) -> anyhow::Result<Compiled<'_>> {
+    fn assemble(
+        &self,
+        weighted: &Module,
+        response: aot::Compiled,
+        profile: Option<&Profile>,
+        params: &Params,
+    ) -> anyhow::Result<Compiled<'_>> {
         let encode = self.encoder(params);
         let mut module = weighted.clone();
         module.globals.extend(response.globals);
-        let (mut bodies, mut decisions) = (BTreeMap::new(), BTreeMap::new());
-        for CompiledFunction { function, decisions: made, essential } in response.functions {
+        let (mut bodies, mut functions) = (BTreeMap::new(), Vec::new());
+        for CompiledFunction { function, decisions, essential } in response.functions {
             let (id, body) = (function.id, encode(&function));
             let declaration = &mut module.functions[id];
             if body.locals > MOST_LOCALS || body.bytes.len() > MOST_BODY_BYTES {
                 bail!("`{}` has grown past what Wasm engines accept; lower inline.budget", declaration.name);
             }
             let runs = profile.is_none_or(|profile| profile.functions.contains_key(&id));
-            let keep_old = !essential && !made.iter().any(|decision| decision.inlined) && match (&self.originals, &declaration.body) {
-                (Some(originals), Body::Ir(old)) => !improves(&body, old, &originals[id], runs),
-                _ => false,
-            };
-            if !keep_old {
+            let optional = !essential && !decisions.iter().any(|decision| decision.inlined);
+            let original = self.originals.as_ref().filter(|_| optional).map(|originals| &originals[id]);
+            let kept = original.filter(|original| matches!(&declaration.body, Body::Ir(old) if !improves(&body, old, original, runs)));
+            let code_bytes = kept.map_or(body.bytes.len(), |original| original.bytes) as u64;
+            functions.push(FunctionRecord { function: id, decisions, code_bytes });
+            if kept.is_none() {
                 declaration.body = Body::Ir(function);
                 bodies.insert(id, body);
             }
-            decisions.insert(id, made);
         }
 
         let mut live = EntitySet::new();
-        live.extend(inlab_guest_ir::analysis::CallGraph::new(&module, &self.outside.referenced).callers_first);
+        live.extend(CallGraph::new(&module, &self.outside.referenced).callers_first);
         bodies.retain(|&id, _| live.contains(id));
         let (improved, mut removed) = (bodies.len(), Vec::new());
         for (id, declaration) in module.functions.iter_mut().filter(|&(id, _)| !live.contains(id)) {
@@ -140,7 +169,7 @@ impl Program {
             }
         }
         let wasm = self.rewritten(&module, bodies, params)?;
-        Ok(Compiled { program: self, module, decisions, removed, improved, wasm, fuel: None })
+        Ok(Compiled { functions, removed, improved, ..Compiled::new(self, module, wasm) })
     }
 }
 
@@ -151,13 +180,19 @@ fn improves(new: &wasm::Body, old: &Function, original: &Original, runs: bool) -
         return smaller;
     }
     let frequencies = Flow::new(old).runs;
-    let fuel: f32 = old.blocks.keys().zip(&original.fuel).map(|(block, &fuel)| frequencies[block] * fuel as f32).sum();
+    let fuel: f32 =
+        old.blocks.keys().zip(&original.fuel).map(|(block, &fuel)| frequencies[block] * fuel as f32).sum();
     new.fuel <= fuel * if smaller { 1.0 + LEAST_GAIN / 5.0 } else { 1.0 - LEAST_GAIN }
 }
 
-impl Compiled<'_> {
+impl<'p> Compiled<'p> {
+    fn new(program: &'p Program, module: Module, wasm: Vec<u8>) -> Self {
+        let (functions, trace, removed) = Default::default();
+        Compiled { program, module, functions, trace, removed, improved: 0, wasm, fuel: None }
+    }
+
     fn inlines(&self) -> impl Iterator<Item = &Decision> {
-        self.decisions.values().flatten().filter(|decision| decision.inlined)
+        self.functions.iter().flat_map(|function| &function.decisions).filter(|decision| decision.inlined)
     }
 
     /// The size of the function bodies in `wasm`.
@@ -174,7 +209,10 @@ impl Compiled<'_> {
     fn worth_to_save(&self, excess: u64) -> Option<f32> {
         /// About what an inlined node comes to after optimisation.
         const BYTES_PER_NODE: u64 = 3;
-        let mut inlines: Vec<_> = self.inlines().map(|decision| (worth(&decision.features), decision.features.callee.size)).collect();
+        let mut inlines: Vec<_> = self
+            .inlines()
+            .map(|decision| (worth(&decision.features), decision.features.callee.size))
+            .collect();
         inlines.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut saved = 0;
         let dropped = inlines.into_iter().take_while(|&(_, size)| {
@@ -186,9 +224,20 @@ impl Compiled<'_> {
     }
 
     /// Instantiates the program on `target`, and runs its start function.
-    pub fn start<H: Host>(&self, target: &str, params: &Params, host: H) -> Result<Box<dyn Process<H>>, Stop> {
+    pub fn start<H: Host>(
+        &self,
+        target: &str,
+        params: &Params,
+        host: H,
+    ) -> Result<Box<dyn Process<H>>, Stop> {
         if target == machine::WASM {
-            return Ok(Box::new(WasmProcess::start(&self.wasm, &self.module, Exposure::Exports, params, host)?));
+            return Ok(Box::new(WasmProcess::start(
+                &self.wasm,
+                &self.module,
+                Exposure::Exports,
+                params,
+                host,
+            )?));
         }
         machine::start(target, self.whole_module()?, params, host)
     }

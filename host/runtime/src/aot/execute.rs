@@ -64,12 +64,7 @@ impl<'j> Run<'j> {
     pub fn host(&self, outputs: [Box<dyn Write + Send>; 2], params: &Params) -> Wasi {
         let name = self.job.file.file_name().unwrap_or_default().to_string_lossy();
         let args = [&*name].into_iter().chain(self.args.iter().map(String::as_str));
-        Wasi::new(
-            self.module,
-            args,
-            Files::new(self.stdin.clone(), outputs, self.files.clone()),
-            params,
-        )
+        Wasi::new(self.module, args, Files::new(self.stdin.clone(), outputs, self.files.clone()), params)
     }
 
     /// Calls the entry point and prints its results.
@@ -93,7 +88,8 @@ impl<'j> Run<'j> {
         stderr: Box<dyn Write + Send>,
     ) -> anyhow::Result<Outcome> {
         let mut metrics = Metrics::default();
-        let process = compiled.start(&self.job.target, &self.job.params, self.host([stdout, stderr], &self.job.params));
+        let process =
+            compiled.start(&self.job.target, &self.job.params, self.host([stdout, stderr], &self.job.params));
         let end = process.and_then(|mut process| {
             let end = self.call(&mut *process);
             process.with(&mut |host, machine| metrics = host.clock.metrics(machine.meter()));

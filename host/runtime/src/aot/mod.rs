@@ -5,6 +5,7 @@ mod compile;
 mod execute;
 mod profile_file;
 mod program;
+mod record;
 mod train;
 mod wasi;
 
@@ -14,8 +15,10 @@ pub use compile::Compiled;
 use execute::Run;
 use inlab_guest_ir::aot::Profile;
 pub use program::Program;
+pub use record::FunctionRecord;
 pub use train::Training;
 
+use crate::trace::{Detail, Trace};
 use crate::{Job, Metrics, Outcome, Streams};
 
 /// Whether `file` is a program that is compiled ahead of time.
@@ -23,13 +26,13 @@ pub fn accepts(file: &Path) -> bool {
     file.extension().is_some_and(|extension| ["wasm", "wat", "ir"].iter().any(|known| extension == *known))
 }
 
-pub(crate) fn run(job: &Job, streams: Streams) -> anyhow::Result<Outcome> {
+pub(crate) fn run(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<(Outcome, Trace)> {
     let program = Program::read(&job.file)?;
     let measured = Run::measured(job, &program, streams.stdin)?;
     let needs_profile = job.params.opt_enabled || job.save_profile.is_some();
     let trained: Option<(Profile, Training)> =
         needs_profile.then(|| program.saved_or_trained(job, || measured.for_training())).transpose()?;
-    let compiled = program.compile(trained.as_ref().map(|(profile, _)| profile), &job.params, None)?;
+    let compiled = program.compile(trained.as_ref().map(|(profile, _)| profile), &job.params, detail)?;
     let outcome = measured.execute(&compiled, streams.stdout, streams.stderr)?;
 
     let metrics = Metrics {
@@ -37,9 +40,10 @@ pub(crate) fn run(job: &Job, streams: Streams) -> anyhow::Result<Outcome> {
         total_fuel: outcome.metrics.fuel.zip(compiled.fuel).map(|(run, compile)| run + compile),
         code_bytes: outcome.metrics.code_bytes.or_else(|| Some(compiled.code_bytes())),
         inlined: Some(compiled.inlined() as u64),
-        compilations: Some(compiled.decisions.len() as u64),
+        compilations: Some(compiled.functions.len() as u64),
         ..outcome.metrics
     };
-    let self_trained = trained.is_some_and(|(_, training)| matches!(training, Training::Ran { on_measured_input: true, .. }));
-    Ok(Outcome { metrics, self_trained, ..outcome })
+    let self_trained = trained
+        .is_some_and(|(_, training)| matches!(training, Training::Ran { on_measured_input: true, .. }));
+    Ok((Outcome { metrics, self_trained, ..outcome }, compiled.trace))
 }

@@ -40,7 +40,10 @@ pub fn read(path: &Path, program: &Program) -> anyhow::Result<Profile> {
     let text = text.trim_start_matches('\u{feff}');
     let malformed = || format!("{name} is not a profile from --save-profile");
     let Versioned { version } = serde_json::from_str(text).with_context(malformed)?;
-    ensure!(version == VERSION, "{name} has version {version}, and this inlab reads version {VERSION}; train again");
+    ensure!(
+        version == VERSION,
+        "{name} has version {version}, and this inlab reads version {VERSION}; train again"
+    );
     let file: File<Profile> = serde_json::from_str(text).with_context(malformed)?;
     ensure!(file.module == digest(program), "{name} is the profile of a different module; train again");
     Ok(file.profile)

@@ -16,6 +16,8 @@ use crate::machine::portable;
 /// A program before compilation.
 #[derive(Clone, Debug)]
 pub struct Program {
+    /// The name of its file, for reports.
+    pub(super) name: String,
     /// Its IR.
     pub module: Module,
     /// The file's contents; for Wasm text, the binary that it stands for.
@@ -31,10 +33,14 @@ impl Program {
     /// Reads a `.wasm`, `.wat` or `.ir` file.
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let source = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        if path.extension().is_some_and(|extension| extension == "ir") {
-            return Self::from_ir(source, path);
-        }
-        Ok(inlab_frontend::wasm::read(&source, Some(path)).with_context(|| path.display().to_string())?.into())
+        let program = if path.extension().is_some_and(|extension| extension == "ir") {
+            Self::from_ir(source, path)?
+        } else {
+            inlab_frontend::wasm::read(&source, Some(path))
+                .with_context(|| path.display().to_string())?
+                .into()
+        };
+        Ok(Program { name: path.file_name().unwrap_or_default().to_string_lossy().into(), ..program })
     }
 
     /// Reads Wasm, in binary or in text.
@@ -44,17 +50,29 @@ impl Program {
 
     fn from_ir(source: Vec<u8>, path: &Path) -> anyhow::Result<Self> {
         let text = String::from_utf8(source).with_context(|| format!("{} is not text", path.display()))?;
-        let mut module = inlab_guest_ir::text::parse(&text).map_err(|error| anyhow!("{}:{error}", path.display()))?;
+        let mut module =
+            inlab_guest_ir::text::parse(&text).map_err(|error| anyhow!("{}:{error}", path.display()))?;
         for declaration in module.functions.values_mut() {
             if let Body::Ir(function) = &mut declaration.body {
                 function.compact();
                 if !is_lowered(function) {
-                    bail!("{}: `{}` uses Ruby's operations, which run only in a Ruby program", path.display(), declaration.name);
+                    bail!(
+                        "{}: `{}` uses Ruby's operations, which run only in a Ruby program",
+                        path.display(),
+                        declaration.name
+                    );
                 }
             }
         }
         let bytes = module.to_string().into_bytes();
-        Ok(Program { module, bytes, originals: None, outside: Outside::default(), unsupported: None })
+        Ok(Program {
+            name: String::new(),
+            module,
+            bytes,
+            originals: None,
+            outside: Outside::default(),
+            unsupported: None,
+        })
     }
 
     /// The functions that stay as they are because the IR lacks something, each with the name of that feature.
@@ -74,7 +92,12 @@ impl Program {
     }
 
     /// The same with new `bodies`, and with whatever `changed` has added to the program's types, tables and globals.
-    pub(super) fn rewritten(&self, changed: &Module, bodies: BTreeMap<FuncId, wasm::Body>, params: &Params) -> anyhow::Result<Vec<u8>> {
+    pub(super) fn rewritten(
+        &self,
+        changed: &Module,
+        bodies: BTreeMap<FuncId, wasm::Body>,
+        params: &Params,
+    ) -> anyhow::Result<Vec<u8>> {
         let (old, indices) = (&self.module, FunctionIndices::new(&self.module));
         let rewrite = Rewrite {
             bodies: bodies.into_iter().map(|(id, body)| (indices.function(id), body)).collect(),
@@ -95,7 +118,7 @@ impl Program {
 
 impl From<Lifted> for Program {
     fn from(Lifted { bytes, module, originals, outside, unsupported }: Lifted) -> Self {
-        Program { module, bytes, originals: Some(originals), outside, unsupported }
+        Program { name: String::new(), module, bytes, originals: Some(originals), outside, unsupported }
     }
 }
 

@@ -80,26 +80,36 @@ impl Program {
         };
         let mut instrumented = Instrumented::new(&self.module);
         let encode = self.encoder(params);
-        let bodies = instrumented.module.functions.iter().filter_map(|(id, declaration)| match &declaration.body {
-            Body::Ir(function) => Some((id, encode(function))),
-            _ => None,
-        });
+        let bodies =
+            instrumented.module.functions.iter().filter_map(|(id, declaration)| match &declaration.body {
+                Body::Ir(function) => Some((id, encode(function))),
+                _ => None,
+            });
         let bytes = self.rewritten(&instrumented.module, bodies.collect(), params)?;
 
         let hook = self.module.functions.next_key();
         let wasi = run.host([Box::new(io::sink()), Box::new(io::sink())], params);
         let trainer = Trainer { wasi, hook, indirect_calls: FxHashMap::default() };
-        let (end, profile) = match WasmProcess::start(&bytes, &instrumented.module, Exposure::Counters(hook), params, trainer) {
-            Ok(mut process) => {
-                let end = run.calls().try_for_each(|(function, args)| process.call(function, args).map(drop));
-                process.with(&mut |trainer, _| {
-                    trainer.indirect_calls.drain().for_each(|(args, count)| instrumented.note_indirect_call(args, count));
-                });
-                (end, instrumented.finish(|counter| process.global(counter).unwrap_or(0)))
-            }
-            Err(stop) => (Err(stop), Profile::default()),
-        };
+        let (end, profile) =
+            match WasmProcess::start(&bytes, &instrumented.module, Exposure::Counters(hook), params, trainer)
+            {
+                Ok(mut process) => {
+                    let end =
+                        run.calls().try_for_each(|(function, args)| process.call(function, args).map(drop));
+                    process.with(&mut |trainer, _| {
+                        trainer
+                            .indirect_calls
+                            .drain()
+                            .for_each(|(args, count)| instrumented.note_indirect_call(args, count));
+                    });
+                    (end, instrumented.finish(|counter| process.global(counter).unwrap_or(0)))
+                }
+                Err(stop) => (Err(stop), Profile::default()),
+            };
         let on_measured_input = job.train_args.is_none() && job.train_stdin.is_none();
-        Ok((profile, Training::Ran { outcome: Box::new(Outcome::new(end, Metrics::default())?), on_measured_input }))
+        Ok((
+            profile,
+            Training::Ran { outcome: Box::new(Outcome::new(end, Metrics::default())?), on_measured_input },
+        ))
     }
 }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use fastrand::Rng;
 use inlab_runtime::aot::Program;
 use inlab_runtime::machine::with_stack;
+use inlab_runtime::trace::Detail;
 
 use crate::{FORCED, Idle, params};
 
@@ -21,7 +22,11 @@ fn promoting_slots_and_merging_frames_changes_no_result() {
         let program = Program::from_wasm(text.as_bytes()).unwrap();
         let (expected, _) = behaviour(&program, &["opt.enabled=false"]);
         let without = [FORCED, &["opt.slots=false", "opt.frames=false"]].concat();
-        for (settings, fuel) in [(FORCED, &mut after), (&without, &mut before), (&["compiler=native", "inline.policy=none"], &mut 0)] {
+        for (settings, fuel) in [
+            (FORCED, &mut after),
+            (&without, &mut before),
+            (&["compiler=native", "inline.policy=none"], &mut 0),
+        ] {
             let (seen, used) = behaviour(&program, settings);
             assert!(seen == expected, "seed {seed} with {settings:?}:\n{text}");
             *fuel += used;
@@ -34,11 +39,14 @@ fn promoting_slots_and_merging_frames_changes_no_result() {
 fn behaviour(program: &Program, settings: &[&str]) -> ((Vec<Vec<u64>>, Vec<u8>), u64) {
     with_stack(|| {
         let params = params(settings);
-        let mut process = program.compile(None, &params, None).unwrap().start("wasm", &params, Idle).unwrap();
+        let mut process =
+            program.compile(None, &params, Detail::Nothing).unwrap().start("wasm", &params, Idle).unwrap();
         let main = program.module.exports[0].1;
         let results = (0..24).map(|x| process.call(main, &[x * 0x0123_4567]).unwrap()).collect();
         let (mut heap, mut fuel) = (Vec::new(), 0);
-        process.with(&mut |_, machine| (heap, fuel) = (machine.memory()[HEAP..].into(), machine.meter().fuel.unwrap()));
+        process.with(&mut |_, machine| {
+            (heap, fuel) = (machine.memory()[HEAP..].into(), machine.meter().fuel.unwrap())
+        });
         ((results, heap), fuel)
     })
 }
@@ -63,15 +71,23 @@ impl Generator {
         for index in 0..FUNCTIONS {
             self.function = index;
             let body = self.statements(2);
-            let fill = |slot| format!("(i64.store offset={slot} (local.get $frame) (i64.const {}))\n", 0x0101_0203_0508_0d15_i64 * (slot + 1));
+            let fill = |slot: i64| {
+                format!(
+                    "(i64.store offset={slot} (local.get $frame) (i64.const {}))\n",
+                    0x0101_0203_0508_0d15_i64 * (slot + 1)
+                )
+            };
             let fill: String = (0..40).step_by(8).map(fill).collect();
             // A leaf may leave the stack pointer alone.
             let moves = body.contains("(call") || self.random.bool();
-            let set = |to: &str| if moves { format!("(global.set $__stack_pointer {to})") } else { String::new() };
+            let set =
+                |to: &str| if moves { format!("(global.set $__stack_pointer {to})") } else { String::new() };
             let (push, pop) = (set("(local.get $frame)"), set("(i32.add (local.get $frame) (i32.const 48))"));
             let (keep, restore) = match self.wild {
-                true => ("(local.set $outer (global.get $shared)) (i32.store offset=40 (local.get $frame) (local.get $p))",
-                         "(global.set $shared (local.get $outer))"),
+                true => (
+                    "(local.set $outer (global.get $shared)) (i32.store offset=40 (local.get $frame) (local.get $p))",
+                    "(global.set $shared (local.get $outer))",
+                ),
                 false => ("", ""),
             };
             writeln!(
@@ -117,7 +133,9 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32) -> String {
-        let add = |value: String| format!("(local.set $sum (i64.add (i64.mul (local.get $sum) (i64.const 31)) {value}))");
+        let add = |value: String| {
+            format!("(local.set $sum (i64.add (i64.mul (local.get $sum) (i64.const 31)) {value}))")
+        };
         let (a, b, i, j) = (self.pointer(), self.pointer(), self.offset(), self.offset());
         let sum = "(i64.add (local.get $sum) (i64.extend_i32_u (local.get $x)))";
         let callee = self.random.usize(self.function..FUNCTIONS) + 1;
@@ -125,7 +143,10 @@ impl Generator {
             0 | 1 => format!("({} {i} {a} {sum})", self.pick(&["i64.store", "i64.store32", "i64.store8"])),
             2 => format!("({} {i} {a} (i32.wrap_i64 {sum}))", self.pick(&["i32.store", "i32.store16"])),
             3 => format!("(f64.store {i} {a} (f64.convert_i64_s {sum}))"),
-            4 => add(format!("(i64.extend_i32_u ({} {i} {a}))", self.pick(&["i32.load", "i32.load8_s", "i32.load16_u"]))),
+            4 => add(format!(
+                "(i64.extend_i32_u ({} {i} {a}))",
+                self.pick(&["i32.load", "i32.load8_s", "i32.load16_u"])
+            )),
             5 => add(format!("(i64.trunc_sat_f32_s (f32.load {i} {a}))")),
             6 | 7 => {
                 let ty = self.pick(&["i64", "i32", "f64"]);
@@ -135,17 +156,30 @@ impl Generator {
             9 => format!("(memory.fill {a} (i32.const 7) (i32.const {}))", self.random.u32(..=16)),
             10 | 11 if callee < FUNCTIONS => add(format!("(call $f{callee} {a} (i32.wrap_i64 {sum}))")),
             12 if callee < FUNCTIONS && self.wild => {
-                let index = format!("(select (i32.const {callee}) (i32.const {}) {})", FUNCTIONS - 1, self.condition());
+                let index = format!(
+                    "(select (i32.const {callee}) (i32.const {}) {})",
+                    FUNCTIONS - 1,
+                    self.condition()
+                );
                 add(format!("(call_indirect (type $t) {a} (local.get $x) {index})"))
             }
-            13 if self.wild => self.pick(&["(global.set $shared", "(i32.store offset=40 (local.get $frame)"]).to_string() + &a + ")",
-            14 | 15 if depth > 0 => format!("(if {} (then {}))", self.condition(), self.statements(depth - 1)),
+            13 if self.wild => {
+                self.pick(&["(global.set $shared", "(i32.store offset=40 (local.get $frame)"]).to_string()
+                    + &a
+                    + ")"
+            }
+            14 | 15 if depth > 0 => {
+                format!("(if {} (then {}))", self.condition(), self.statements(depth - 1))
+            }
             16 if depth > 0 => format!(
                 "(local.set $n{depth} (i32.const 3))
                  (loop {} (br_if 0 (local.tee $n{depth} (i32.sub (local.get $n{depth}) (i32.const 1)))))",
                 self.statements(depth - 1)
             ),
-            _ => add(format!("({} {i} {a})", self.pick(&["i64.load", "i64.load", "i64.load32_s", "i64.load8_u"]))),
+            _ => add(format!(
+                "({} {i} {a})",
+                self.pick(&["i64.load", "i64.load", "i64.load32_s", "i64.load8_u"])
+            )),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use inlab_guest_ir::ir::Type;
 use inlab_runtime::aot::Program;
 use inlab_runtime::machine::{Stop, with_stack};
+use inlab_runtime::trace::Detail;
 
 use crate::{FORCED, Idle, params};
 
@@ -81,10 +82,11 @@ fn behaviour(program: &Program, target: &str, settings: &[&str], seed: u64) -> V
         other => panic!("seed {seed}: {other:#}"),
     };
     let (params, module) = (params(settings), &program.module);
-    let mut process = match program.compile(None, &params, None).unwrap().start(target, &params, Idle) {
-        Ok(process) => process,
-        Err(stop) => return vec![describe(stop)],
-    };
+    let mut process =
+        match program.compile(None, &params, Detail::Nothing).unwrap().start(target, &params, Idle) {
+            Ok(process) => process,
+            Err(stop) => return vec![describe(stop)],
+        };
     let mut random = fastrand::Rng::with_seed(seed);
     let mut seen = Vec::new();
     for (name, function) in &module.exports {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use inlab_guest_ir::ir::{Body, Module};
 use inlab_runtime::aot::Program;
 use inlab_runtime::machine::{Process, Stop, with_stack};
+use inlab_runtime::trace::Detail;
 use wast::core::{NanPattern, WastArgCore, WastRetCore};
 use wast::parser::{self, ParseBuffer};
 use wast::{Wast, WastArg, WastDirective, WastExecute, WastInvoke, WastRet};
@@ -47,7 +48,7 @@ fn instantiate(bytes: &[u8], target: &str) -> Option<Result<Instance, Stop>> {
     {
         return None;
     }
-    let process = program.compile(None, &params, None).unwrap().start(target, &params, Idle);
+    let process = program.compile(None, &params, Detail::Nothing).unwrap().start(target, &params, Idle);
     Some(process.map(|process| Instance { module, process }))
 }
 
