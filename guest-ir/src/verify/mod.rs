@@ -90,7 +90,9 @@ impl Verifier<'_> {
 
     fn params(&mut self, block: Block) -> Check {
         for &param in &self.function.blocks[block].params {
-            require(self.function.ty(param) != Type::State, || format!("the parameter {param} is a state"))?;
+            require(self.function.ty(param) != Type::State || block == self.function.entry, || {
+                format!("the parameter {param} is a state")
+            })?;
             self.define(param, Def::Param(block))?;
         }
         Ok(())

@@ -14,10 +14,13 @@ fn is_virtual(function: &Function, value: Value) -> bool {
     matches!(ruby_op(function, value), Some(RubyOp::Virtual(_)))
 }
 
+/// Whether `value`, which has the type `State`, describes a frame. Only a frame is ever a function's parameter.
+fn is_frame(function: &Function, value: Value) -> bool {
+    matches!(ruby_op(function, value), Some(RubyOp::State { .. }) | None)
+}
+
 fn check_state(function: &Function, value: Value) -> Check {
-    require(matches!(ruby_op(function, value), Some(RubyOp::State { .. })), || {
-        format!("{value} must be a `state`")
-    })
+    require(is_frame(function, value), || format!("{value} must be a `state`"))
 }
 
 /// A virtual object has no word, so code cannot use it.
@@ -55,7 +58,8 @@ pub(super) fn check_description(function: &Function, data: &InstData) -> Check {
 pub(super) fn check_exit(function: &Function, states: &[Value]) -> Check {
     check_state(function, states[0])?;
     let mut described = Vec::new();
-    for &snapshot in &states[1..] {
+    // Until it is specialised, a send has a state for before it and one for after it.
+    for &snapshot in states.iter().skip_while(|&&state| is_frame(function, state)) {
         let is_snapshot = matches!(ruby_op(function, snapshot), Some(RubyOp::Snapshot { .. }));
         require(is_snapshot, || format!("{snapshot} must be a `snapshot`"))?;
         let object = function.producer(snapshot).expect("a snapshot").args[0];
@@ -64,7 +68,7 @@ pub(super) fn check_exit(function: &Function, states: &[Value]) -> Check {
     }
     let mut work = states.to_vec();
     while let Some(state) = work.pop() {
-        for &value in &function.producer(state).expect("no parameter is a state").args {
+        for &value in function.producer(state).iter().flat_map(|data| &data.args) {
             if function.ty(value) == Type::State {
                 work.push(value);
             }
