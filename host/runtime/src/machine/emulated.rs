@@ -1,0 +1,195 @@
+//! The CPU targets: native code in the emulator, with simulated cycles.
+
+use std::collections::BTreeMap;
+
+use anyhow::anyhow;
+use inlab_emit::native::abi::{EXCHANGE, Fault, REQUEST, Request};
+use inlab_emit::native::{Image, Options};
+use inlab_emulator::{Cpu, Emulator, Halt};
+use inlab_guest_ir::ir::{FuncId, Function, Module, PAGE_BYTES};
+use inlab_guest_ir::params::Params;
+
+use super::{Host, Machine, Meter, Process, Stop};
+
+/// The CPU that `target` names, with the `cpu.*` parameters applied.
+pub fn cpu(target: &str, params: &Params) -> anyhow::Result<Cpu> {
+    Ok(Cpu::load(target)?.adjusted(params)?)
+}
+
+/// A module's machine code in the emulator, and its host.
+pub struct EmulatedProcess<H> {
+    machine: Emulated,
+    host: H,
+    /// The arguments of the host call under way.
+    args: Vec<u64>,
+}
+
+struct Emulated {
+    image: Image,
+    emulator: Emulator,
+    /// The most bytes that the module allows its memory.
+    largest_memory: u64,
+    memory_limit: u64,
+    instruction_limit: u64,
+}
+
+impl<H: Host> EmulatedProcess<H> {
+    /// Compiles and instantiates `module`, and runs its start function. With `by_address`, it collects
+    /// [`Process::cycles_by_address`], which takes longer and changes no count.
+    pub fn start(cpu: &Cpu, module: &Module, params: &Params, host: H, by_address: bool) -> Result<Self, Stop> {
+        let image = Image::new(module, Options::new(cpu.isa(), params)).map_err(internal)?;
+        let mut emulator = Emulator::new(cpu, 0);
+        emulator.limit_instructions(params.limit_fuel);
+        if by_address {
+            emulator.collect_cycles_by_address();
+        }
+        let most_pages = module.memory.map_or(0, |memory| memory.maximum.unwrap_or(1 << 16));
+        let mut machine = Emulated {
+            image,
+            emulator,
+            largest_memory: u64::from(most_pages) * u64::from(PAGE_BYTES),
+            memory_limit: params.limit_memory,
+            instruction_limit: params.limit_fuel,
+        };
+        machine.resize(machine.image.memory_bytes())?;
+        machine.load();
+        let mut process = EmulatedProcess { machine, host, args: Vec::new() };
+        for function in process.machine.image.starts() {
+            process.call(function, &[])?;
+        }
+        Ok(process)
+    }
+
+    /// The code, with everything installed so far.
+    pub fn image(&self) -> &Image {
+        &self.machine.image
+    }
+
+    /// The simulated cycles of each instruction that took any, if they were collected. They add up to the meter.
+    pub fn cycles_by_address(&self) -> Option<BTreeMap<u64, u64>> {
+        self.machine.emulator.cycles_by_address()
+    }
+}
+
+impl<H: Host> Process<H> for EmulatedProcess<H> {
+    fn call(&mut self, function: FuncId, args: &[u64]) -> Result<Vec<u64>, Stop> {
+        let machine = &mut self.machine;
+        let entry = machine.image.entry(function).map_err(internal)?;
+        machine.load();
+        for position in 0..machine.image.signature(function).params.len() {
+            machine.emulator.memory().set_word(exchange(position), args.get(position).copied().unwrap_or(0));
+        }
+        machine.emulator.jump(entry);
+        loop {
+            let answer = match machine.run()? {
+                Request::Return => {
+                    return Ok(machine.exchanged(machine.image.signature(function).results.len()).collect());
+                }
+                Request::Import(import) => {
+                    self.args.clear();
+                    self.args.extend(machine.exchanged(machine.image.signature(import).params.len()));
+                    self.host.call(machine, import, &self.args)?
+                }
+                Request::Grow => {
+                    let pages = machine.emulator.memory().word(EXCHANGE);
+                    machine.grow_memory(pages as u32).map(|()| 1)?
+                }
+                Request::Trap(fault) => return Err(trap(fault)),
+            };
+            machine.emulator.memory().set_word(EXCHANGE, answer);
+        }
+    }
+
+    fn with(&mut self, action: &mut dyn FnMut(&mut H, &mut dyn Machine)) {
+        action(&mut self.host, &mut self.machine);
+    }
+
+    fn into_host(self: Box<Self>) -> H {
+        self.host
+    }
+}
+
+impl Emulated {
+    /// Runs until the program asks for something.
+    fn run(&mut self) -> Result<Request, Stop> {
+        match self.emulator.run() {
+            Ok(()) => Ok(Request::from_word(self.emulator.memory().word(REQUEST))),
+            Err(Halt::Fault(address)) => Err(trap(Fault::at(address))),
+            Err(Halt::Limit) => {
+                Err(Stop::Limit(format!("used all {} instructions of limit.fuel", self.instruction_limit)))
+            }
+            Err(unsupported) => Err(internal(unsupported)),
+        }
+    }
+
+    /// Copies in what the image has added.
+    fn load(&mut self) {
+        for (address, bytes) in self.image.take_writes() {
+            self.emulator.memory().write(address, &bytes);
+        }
+    }
+
+    /// The first `count` words of the exchange.
+    fn exchanged(&mut self, count: usize) -> impl Iterator<Item = u64> {
+        (0..count).map(|position| self.emulator.memory().word(exchange(position)))
+    }
+
+    fn resize(&mut self, bytes: u64) -> Result<(), Stop> {
+        if bytes > self.largest_memory {
+            return Err(Stop::Limit("linear memory cannot grow any further".into()));
+        }
+        if bytes > self.memory_limit {
+            return Err(Stop::Limit(format!("needs more than the {} bytes of limit.memory", self.memory_limit)));
+        }
+        self.emulator.memory().grow_to(bytes);
+        Ok(())
+    }
+}
+
+impl Machine for Emulated {
+    fn install(&mut self, functions: &[Function]) -> Result<u64, Stop> {
+        let bytes = self.image.install(functions).map_err(internal)?;
+        self.load();
+        Ok(bytes)
+    }
+
+    fn set_entry(&mut self, index: u32, function: FuncId) -> Result<(), Stop> {
+        self.image.set_entry(index, function).map_err(internal)?;
+        self.load();
+        Ok(())
+    }
+
+    fn memory(&mut self) -> &mut [u8] {
+        self.emulator.memory().linear()
+    }
+
+    fn grow_memory(&mut self, pages: u32) -> Result<(), Stop> {
+        let bytes = self.memory().len() as u64 + u64::from(pages) * u64::from(PAGE_BYTES);
+        self.resize(bytes)
+    }
+
+    fn meter(&mut self) -> Meter {
+        let counts = self.emulator.counts();
+        Meter {
+            fuel: None,
+            cycles: Some(counts.cycles),
+            instructions: Some(counts.instructions),
+            icache_misses: Some(counts.icache_misses),
+            dcache_misses: Some(counts.dcache_misses),
+            branch_misses: Some(counts.branch_misses),
+        }
+    }
+}
+
+fn exchange(position: usize) -> u64 {
+    EXCHANGE + 8 * position as u64
+}
+
+fn trap(fault: Fault) -> Stop {
+    let message = fault.message().into();
+    if fault == Fault::Stack { Stop::Limit(message) } else { Stop::Trap(message) }
+}
+
+fn internal(error: impl std::fmt::Display) -> Stop {
+    Stop::Internal(anyhow!("{error}"))
+}
