@@ -1,7 +1,7 @@
 //! How programs reach `bitpermute`, and its portable lowering to shifts and masks.
 
 use crate::ir::{
-    Access, Aliases, Binary, Builder, Edge, Function, Inst, Op, Permutation, Signature, Type, Unary, Value,
+    Access, Aliases, Binary, Builder, Edge, Function, Op, Permutation, Signature, Type, Unary, Value,
 };
 use crate::params::{Params, VectorPermute};
 
@@ -24,8 +24,16 @@ pub fn imported_op(module: &str, name: &str, signature: &Signature, params: &Par
 
 /// Replaces every `bitpermute` of `function` with its portable lowering.
 pub fn lower(function: &mut Function, unroll_limit: u32) {
-    let is_permute = |function: &Function, inst: Inst| matches!(function.insts[inst].op, Op::BitPermute(_));
-    if !function.insts.keys().any(|inst| is_permute(function, inst)) {
+    lower_if(function, unroll_limit, |_, _| true);
+}
+
+/// The same, for those that `chosen` picks by their variant and their count, if that is constant.
+pub fn lower_if(
+    function: &mut Function,
+    unroll_limit: u32,
+    chosen: impl Fn(Permutation, Option<u32>) -> bool,
+) {
+    if !function.insts.values().any(|inst| matches!(inst.op, Op::BitPermute(_))) {
         return;
     }
     let mut aliases = Aliases::default();
@@ -35,7 +43,9 @@ pub fn lower(function: &mut Function, unroll_limit: u32) {
         let mut b = Builder::new(function, block, terminator.origin);
         for inst in insts {
             let data = &b.function.insts[inst];
-            if let Op::BitPermute(variant) = data.op {
+            if let Op::BitPermute(variant) = data.op
+                && chosen(variant, constant_count(b.function, variant, data.args[2]))
+            {
                 let (args, result) = ([data.args[0], data.args[1], data.args[2]], data.results[0]);
                 b.origin = data.origin;
                 aliases.set(result, portable(&mut b, variant, args, unroll_limit));
@@ -50,10 +60,10 @@ pub fn lower(function: &mut Function, unroll_limit: u32) {
 }
 
 /// Appends the portable lowering: unrolled if the length is a constant within the limit, or else a loop.
-pub fn portable(b: &mut Builder, variant: Permutation, args: [Value; 3], unroll_limit: u32) -> Value {
+fn portable(b: &mut Builder, variant: Permutation, args: [Value; 3], unroll_limit: u32) -> Value {
     let [value, address, length] = args;
     let value = replicate(b, value, variant.bits.into());
-    match b.function.constant(length).map(|length| variant.count(length)) {
+    match constant_count(b.function, variant, length) {
         Some(count) if count <= unroll_limit => unrolled(b, variant, value, address, count),
         _ => looped(b, variant, value, address, length),
     }
@@ -69,10 +79,15 @@ pub fn replicate(b: &mut Builder, value: Value, bits: u32) -> Value {
     b.binary_const(Binary::Mul, low, (u64::MAX / ones) as i64)
 }
 
+/// The number of indices to read, if `length` is a constant.
+pub fn constant_count(function: &Function, variant: Permutation, length: Value) -> Option<u32> {
+    function.constant(length).map(|length| variant.count(length))
+}
+
 /// The number of indices to read, as [`Permutation::count`] gives it.
 pub fn count(b: &mut Builder, variant: Permutation, length: Value) -> Value {
-    if let Some(length) = b.function.constant(length) {
-        return b.i32(variant.count(length));
+    if let Some(count) = constant_count(b.function, variant, length) {
+        return b.i32(count);
     }
     let most = b.i32(variant.bits.into());
     let short = b.binary(Binary::LtU, length, most);

@@ -9,6 +9,8 @@ use inlab_guest_ir::ir::FuncId;
 pub const STACK_BOTTOM: u64 = 0x1_0000;
 /// Where the stack starts; it grows down.
 pub const STACK_TOP: u64 = 0x100_0000;
+/// Where the stack pointer that the process started with is kept. The stack proper lies below.
+pub const FIRST_STACK_POINTER: u64 = STACK_TOP - 8;
 /// The start of the code.
 pub const CODE: u64 = STACK_TOP;
 /// The end of the code, and the start of the room for globals, tables, segments and constants.

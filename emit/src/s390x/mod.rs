@@ -1,8 +1,16 @@
 //! The s390x back end, and the instruction table that it shares with the emulator.
 
+mod backend;
+mod conditions;
+mod encode;
+mod floats;
 mod instruction;
+mod integers;
+mod memory;
+mod permute;
 mod table;
 
+pub(crate) use backend::S390x;
 pub use instruction::{Address, Field, Instruction};
 pub use table::{Description, Opcode};
 
