@@ -18,6 +18,8 @@ pub struct Job {
     pub params: Params,
     /// For Wasm and IR: the export to call instead of `_start`.
     pub invoke: Option<String>,
+    /// For Wasm text and IR: placeholders in the program, each with what replaces it.
+    pub template: Vec<(String, String)>,
     /// For Wasm and IR: the files that it may read.
     pub files: Vec<PathBuf>,
     /// The folder in which relative `files` lie. The program sees their names as written, wherever that is.
@@ -43,6 +45,7 @@ impl Job {
             target: "wasm".into(),
             params: Params::default(),
             invoke: None,
+            template: Vec::new(),
             files: Vec::new(),
             files_root: PathBuf::new(),
             stdin: None,

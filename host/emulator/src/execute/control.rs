@@ -134,10 +134,13 @@ pub(super) fn go_on(core: &mut Core, steps: &[Step], mut clock: Clock) -> Link {
     core.arrive(link, true)
 }
 
+/// A system call waits for everything before it. What the machine then does takes no time.
 pub(super) fn system(core: &mut Core, steps: &[Step], mut clock: Clock) -> Link {
     let link = core.depart(last(steps, &mut clock), clock, false);
     core.stop = Some(Stop::System);
-    core.arrive_slowly(Link::to(link.address), true)
+    let link = core.arrive_slowly(Link::to(link.address), true);
+    core.pipeline.drain(&mut core.clock);
+    link
 }
 
 pub(super) fn fetch(core: &mut Core, steps: &[Step], mut clock: Clock) -> Link {

@@ -143,6 +143,11 @@ impl Pipeline {
         demand.instructions.into()
     }
 
+    /// Waits until everything has retired.
+    pub fn drain(&mut self, clock: &mut Clock) {
+        (clock.dispatch, self.fetched, self.batch_start) = (clock.retire, clock.retire, clock.retire);
+    }
+
     /// Waits for a line of code. Prediction leads the way, so only the lines just after a misprediction show
     /// their whole latency.
     #[inline(always)]

@@ -71,6 +71,8 @@ pub struct Workload {
     pub args: Words,
     /// The export to call instead of `_start`.
     pub invoke: Option<String>,
+    /// Whether `{NAME}` stands for the value of `arg.NAME` in the text of a `.wat` or `.ir` file too.
+    pub template: bool,
     /// The files that it may read.
     pub files: Vec<PathBuf>,
     /// Its standard input.

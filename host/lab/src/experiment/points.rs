@@ -142,7 +142,8 @@ impl Experiment {
     fn mentions(&self, hole: &str) -> bool {
         self.workloads.iter().any(|workload| {
             let training = workload.train_args.iter().flat_map(|words| &words.0);
-            workload.args.0.iter().chain(training).chain(&workload.invoke).any(|word| word.contains(hole))
+            let mut words = workload.args.0.iter().chain(training).chain(&workload.invoke);
+            workload.template || words.any(|word| word.contains(hole))
         })
     }
 
@@ -163,16 +164,18 @@ impl Experiment {
     pub(crate) fn job(&self, point: &Point) -> anyhow::Result<Job> {
         let workload = &self.workloads[point.workload];
         let settings = self.settings(point);
-        let fill = |word: &String| {
-            let holes = settings.iter().rev().filter_map(|&(name, value)| Some((placeholder(name)?, value)));
-            holes.fold(word.clone(), |word, (hole, value)| word.replace(&hole, value))
-        };
+        let holes: Vec<(String, String)> =
+            settings.iter().rev().filter_map(|&(name, value)| Some((placeholder(name)?, value.into()))).collect();
+        let fill = |word: &String| holes.iter().fold(word.clone(), |word, (hole, value)| word.replace(hole, value));
         let locate = |path: &Path| self.folder.join(path);
 
         let mut job = Job::new(locate(&workload.file));
         job.target = self.targets.0[point.target].clone();
         job.args = workload.args.0.iter().map(fill).collect();
         job.invoke = workload.invoke.as_ref().map(fill);
+        if workload.template {
+            job.template = holes.clone();
+        }
         job.files = workload.files.clone();
         job.files_root = self.folder.clone();
         job.stdin = workload.stdin.as_deref().map(locate);

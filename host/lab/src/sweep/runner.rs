@@ -128,6 +128,7 @@ pub(crate) fn reference_job(job: &Job) -> Job {
         params,
         args: job.args.clone(),
         invoke: job.invoke.clone(),
+        template: job.template.clone(),
         files: job.files.clone(),
         files_root: job.files_root.clone(),
         stdin: job.stdin.clone(),

@@ -27,7 +27,7 @@ pub fn accepts(file: &Path) -> bool {
 }
 
 pub(crate) fn run(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<(Outcome, Trace)> {
-    let program = Program::read(&job.file)?;
+    let program = Program::read_template(&job.file, &job.template)?;
     let measured = Run::measured(job, &program, streams.stdin)?;
     let needs_profile = job.params.opt_enabled || job.save_profile.is_some();
     let trained: Option<(Profile, Training)> =

@@ -32,7 +32,17 @@ pub struct Program {
 impl Program {
     /// Reads a `.wasm`, `.wat` or `.ir` file.
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let source = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::read_template(path, &[])
+    }
+
+    /// The same, after replacing each of these placeholders in the file's text.
+    pub fn read_template(path: &Path, values: &[(String, String)]) -> anyhow::Result<Self> {
+        let mut source = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        for (placeholder, value) in values {
+            let text = str::from_utf8(&source).ok().filter(|text| !text.contains('\0'));
+            let text = text.with_context(|| format!("{} is not text, as a template must be", path.display()))?;
+            source = text.replace(placeholder, value).into();
+        }
         let program = if path.extension().is_some_and(|extension| extension == "ir") {
             Self::from_ir(source, path)?
         } else {
