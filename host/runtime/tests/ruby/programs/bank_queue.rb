@@ -1,5 +1,5 @@
 # Objects: a discrete-event simulation with modules, Comparable events, callbacks and a least-recently-used cache.
-# Timed at size 250000.
+# Timed at size 430000.
 module Observable
   def on(event, &handler) = ((@handlers ||= {})[event] ||= []) << handler
   def emit(event, *details) = @handlers[event]&.each { |handler| handler.call(*details) }

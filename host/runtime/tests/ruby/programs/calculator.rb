@@ -1,5 +1,5 @@
 # Language tools: a tokeniser, a recursive-descent parser and an evaluator that raises errors.
-# Timed at size 22000.
+# Timed at size 40000.
 Token = Struct.new(:kind, :text)
 
 class UnknownName < StandardError; end

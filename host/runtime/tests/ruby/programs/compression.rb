@@ -1,5 +1,5 @@
 # Bytes and Strings: run-length, LZW and Huffman coding of a made-up genome.
-# Timed at size 600000.
+# Timed at size 1000000.
 Node = Struct.new(:weight, :symbol, :left, :right)
 
 def genome(length)

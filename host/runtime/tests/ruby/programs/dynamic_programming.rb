@@ -1,5 +1,5 @@
 # Tables: edit distance, knapsack, and a memoised count of partitions.
-# Timed at size 1100.
+# Timed at size 1550.
 def edit_distance(a, b)
   previous = (0..b.length).to_a
   a.each_char.with_index(1) do |letter, i|

@@ -1,5 +1,5 @@
 # Simulation: Conway's Life on nested Arrays, written for brevity.
-# Timed at size 260.
+# Timed at size 550.
 class Board
   OFFSETS = [-1, 0, 1].product([-1, 0, 1]) - [[0, 0]]
 

@@ -1,5 +1,5 @@
 # Graphs: breadth-first search and Dijkstra's algorithm on a grid, with Arrays as the keys of Hashes.
-# Timed at size 260.
+# Timed at size 300.
 class Heap
   def initialize = @items = []
   def empty? = @items.empty?
@@ -30,7 +30,7 @@ end
 
 SIDE = (ARGV[0] || 14).to_i
 STEPS = [[0, 1], [1, 0], [0, -1], [-1, 0]].freeze
-GRID = Array.new(SIDE) { |y| Array.new(SIDE) { |x| (x * 73 + y * 151 + x * y) % 11 } }
+GRID = Array.new(SIDE) { |y| Array.new(SIDE) { |x| (x * x * 73 + y * 151 + x * y * y * 37) % 1009 % 11 } }
 
 def neighbours((x, y))
   STEPS.map { |dx, dy| [x + dx, y + dy] }.select { |a, b| a.between?(0, SIDE - 1) && (0...SIDE).cover?(b) && GRID[b][a] < 10 }

@@ -1,5 +1,5 @@
 # Number puzzles: primes, digits, permutations and backtracking.
-# Timed at size 300000.
+# Timed at size 750000.
 def primes_up_to(limit)
   sieve = Array.new(limit + 1, true).fill(false, 0, 2)
   2.upto(Integer.sqrt(limit)) { |i| (i * i).step(limit, i) { |multiple| sieve[multiple] = false } if sieve[i] }

@@ -1,5 +1,5 @@
 # Pipelines: Structs and Hashes through group_by, sort_by, sum and format.
-# Timed at size 250000.
+# Timed at size 190000.
 Sale = Struct.new(:id, :region, :product, :units, :price) do
   def revenue = units * price
 end

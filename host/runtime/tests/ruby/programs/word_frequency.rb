@@ -1,5 +1,5 @@
 # Text processing: makes up a text, then counts its words, pairs of words and anagrams.
-# Timed at size 30000.
+# Timed at size 58000.
 SYLLABLES = %w[ka to mi ra su ne lo vi an or ta ok im].freeze
 
 def each_sentence(count)
