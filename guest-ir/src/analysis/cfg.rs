@@ -62,6 +62,13 @@ impl Cfg {
         &self.incoming[block]
     }
 
+    /// The edges to `block` that close a cycle. They are the last of [`Cfg::incoming`].
+    pub fn backward(&self, block: Block) -> &[EdgeId] {
+        let incoming = self.incoming(block);
+        let count = incoming.iter().rev().take_while(|edge| self.is_backward(edge.from, block)).count();
+        &incoming[incoming.len() - count..]
+    }
+
     /// The place of a reachable block in `order`.
     pub fn rank(&self, block: Block) -> u32 {
         self.ranks[block.index()]

@@ -19,13 +19,29 @@ struct Node {
 pub struct Dominators {
     /// The tree in preorder, children in reverse postorder. So a block follows its predecessors, back edges aside.
     pub preorder: Vec<Block>,
+    /// Whether some cycle has several entries, so that no block of it dominates the others.
+    pub irreducible: bool,
     nodes: Vec<Node>,
 }
 
 impl Dominators {
     /// The tree of `cfg`.
     pub fn new(cfg: &Cfg) -> Self {
-        let parents = parent_ranks(cfg);
+        let mut parents = vec![UNSEEN; cfg.order.len()];
+        parents[0] = 0;
+        improve(cfg, &mut parents);
+        // Forward edges alone give the answer, if each back edge then leads to a dominator of its source.
+        let tree = Self::from_parents(cfg, &parents);
+        let closes_loops =
+            |&block: &Block| cfg.backward(block).iter().all(|edge| tree.dominates(block, edge.from));
+        if cfg.order.iter().all(closes_loops) {
+            return tree;
+        }
+        while improve(cfg, &mut parents) {}
+        Dominators { irreducible: true, ..Self::from_parents(cfg, &parents) }
+    }
+
+    fn from_parents(cfg: &Cfg, parents: &[u32]) -> Self {
         let mut sizes = vec![1u32; parents.len()];
         for rank in (1..parents.len()).rev() {
             sizes[parents[rank] as usize] += sizes[rank];
@@ -43,7 +59,7 @@ impl Dominators {
             let depth = nodes[parent.index()].depth + 1;
             nodes[block.index()] = Node { parent: Some(parent), start, size: sizes[rank], depth };
         }
-        Dominators { preorder, nodes }
+        Dominators { preorder, irreducible: false, nodes }
     }
 
     /// The immediate dominator of `block`; the entry has none.
@@ -109,33 +125,25 @@ impl Dominators {
     }
 }
 
-/// The rank of the immediate dominator of each block, by rank.
-fn parent_ranks(cfg: &Cfg) -> Vec<u32> {
-    const UNSEEN: u32 = u32::MAX;
-    let mut parents = vec![UNSEEN; cfg.order.len()];
-    parents[0] = 0;
-    loop {
-        let (mut changed, mut cyclic) = (false, false);
-        for (rank, &block) in cfg.order.iter().enumerate().skip(1) {
-            let mut common = UNSEEN;
-            // Last to first, so that a long chain of blocks with one shared exit is climbed only once.
-            for &predecessor in cfg.predecessors(block).iter().rev() {
-                let mut other = cfg.rank(predecessor);
-                if parents[other as usize] == UNSEEN {
-                    cyclic = true;
-                    continue;
-                }
-                common = if common == UNSEEN { other } else { common };
-                while common != other {
-                    let deeper = if common > other { &mut common } else { &mut other };
-                    *deeper = parents[*deeper as usize];
-                }
+const UNSEEN: u32 = u32::MAX;
+
+/// Makes a pass over `parents`, the rank of each block's immediate dominator by rank. Says whether any changed.
+fn improve(cfg: &Cfg, parents: &mut [u32]) -> bool {
+    let mut changed = false;
+    for (rank, &block) in cfg.order.iter().enumerate().skip(1) {
+        let mut common = UNSEEN;
+        // Last to first, so that a long chain of blocks with one shared exit is climbed only once.
+        for mut other in cfg.predecessors(block).iter().rev().map(|&from| cfg.rank(from)) {
+            if parents[other as usize] == UNSEEN {
+                continue;
             }
-            let old = std::mem::replace(&mut parents[rank], common);
-            changed |= old != UNSEEN && old != common;
+            common = if common == UNSEEN { other } else { common };
+            while common != other {
+                let deeper = if common > other { &mut common } else { &mut other };
+                *deeper = parents[*deeper as usize];
+            }
         }
-        if !changed && !cyclic {
-            return parents;
-        }
+        changed |= std::mem::replace(&mut parents[rank], common) != common;
     }
+    changed
 }

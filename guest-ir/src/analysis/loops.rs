@@ -44,7 +44,7 @@ impl Loops {
         let mut loops = Loops {
             all: PrimaryMap::new(),
             order: cfg.order.clone(),
-            irreducible: false,
+            irreducible: dominators.irreducible,
             innermost: vec![None; cfg.capacity()],
             places: vec![u32::MAX; cfg.capacity()],
         };
@@ -52,13 +52,12 @@ impl Loops {
         // For each loop, one around it that was outermost when last asked for.
         let mut outer: Vec<Loop> = Vec::new();
         for &header in cfg.order.iter().rev() {
-            for &from in cfg.predecessors(header).iter().filter(|&&from| cfg.is_backward(from, header)) {
-                if dominators.dominates(header, from) {
-                    work.push(from);
-                } else {
-                    loops.irreducible = true;
-                }
-            }
+            work.extend(
+                cfg.backward(header)
+                    .iter()
+                    .map(|edge| edge.from)
+                    .filter(|&from| dominators.dominates(header, from)),
+            );
             if !work.is_empty() {
                 loops.discover(cfg, header, &mut work, &mut outer);
             }

@@ -21,7 +21,7 @@ pub fn run(function: &mut Function) -> bool {
     for &block in &cfg.order {
         let incoming = cfg.incoming(block);
         let tests = matches!(function.blocks[block].terminator.control, Control::Branch | Control::Switch);
-        let joins = incoming.len() > 1 && !incoming.iter().any(|edge| cfg.is_backward(edge.from, block));
+        let joins = incoming.len() > 1 && cfg.backward(block).is_empty();
         if tests && joins && is_cheap_to_copy(function, block) {
             let outcome = |&edge: &EdgeId| Some((block, Way::new(function, &cfg, edge).outcome()?, edge));
             decided.extend(incoming.iter().filter_map(outcome));

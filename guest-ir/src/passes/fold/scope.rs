@@ -46,17 +46,11 @@ impl Scope {
     pub fn new(function: &Function) -> (Self, Vec<Block>) {
         let cfg = Cfg::new(function);
         let mut nodes = vec![Node::default(); function.blocks.len()];
-        let (mut dominators, mut irreducible) = (None, false);
-        for &block in &cfg.order {
-            for &from in
-                cfg.predecessors(block).iter().rev().take_while(|&&from| cfg.is_backward(from, block))
-            {
-                nodes[block.index()].incomplete = true;
-                irreducible |=
-                    !dominators.get_or_insert_with(|| Dominators::new(&cfg)).dominates(block, from);
-            }
-        }
-        if let Some(dominators) = dominators.filter(|_| irreducible) {
+        cfg.order.iter().for_each(|&block| nodes[block.index()].incomplete = !cfg.backward(block).is_empty());
+        let cyclic = nodes.iter().any(|node| node.incomplete);
+        let fixed = cyclic.then(|| Dominators::new(&cfg)).filter(|dominators| dominators.irreducible);
+        let irreducible = fixed.is_some();
+        if let Some(dominators) = fixed {
             for &block in &cfg.order {
                 let incomplete = cfg.predecessors(block).len() > 1;
                 nodes[block.index()] =

@@ -110,8 +110,7 @@ impl Walk<'_> {
 
     fn enter(&mut self, block: Block) {
         let incoming = self.cfg.incoming(block);
-        let (forward, backward) =
-            incoming.split_at(incoming.partition_point(|edge| !self.cfg.is_backward(edge.from, block)));
+        let (forward, backward) = incoming.split_at(incoming.len() - self.cfg.backward(block).len());
         if let [only] = *incoming {
             self.take(only);
         }

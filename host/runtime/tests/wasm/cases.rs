@@ -27,6 +27,24 @@ fn check_all(target: &str, settings: &[&str]) {
 }
 
 #[test]
+fn the_optimiser_s_file_tests_run_the_same_before_and_after() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../guest-ir/tests/filetests");
+    let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let runnable: Vec<_> = files.filter(|file| fs::read_to_string(file).unwrap().contains("export func @main")).collect();
+    assert!(!runnable.is_empty());
+    for file in runnable {
+        let run = |setting| {
+            let job = Job { invoke: Some("main".into()), ..Job::new(&file) };
+            let run = capture(&job.with(["compiler=native", setting]).unwrap()).unwrap();
+            (run.stdout_text().to_string(), run.outcome.message)
+        };
+        let before = run("opt.enabled=false");
+        assert!(!before.0.is_empty() || file.ends_with("traps-stay.ir"), "{}: {before:?}", file.display());
+        assert_eq!(before, run("opt.enabled=true"), "{}", file.display());
+    }
+}
+
+#[test]
 fn give_the_expected_results_at_every_setting() {
     for settings in [&[][..], &["opt.enabled=false"], &["inline.policy=none"], crate::FORCED] {
         check_all("wasm", settings);
