@@ -65,6 +65,7 @@ impl Clock {
             icache_misses: end.icache_misses,
             dcache_misses: end.dcache_misses,
             branch_misses: end.branch_misses,
+            code_bytes: end.code_bytes,
             steady_fuel: steady(|meter| meter.fuel),
             steady_cycles: steady(|meter| meter.cycles),
             ..Metrics::default()

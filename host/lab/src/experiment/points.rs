@@ -164,9 +164,13 @@ impl Experiment {
     pub(crate) fn job(&self, point: &Point) -> anyhow::Result<Job> {
         let workload = &self.workloads[point.workload];
         let settings = self.settings(point);
-        let holes: Vec<(String, String)> =
-            settings.iter().rev().filter_map(|&(name, value)| Some((placeholder(name)?, value.into()))).collect();
-        let fill = |word: &String| holes.iter().fold(word.clone(), |word, (hole, value)| word.replace(hole, value));
+        let holes: Vec<(String, String)> = settings
+            .iter()
+            .rev()
+            .filter_map(|&(name, value)| Some((placeholder(name)?, value.into())))
+            .collect();
+        let fill =
+            |word: &String| holes.iter().fold(word.clone(), |word, (hole, value)| word.replace(hole, value));
         let locate = |path: &Path| self.folder.join(path);
 
         let mut job = Job::new(locate(&workload.file));

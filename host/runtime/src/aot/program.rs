@@ -40,7 +40,8 @@ impl Program {
         let mut source = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         for (placeholder, value) in values {
             let text = str::from_utf8(&source).ok().filter(|text| !text.contains('\0'));
-            let text = text.with_context(|| format!("{} is not text, as a template must be", path.display()))?;
+            let text =
+                text.with_context(|| format!("{} is not text, as a template must be", path.display()))?;
             source = text.replace(placeholder, value).into();
         }
         let program = if path.extension().is_some_and(|extension| extension == "ir") {

@@ -35,8 +35,14 @@ struct Emulated {
 
 impl<H: Host> EmulatedProcess<H> {
     /// Compiles and instantiates `module`, and runs its start function. With `by_address`, it collects
-    /// [`Process::cycles_by_address`], which takes longer and changes no count.
-    pub fn start(cpu: &Cpu, module: &Module, params: &Params, host: H, by_address: bool) -> Result<Self, Stop> {
+    /// [`EmulatedProcess::cycles_by_address`], which takes longer and changes no count.
+    pub fn start(
+        cpu: &Cpu,
+        module: &Module,
+        params: &Params,
+        host: H,
+        by_address: bool,
+    ) -> Result<Self, Stop> {
         let image = Image::new(module, Options::new(cpu.isa(), params)).map_err(internal)?;
         let mut emulator = Emulator::new(cpu, 0);
         emulator.limit_instructions(params.limit_fuel);
@@ -139,7 +145,10 @@ impl Emulated {
             return Err(Stop::Limit("linear memory cannot grow any further".into()));
         }
         if bytes > self.memory_limit {
-            return Err(Stop::Limit(format!("needs more than the {} bytes of limit.memory", self.memory_limit)));
+            return Err(Stop::Limit(format!(
+                "needs more than the {} bytes of limit.memory",
+                self.memory_limit
+            )));
         }
         self.emulator.memory().grow_to(bytes);
         Ok(())
@@ -177,6 +186,7 @@ impl Machine for Emulated {
             icache_misses: Some(counts.icache_misses),
             dcache_misses: Some(counts.dcache_misses),
             branch_misses: Some(counts.branch_misses),
+            code_bytes: Some(self.image.code_bytes()),
         }
     }
 }

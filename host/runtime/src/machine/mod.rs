@@ -1,10 +1,11 @@
 //! The one interface behind which wasmtime and the emulator stand, so that tiering and host calls are written
 //! once. Values cross it as bits, zero-extended to 64.
 
+mod emulated;
 mod engine;
 mod wasm;
 
-use anyhow::anyhow;
+pub use emulated::{EmulatedProcess, cpu};
 pub use engine::{cache, config, with_stack};
 use inlab_guest_ir::ir::{FuncId, Function, Module};
 use inlab_guest_ir::params::Params;
@@ -22,7 +23,7 @@ pub fn start<H: Host>(
     host: H,
 ) -> Result<Box<dyn Process<H>>, Stop> {
     if target != WASM {
-        return Err(anyhow!("there is no target `{target}`").into());
+        return Ok(Box::new(EmulatedProcess::start(&cpu(target, params)?, module, params, host, false)?));
     }
     let bytes = encode(module, params).map_err(anyhow::Error::from)?;
     Ok(Box::new(WasmProcess::start(&bytes, module, Exposure::All, params, host)?))
@@ -63,6 +64,8 @@ pub struct Meter {
     pub dcache_misses: Option<u64>,
     /// Simulated mispredicted branches.
     pub branch_misses: Option<u64>,
+    /// Bytes of machine code, of the module and all that has been installed.
+    pub code_bytes: Option<u64>,
 }
 
 /// A machine that holds an instance of a lowered module. All of this also works during a host call.

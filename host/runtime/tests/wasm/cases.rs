@@ -50,3 +50,11 @@ fn give_the_expected_results_at_every_setting() {
         check_all("wasm", settings);
     }
 }
+
+#[test]
+fn give_the_expected_results_on_cpus() {
+    for target in ["x86-64", "s390x"] {
+        check_all(target, &[]);
+        check_all(target, &["opt.enabled=false"]);
+    }
+}

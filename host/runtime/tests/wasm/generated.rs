@@ -14,6 +14,16 @@ fn behave_the_same_on_wasm() {
     check_seeds("wasm");
 }
 
+#[test]
+fn behave_the_same_on_x86_64() {
+    check_seeds("x86-64");
+}
+
+#[test]
+fn behave_the_same_on_s390x() {
+    ["z9", "s390x"].into_iter().for_each(check_seeds);
+}
+
 fn check_seeds(target: &str) {
     let seeds = std::env::var("INLAB_SEEDS").map_or(60, |count| count.parse().unwrap());
     for seed in 0..seeds {

@@ -18,6 +18,17 @@ fn holds_on_wasm() {
     check_suite("wasm");
 }
 
+#[test]
+fn holds_on_x86_64() {
+    check_suite("x86-64");
+}
+
+#[test]
+fn holds_on_s390x() {
+    // The oldest, the default and the newest level between them use every sequence that the back end has.
+    ["z9", "s390x", "z16"].into_iter().for_each(check_suite);
+}
+
 /// Checks every `assert_return` and `assert_trap` after forced inlining.
 fn check_suite(target: &str) {
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/wasm-spec");
