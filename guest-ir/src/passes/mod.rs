@@ -90,6 +90,7 @@ pub fn tidy(function: &mut Function, params: &Params, observer: &mut dyn Observe
     let mut pipeline = Pipeline { function, params, observer, loads: Loads::NeverTrap };
     pipeline.simplify();
     pipeline.thread();
+    pipeline.run("licm", params.opt_licm, licm::run);
     pipeline.finish();
 }
 
@@ -115,7 +116,7 @@ impl Pipeline<'_> {
         let (params, loads) = (self.params, self.loads);
         for round in 1..=MOST_ROUNDS {
             self.run("fold", params.opt_fold || params.opt_gvn, |function| {
-                fold::run(function, params);
+                fold::run(function, params, loads);
                 true
             });
             self.run("dce", params.opt_dce, |function| dead::run(function, loads));

@@ -97,7 +97,16 @@ impl Folder<'_> {
         match self.truth(condition) {
             Some(truth) if truth == (expected == same) => Outcome::Drop,
             Some(_) => self.fail(inst, reason),
-            None => Outcome::Keep,
+            None => match self.definition(condition) {
+                // As a class guard it gives a value, which can take loads with it out of a loop.
+                Some((Op::Ruby(RubyOp::IsClass(class)), x, _)) if expected == same => {
+                    let mut args = self.function.insts[inst].args.clone();
+                    args[0] = self.current(x);
+                    self.emit(RubyOp::GuardClass(class, reason), &args, Type::Tagged);
+                    Outcome::Drop
+                }
+                _ => Outcome::Keep,
+            },
         }
     }
 

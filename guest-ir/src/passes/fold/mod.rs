@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::scalar::{mirrored, opposite};
 use self::scope::{Known, Scope};
+use super::Loads;
 use super::evaluate::mask;
 use crate::analysis::uncast;
 use crate::ir::{Aliases, Block, Function, Inst, Op, Origin, Places, RubyOp, Terminator, Type, Value};
@@ -23,7 +24,7 @@ use crate::params::Params;
 type Key = (Op, [Value; 3]);
 
 /// Folds and numbers the values of `function`, as far as `params` allow.
-pub fn run(function: &mut Function, params: &Params) {
+pub fn run(function: &mut Function, params: &Params, loads: Loads) {
     let (scope, order) = Scope::new(function);
     let origin = function.blocks[function.entry].terminator.origin;
     let mut folder = Folder {
@@ -31,6 +32,7 @@ pub fn run(function: &mut Function, params: &Params) {
         function,
         rewrites: params.opt_fold,
         merges: params.opt_gvn,
+        loads,
         scope,
         aliases: Aliases::default(),
         constants: Vec::new(),
@@ -54,6 +56,7 @@ struct Folder<'f> {
     rewrites: bool,
     /// Whether equal instructions are merged and facts are gathered.
     merges: bool,
+    loads: Loads,
     scope: Scope,
     aliases: Aliases,
     /// The last instruction seen for each key, and its block.
@@ -141,6 +144,10 @@ impl Folder<'_> {
             (Op::Unary(op, ty), &[x]) => self.unary(op, ty, x).into(),
             (Op::Binary(op), &[a, b]) => self.binary(op, a, b).into(),
             (Op::Select, &[a, b, condition]) => self.select(a, b, condition).into(),
+            (Op::Load(_) | Op::Store(_), _) if self.loads == Loads::NeverTrap => {
+                self.absorb_offset(inst);
+                Outcome::Keep
+            }
             (Op::Ruby(op), _) => self.ruby(inst, op),
             _ => Outcome::Keep,
         }

@@ -3,7 +3,7 @@
 
 use super::Folder;
 use crate::ir::Binary::{self, *};
-use crate::ir::{Boxed, Op, RubyOp, Type, Unary, Value};
+use crate::ir::{Boxed, Inst, Op, RubyOp, Type, Unary, Value};
 use crate::passes::evaluate::{self, mask};
 
 /// The operator that gives the same with its operands swapped.
@@ -188,6 +188,20 @@ impl Folder<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Moves a small constant from the address of an access to its offset. An offset does not wrap round as a sum
+    /// does, so this is right only for addresses that are known to be good.
+    pub(super) fn absorb_offset(&mut self, inst: Inst) -> Option<()> {
+        let (Op::Binary(Add), base, step) = self.definition(self.function.insts[inst].args[0])? else {
+            return None;
+        };
+        let step = u16::try_from(self.function.constant(step)?).ok()?;
+        let data = &mut self.function.insts[inst];
+        let (Op::Load(access) | Op::Store(access)) = &mut data.op else { return None };
+        access.offset = access.offset.checked_add(step.into())?;
+        data.args[0] = base;
+        Some(())
     }
 
     pub(super) fn select(&mut self, a: Value, b: Value, condition: Value) -> Option<Value> {
