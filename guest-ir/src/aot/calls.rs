@@ -1,6 +1,5 @@
 //! Wasm's calls, as the inliner sees them.
 
-use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::rc::Rc;
 
@@ -11,7 +10,7 @@ use super::profile::GUESSED_ENTRIES;
 use super::tables::Tables;
 use super::{FunctionProfile, Profile, SiteCounts};
 use crate::analysis::CallGraph;
-use crate::inline::policy::Policy;
+use crate::inline::policy::Decider;
 use crate::inline::{
     self, Approval, Call, Callee, CalleeFacts, Decision, Features, Language, Reason, SiteProfile,
 };
@@ -39,20 +38,6 @@ pub fn worth(site: &Features) -> f32 {
     if added == 0.0 { f32::MAX } else { site.profile.calls as f32 / added }
 }
 
-/// A policy, less the calls that are not worth the room they would take.
-#[derive(Clone, Copy)]
-pub struct Rationed<'a, 'p> {
-    pub policy: &'a RefCell<&'p mut dyn Policy>,
-    pub least_worth: f32,
-}
-
-impl Policy for Rationed<'_, '_> {
-    fn judge(&mut self, site: &Features) -> Result<Approval, Reason> {
-        let approval = self.policy.borrow_mut().judge(site)?;
-        if worth(site) < self.least_worth { Err(Reason::ModuleGrowth) } else { Ok(approval) }
-    }
-}
-
 /// An entry of a table that an indirect call is expected to reach.
 struct Target {
     index: u32,
@@ -60,12 +45,14 @@ struct Target {
     calls: u64,
 }
 
-pub struct Calls<'a, 'p> {
+pub struct Calls<'a> {
     module: &'a Module,
     graph: &'a CallGraph,
     tables: &'a Tables,
     params: &'a Params,
-    policy: Rationed<'a, 'p>,
+    policy: Decider<'a>,
+    /// Calls of less [`worth`] are not inlined, whatever the policy says.
+    least_worth: f32,
     profile: Profile,
     /// Whether `profile` comes from a run. If not, it is filled with guesses as they are needed.
     trained: bool,
@@ -79,14 +66,15 @@ pub struct Calls<'a, 'p> {
     guarded: FxHashSet<(Frame, Site)>,
 }
 
-impl<'a, 'p> Calls<'a, 'p> {
+impl<'a> Calls<'a> {
     pub fn new(
         module: &'a Module,
         graph: &'a CallGraph,
         tables: &'a Tables,
         profile: Option<Profile>,
         params: &'a Params,
-        policy: Rationed<'a, 'p>,
+        policy: Decider<'a>,
+        least_worth: f32,
     ) -> Self {
         Calls {
             module,
@@ -94,6 +82,7 @@ impl<'a, 'p> Calls<'a, 'p> {
             tables,
             params,
             policy,
+            least_worth,
             trained: profile.is_some(),
             profile: profile.unwrap_or_default(),
             callees: SecondaryMap::new(),
@@ -198,7 +187,11 @@ impl<'a, 'p> Calls<'a, 'p> {
 
     /// What the policy would say of a direct call to `callee` in the place of `call`.
     fn foresee(&mut self, host: &Function, call: &Call, callee: FuncId) -> Result<Approval, Reason> {
+        if let Some(verdict) = self.policy.forced(host, call, callee) {
+            return verdict;
+        }
         let profile = self.profile(host, &Call { callee: Some(callee), ..*call });
+        self.policy.screen(&profile)?;
         let features = Features {
             profile,
             callee: self.callee(callee)?.facts,
@@ -207,7 +200,8 @@ impl<'a, 'p> Calls<'a, 'p> {
             depth: host.frames[call.origin.frame].depth + 1,
             ..Features::default()
         };
-        self.policy.judge(&features)
+        let approval = self.policy.judge(&features)?;
+        self.veto(&features).map(|()| approval)
     }
 
     /// Replaces an indirect call with a test and a direct call for each target, and then the call as it was.
@@ -262,7 +256,7 @@ fn indirection(host: &Function, call: &Call) -> Option<(TableId, SigId)> {
     }
 }
 
-impl Language for Calls<'_, '_> {
+impl Language for Calls<'_> {
     fn expose_calls(&mut self, host: &mut Function, observer: &mut dyn Observer) {
         let mut unguarded = false;
         // A split moves what follows the call, so going backwards leaves the other calls where they were found.
@@ -313,6 +307,10 @@ impl Language for Calls<'_, '_> {
             share: self.share(caller, call.site, call.callee) as f32,
             ..SiteProfile::default()
         }
+    }
+
+    fn veto(&self, site: &Features) -> Result<(), Reason> {
+        Reason::ModuleGrowth.refuse_if(worth(site) < self.least_worth)
     }
 
     fn why_dynamic(&mut self, host: &Function, call: &Call) -> Reason {

@@ -9,7 +9,6 @@ mod instrument;
 mod profile;
 mod tables;
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -17,11 +16,11 @@ pub use instrument::Instrumented;
 pub use profile::{FunctionProfile, Profile, SiteCounts};
 use serde::{Deserialize, Serialize};
 
+use self::calls::Calls;
 pub use self::calls::worth;
-use self::calls::{Calls, Rationed};
 use self::tables::Tables;
 use crate::analysis::CallGraph;
-use crate::inline::policy::Policy;
+use crate::inline::policy::Decider;
 use crate::inline::{self, Decision};
 use crate::ir::{Body, FuncId, Function, Global, GlobalId, Module, TableId};
 use crate::observer::{Observer, Stage, Step};
@@ -73,20 +72,14 @@ pub struct CompiledFunction {
 }
 
 /// Compiles every function that can be called.
-pub fn compile(
-    request: Request,
-    params: &Params,
-    policy: &mut dyn Policy,
-    observer: &mut dyn Observer,
-) -> Compiled {
+pub fn compile(request: Request, params: &Params, policy: Decider, observer: &mut dyn Observer) -> Compiled {
     let Request { mut module, outside, profile, least_worth } = request;
     let first_global = module.globals.len();
     let tables = Tables::prepare(&mut module, &outside.open_tables);
     let graph = CallGraph::new(&module, &outside.referenced);
     let surroundings = Surroundings::new(&module, &graph, outside.stack_pointer);
-    let policy = RefCell::new(policy);
-    let mut calls =
-        Calls::new(&module, &graph, &tables, profile, params, Rationed { policy: &policy, least_worth });
+
+    let mut calls = Calls::new(&module, &graph, &tables, profile, params, policy, least_worth);
 
     let mut ranks = SecondaryMap::new();
     graph.callers_first.iter().enumerate().for_each(|(rank, &id)| ranks[id] = rank);
@@ -99,8 +92,8 @@ pub fn compile(
         let mut function = function.clone();
         let runs = calls.begin(id);
         passes::simplify(&mut function, params);
-        let mut policy = Rationed { policy: &policy, least_worth };
-        let decisions = inline::inline(&mut function, &mut calls, &mut policy, params, observer);
+
+        let decisions = inline::inline(&mut function, &mut calls, policy, params, observer);
         calls.end(&decisions);
         if runs || decisions.iter().any(|decision| decision.inlined) {
             passes::optimize_wasm(&mut function, &surroundings, params, observer);

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::policy::BuiltIn;
 use crate::ir::{FuncId, Function, Origin, Position, Site};
 
 /// What the profile says about one target of one call site.
@@ -65,6 +66,15 @@ pub struct Features {
     pub caller_size: u32,
     /// How much it has grown since.
     pub growth: u32,
+    /// How many calls have been inlined into it.
+    pub inlined: u32,
+}
+
+impl Features {
+    /// The size that the function being compiled would have with this callee inlined.
+    pub fn size_after(&self) -> u32 {
+        self.caller_size + self.growth + self.callee.size
+    }
 }
 
 /// A number that a rule compares against.
@@ -82,6 +92,8 @@ pub enum Limit {
     MaxRecursion,
     /// `inline.max_targets`.
     MaxTargets,
+    /// One of a built-in policy's own numbers.
+    Own(BuiltIn, u8),
 }
 
 impl Limit {
@@ -94,6 +106,10 @@ impl Limit {
             Limit::MaxDepth => ("inline.max_depth", "depth"),
             Limit::MaxRecursion => ("inline.max_recursion", "recursion"),
             Limit::MaxTargets => ("inline.max_targets", "targets"),
+            Limit::Own(policy, index) => {
+                let number = policy.numbers()[usize::from(index)];
+                (number.name, number.quantity)
+            }
         }
     }
 }
@@ -108,10 +124,36 @@ pub enum Reason {
         /// The limit.
         limit: Limit,
         /// Its setting.
-        setting: u64,
+        setting: f64,
         /// The site's number.
-        value: u64,
+        value: f64,
     },
+    /// The callee is so small that nothing else counts.
+    Trivial,
+    /// The callee is small enough for any site.
+    Small,
+    /// The estimated cost is within the site's threshold.
+    Cheap,
+    /// This is the callee's only call.
+    OnlyUse,
+    /// The call passes a literal block, or is a `yield` to one.
+    CarriesBlock,
+    /// The site has run, and there is room.
+    RemovesCalls,
+    /// The policy inlines only calls that pass a literal block.
+    NoBlock,
+    /// The policy inlines only at sites with one target.
+    Polymorphic,
+    /// The policy does not inline a function into itself.
+    Recursive,
+    /// The policy inlines no callee of this size with calls or loops.
+    CallsOrLoops,
+    /// `inline.decisions` says so.
+    Forced,
+    /// `inline.rule` approves, or does not.
+    Rule(bool),
+    /// The policy module approves, or does not.
+    Module(bool),
     /// The policy is `none`.
     NeverInline,
     /// `inline.blocks` is off.
@@ -135,16 +177,9 @@ pub enum Reason {
 }
 
 impl Reason {
-    /// Passes if `value` is at most the limit's `setting`.
-    pub fn at_most(limit: Limit, setting: u32, value: u32) -> Result<(), Reason> {
-        let refusal = Reason::Beyond { limit, setting: setting.into(), value: value.into() };
-        if value <= setting { Ok(()) } else { Err(refusal) }
-    }
-
-    /// Passes if `value` is at least the limit's `setting`.
-    pub fn at_least(limit: Limit, setting: u32, value: u64) -> Result<(), Reason> {
-        let refusal = Reason::Beyond { limit, setting: setting.into(), value };
-        if value >= setting.into() { Ok(()) } else { Err(refusal) }
+    /// Refuses for this reason if `condition` holds.
+    pub fn refuse_if(self, condition: bool) -> Result<(), Reason> {
+        if condition { Err(self) } else { Ok(()) }
     }
 
     /// Whether more calls would change the answer.
@@ -159,9 +194,26 @@ impl fmt::Display for Reason {
             Reason::Beyond { limit, setting, value } => {
                 let (parameter, quantity) = limit.names();
                 let relation = if value < setting { '<' } else { '>' };
+                // Fractions come from `f32`, whose further digits would be noise.
+                let value = if value.fract() == 0.0 { value.to_string() } else { (value as f32).to_string() };
                 return write!(f, "{quantity} {value} {relation} {parameter} {setting}");
             }
             Reason::HotAndSmall => "hot and small enough",
+            Reason::Trivial => "trivially small",
+            Reason::Small => "small enough",
+            Reason::Cheap => "the cost is within the threshold",
+            Reason::OnlyUse => "the only call of the callee",
+            Reason::CarriesBlock => "passes or runs a literal block",
+            Reason::RemovesCalls => "it ran, and there is room",
+            Reason::NoBlock => "passes no literal block",
+            Reason::Polymorphic => "the site has several targets",
+            Reason::Recursive => "the call is recursive",
+            Reason::CallsOrLoops => "the callee has calls or loops",
+            Reason::Forced => "forced by inline.decisions",
+            Reason::Rule(true) => "inline.rule approves",
+            Reason::Rule(false) => "inline.rule refuses",
+            Reason::Module(true) => "the policy module approves",
+            Reason::Module(false) => "the policy module refuses",
             Reason::NeverInline => "inline.policy is none",
             Reason::BlocksOff => "inline.blocks is off",
             Reason::ReplacementsOff => "inline.replacements is off",

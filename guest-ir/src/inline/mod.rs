@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 pub use call::Call;
 pub use decision::*;
-use policy::Policy;
+use policy::Decider;
 pub use splice::{Gap, clone_into, split};
 
 use crate::analysis::{Cfg, Dominators, Frequencies, Loops};
@@ -61,13 +61,17 @@ pub trait Language {
     fn profile(&mut self, host: &Function, call: &Call) -> SiteProfile;
     /// Why a dynamic `call` is still there after the last round.
     fn why_dynamic(&mut self, host: &Function, call: &Call) -> Reason;
+    /// Refuses a call that the policy has approved, for a reason of the language's own.
+    fn veto(&self, _site: &Features) -> Result<(), Reason> {
+        Ok(())
+    }
 }
 
 /// Inlines into `host`, and gives a decision for every call that it met.
 pub fn inline(
     host: &mut Function,
     language: &mut dyn Language,
-    policy: &mut dyn Policy,
+    policy: Decider,
     params: &Params,
     observer: &mut dyn Observer,
 ) -> Vec<Decision> {
@@ -79,6 +83,7 @@ pub fn inline(
         params,
         caller_size,
         growth: 0,
+        inlined: 0,
         decided: FxHashSet::default(),
         log: Vec::new(),
     };
@@ -113,10 +118,11 @@ struct Candidate {
 
 struct Inliner<'a> {
     language: &'a mut dyn Language,
-    policy: &'a mut dyn Policy,
+    policy: Decider<'a>,
     params: &'a Params,
     caller_size: u32,
     growth: u32,
+    inlined: u32,
     /// The calls that have been refused, so that each is judged once.
     decided: FxHashSet<(Frame, Site, Option<FuncId>)>,
     log: Vec<Decision>,
@@ -144,6 +150,7 @@ impl Inliner<'_> {
                 depth: host.frames[call.origin.frame].depth + 1,
                 caller_size: self.caller_size,
                 growth: self.growth,
+                inlined: self.inlined,
                 ..Features::default()
             };
             let Some(id) = call.callee else {
@@ -165,7 +172,10 @@ impl Inliner<'_> {
         id: FuncId,
         features: &mut Features,
     ) -> Result<(Rc<Callee>, Approval), Reason> {
-        self.policy.screen(&features.profile)?;
+        let forced = self.policy.forced(host, call, id).transpose()?;
+        if forced.is_none() {
+            self.policy.screen(&features.profile)?;
+        }
         let callee = self.language.callee(id)?;
         features.callee = callee.facts;
         // One iterator nested in another is not recursion; its block nested in itself is.
@@ -174,6 +184,9 @@ impl Inliner<'_> {
             features.recursion =
                 host.frame_chain(call.origin.frame).filter(|f| f.function == repeated).count() as u32;
         }
+        if let Some(approval) = forced {
+            return Ok((callee, Approval { priority: policy::usual_priority(features), ..approval }));
+        }
         if callee.facts.is_block && !self.params.inline_blocks {
             return Err(Reason::BlocksOff);
         }
@@ -181,8 +194,9 @@ impl Inliner<'_> {
             return Err(Reason::ReplacementsOff);
         }
         let approval = self.policy.judge(features)?;
-        Reason::at_most(Limit::MaxDepth, self.params.inline_max_depth, features.depth)?;
-        Reason::at_most(Limit::MaxRecursion, self.params.inline_max_recursion, features.recursion)?;
+        self.language.veto(features)?;
+        self.policy.at_most(Limit::MaxDepth, features.depth)?;
+        self.policy.at_most(Limit::MaxRecursion, features.recursion)?;
         Ok((callee, approval))
     }
 
@@ -192,16 +206,20 @@ impl Inliner<'_> {
         let wanted: u32 = approved.iter().map(|candidate| candidate.callee.facts.size).sum();
         // Half of the budget is held back for the calls that these bring with them.
         let half_spent = 2 * (self.growth + wanted);
-        if Reason::at_most(Limit::Budget, self.params.inline_budget, half_spent).is_err() {
+        if self.policy.at_most(Limit::Budget, half_spent).is_err() {
             let best = approved[0].approval.priority;
             approved.retain(|candidate| candidate.approval.priority >= best.min(best / PRIORITY_BAND));
         }
         approved.retain(|candidate| {
+            let features = Features { growth: self.growth, inlined: self.inlined, ..candidate.features };
             let growth = self.growth + candidate.callee.facts.size;
-            let fits = Reason::at_most(Limit::Budget, self.params.inline_budget, growth);
-            self.record(host, &candidate.call, candidate.features, fits.map(|()| candidate.approval.reason));
+            let fits = match candidate.approval.reason {
+                Reason::Forced => Ok(()),
+                _ => self.policy.admit(&features).and_then(|()| self.policy.at_most(Limit::Budget, growth)),
+            };
+            self.record(host, &candidate.call, features, fits.map(|()| candidate.approval.reason));
             if fits.is_ok() {
-                self.growth = growth;
+                (self.growth, self.inlined) = (growth, self.inlined + 1);
             }
             fits.is_ok()
         });

@@ -28,11 +28,13 @@ macro_rules! parameters {
         #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
         pub struct Params {
             $($(#[doc = $help])+ pub $field: $ty,)*
+            /// The `policy.*` numbers that have been set, by their full names.
+            pub policy_numbers: std::collections::BTreeMap<String, f64>,
         }
 
         impl Default for Params {
             fn default() -> Self {
-                Params { $($field: $default,)* }
+                Params { $($field: $default,)* policy_numbers: Default::default() }
             }
         }
 
@@ -55,6 +57,10 @@ macro_rules! parameters {
                         self.$field = <$ty as ParamValue>::parse(text)
                             .ok_or_else(|| SetError::Expected(<$ty as ParamValue>::expected()))?;
                     })*
+                    _ if name.strip_prefix("policy.").is_some_and(|own| !own.is_empty()) => {
+                        let number = text.parse().ok().filter(|number: &f64| number.is_finite());
+                        self.policy_numbers.insert(name.into(), number.ok_or(SetError::Expected("a number".into()))?);
+                    }
                     _ => return Err(SetError::Unknown),
                 }
                 Ok(())
@@ -64,7 +70,7 @@ macro_rules! parameters {
             pub fn get(&self, name: &str) -> Option<String> {
                 match name {
                     $($name => Some(self.$field.show()),)*
-                    _ => None,
+                    _ => self.policy_numbers.get(name).map(f64::to_string),
                 }
             }
         }

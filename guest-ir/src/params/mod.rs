@@ -7,7 +7,7 @@ mod value;
 use declare::parameters;
 pub use declare::{Description, SetError};
 pub use profiling::{ConditionProfile, FloatProfile, IntegerProfile, StressDeopt};
-use value::choice;
+pub(crate) use value::choice;
 pub use value::{Bound, ParamValue};
 
 choice! {
@@ -79,8 +79,13 @@ choice! {
 }
 
 parameters! {
-    /// Who decides what is inlined: `default`, or `none` to optimise without inlining.
+    /// Who decides what is inlined: `default`; `none` to optimise without inlining; `jruby`, `hotspot`, `truffle`,
+    /// `llvm`, `v8` or `binaryen`; or the path of a `.wat` or `.wasm` policy module.
     "inline.policy" inline_policy: String = "default".into();
+    /// A policy as one expression, in the place of `default`, such as `calls > 20 && size < policy.limit`.
+    "inline.rule" inline_rule: String = String::new();
+    /// A file of decisions that overrule the policy and its limits, as `search` and `explain` write it.
+    "inline.decisions" inline_decisions: String = String::new();
     /// Calls a site must have seen before it is inlined.
     "inline.threshold" inline_threshold: u32 = 20;
     /// The largest callee that is inlined, in IR nodes.

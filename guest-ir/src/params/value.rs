@@ -61,9 +61,14 @@ macro_rules! choice {
             $($(#[$variant_doc])* $variant,)*
         }
 
+        impl $name {
+            /// The words that stand for its values.
+            pub const NAMES: &[&str] = &[$($text),*];
+        }
+
         impl $crate::params::ParamValue for $name {
             fn expected() -> String {
-                format!("one of {}", [$($text),*].join(", "))
+                format!("one of {}", Self::NAMES.join(", "))
             }
             fn parse(text: &str) -> Option<Self> {
                 match text {

@@ -8,7 +8,7 @@ use super::lower::{self, Counted, Entry, Exits, Plan};
 use super::sends::Specializer;
 use super::{Source, area, baseline, resume};
 use crate::analysis::{Cfg, Dominators, Loops, class_of};
-use crate::inline::{self, Call, Decision, Language, policy::Policy};
+use crate::inline::{self, Call, Decision, Language, policy::Decider};
 use crate::ir::{ClassId, FuncId, Function, Op, RubyOp};
 use crate::observer::{Observer, Stage, Step};
 use crate::params::Params;
@@ -74,7 +74,7 @@ impl Compiler {
         &mut self,
         request: &Request,
         params: &Params,
-        policy: &mut dyn Policy,
+        policy: Decider,
         oracle: &mut dyn Oracle,
         observer: &mut dyn Observer,
     ) -> Compiled {

@@ -60,7 +60,6 @@ impl<'a> Knowledge<'a> {
     }
 
     fn ask(&mut self, query: Query) -> Answer {
-        #[allow(irrefutable_let_patterns)]
         let service::Answer::Ruby(answer) = self.oracle.ask(service::Query::Ruby(query)) else {
             unreachable!("a question about Ruby is answered in kind")
         };

@@ -141,7 +141,7 @@ impl<'a> Specializer<'a> {
         let rest = if let Some(class) = class_of(host, call.operands(host)[0]) {
             receivers = vec![(class, total)];
             Rest::Impossible
-        } else if other > 0 || Reason::at_most(Limit::MaxTargets, limit, receivers.len() as u32).is_err() {
+        } else if other > 0 || receivers.len() as u32 > limit {
             receivers.retain(|&(_, calls)| calls * RAREST_WORTH_A_GUARD >= total);
             receivers.truncate(limit as usize);
             Rest::Fallback(total - receivers.iter().map(|&(_, calls)| calls).sum::<u64>())

@@ -58,11 +58,12 @@ thread_local! {
     static STATE: RefCell<Option<(Service, Channel)>> = const { RefCell::new(None) };
 }
 
-/// Takes the waiting message as the parameters, which the host has checked.
+/// Takes the waiting message as the parameters and the policy, which the host has checked.
 #[unsafe(no_mangle)]
 extern "C" fn configure() {
     let mut channel = Channel(Vec::with_capacity(BUFFER_BYTES));
-    STATE.set(Service::new(channel.receive()).map(|service| (service, channel)));
+    let (params, policy) = channel.receive();
+    STATE.set(Some((Service::new(params, policy), channel)));
 }
 
 /// Takes the waiting message as a request, and responds.

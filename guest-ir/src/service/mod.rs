@@ -7,9 +7,12 @@ mod allocator;
 #[cfg(target_arch = "wasm32")]
 mod guest;
 
+use std::cell::RefCell;
+
 use serde::{Deserialize, Serialize};
 
-use crate::inline::policy::{self, Policy};
+use crate::inline::policy::{Decider, Question, Reply, Setup};
+use crate::ir::FuncId;
 use crate::observer::Observer;
 use crate::params::Params;
 use crate::{aot, ruby};
@@ -38,6 +41,8 @@ pub enum Response {
 pub enum Query {
     /// About a Ruby program.
     Ruby(ruby::Query),
+    /// About what to inline.
+    Policy(Question),
 }
 
 /// The answer to the query of the same name.
@@ -45,25 +50,39 @@ pub enum Query {
 pub enum Answer {
     /// About a Ruby program.
     Ruby(ruby::Answer),
+    /// About what to inline.
+    Policy(Reply),
 }
 
 /// Knows the program that is being compiled.
 pub trait Oracle {
     /// Answers a question.
     fn ask(&mut self, query: Query) -> Answer;
+
+    /// What a decisions file calls `function`: the same in every run, and different for each function.
+    fn name(&self, function: FuncId) -> String {
+        function.to_string()
+    }
+}
+
+/// Lets the language and the policy take turns with one oracle.
+impl Oracle for &RefCell<&mut dyn Oracle> {
+    fn ask(&mut self, query: Query) -> Answer {
+        self.borrow_mut().ask(query)
+    }
 }
 
 /// The compiler of one run. It keeps what it has learnt from one request to the next.
 pub struct Service {
     params: Params,
-    policy: Box<dyn Policy>,
+    policy: Setup,
     ruby: ruby::Compiler,
 }
 
 impl Service {
-    /// A compiler with these settings; `None` if they name no policy.
-    pub fn new(params: Params) -> Option<Self> {
-        Some(Service { policy: policy::named(&params)?, params, ruby: ruby::Compiler::default() })
+    /// A compiler with these settings.
+    pub fn new(params: Params, policy: Setup) -> Self {
+        Service { params, policy, ruby: ruby::Compiler::default() }
     }
 
     /// Does what `request` asks.
@@ -73,17 +92,19 @@ impl Service {
         oracle: &mut dyn Oracle,
         observer: &mut dyn Observer,
     ) -> Response {
-        match request {
-            Request::Ruby(request) => Response::Ruby(self.ruby.compile(
-                &request,
-                &self.params,
-                self.policy.as_mut(),
-                oracle,
-                observer,
-            )),
-            Request::Module(request) => {
-                Response::Module(aot::compile(*request, &self.params, self.policy.as_mut(), observer))
+        let oracle = RefCell::new(oracle);
+        let ask = |question| match oracle.borrow_mut().ask(Query::Policy(question)) {
+            Answer::Policy(reply) => reply,
+            _ => unreachable!("a question about the policy is answered in kind"),
+        };
+        let (params, policy) = (&self.params, Decider::new(&self.policy, &ask));
+        let response = match request {
+            Request::Ruby(request) => {
+                Response::Ruby(self.ruby.compile(&request, params, policy, &mut &oracle, observer))
             }
-        }
+            Request::Module(request) => Response::Module(aot::compile(*request, params, policy, observer)),
+        };
+        ask(Question::Compared(self.policy.limits()));
+        response
     }
 }

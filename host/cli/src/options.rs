@@ -55,7 +55,9 @@ impl ProgramOptions {
 
     /// The same, for a command with `NAME=VALUE` defaults of its own, which `--set` overrides.
     pub fn job_with_defaults(&self, defaults: &[&str]) -> anyhow::Result<Job> {
-        self.job_without_settings().with(defaults)?.with(&self.settings)
+        let job = self.job_without_settings().with(defaults)?.with(&self.settings)?;
+        job.ignored_parameters().iter().try_for_each(crate::output::warn)?;
+        Ok(job)
     }
 
     /// The program and its inputs, with default parameters.

@@ -17,6 +17,11 @@ pub fn note(line: impl AsRef<str>) -> anyhow::Result<()> {
     Ok(writeln!(io::stderr(), "{}", line.as_ref())?)
 }
 
+/// Writes a warning to standard error.
+pub fn warn(line: impl AsRef<str>) -> anyhow::Result<()> {
+    note(format!("warning: {}", line.as_ref()))
+}
+
 /// Writes to the file that `-o` named, or else to standard output.
 pub fn write(file: Option<&Path>, bytes: impl AsRef<[u8]>) -> anyhow::Result<()> {
     match file {

@@ -30,6 +30,13 @@ impl Job {
 
     fn named_files(&mut self) -> impl Iterator<Item = &mut String> {
         let is_cpu_file = self.target != WASM && built_in_cpu(&self.target).is_none();
-        [(&mut self.target, is_cpu_file)].into_iter().filter_map(|(name, is_file)| is_file.then_some(name))
+        let is_module = crate::policy::is_module(&self.params.inline_policy);
+        let has_decisions = !self.params.inline_decisions.is_empty();
+        let names = [
+            (&mut self.target, is_cpu_file),
+            (&mut self.params.inline_policy, is_module),
+            (&mut self.params.inline_decisions, has_decisions),
+        ];
+        names.into_iter().filter_map(|(name, is_file)| is_file.then_some(name))
     }
 }

@@ -8,14 +8,15 @@ mod inputs;
 mod job;
 pub mod machine;
 mod outcome;
+pub mod policy;
 mod settings;
 pub mod trace;
 
 pub use capture::{Captured, MAX_CAPTURED_BYTES, SharedBuffer, capture};
 pub use inputs::built_in_cpu;
 pub use job::{Job, Streams};
-pub use outcome::{Metrics, Outcome, Span, Status};
-pub use settings::{did_you_mean, split_setting};
+pub use outcome::{Metrics, Outcome, Status};
+pub use settings::{did_you_mean, explain_toml, split_setting};
 
 /// Runs `job`. An error is inlab's own, such as unreadable input; how the program fared is in the outcome.
 pub fn run(job: &Job, streams: Streams) -> anyhow::Result<Outcome> {

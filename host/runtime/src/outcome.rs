@@ -1,10 +1,9 @@
 //! What a run gives: how it ended and what it cost.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use crate::machine::Stop;
+use crate::policy::Sensitivity;
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,26 +68,9 @@ pub struct Outcome {
     /// Whether the profile came from a training run on the measured input, which flatters the result.
     #[serde(default)]
     pub self_trained: bool,
-    /// For each parameter that the compiler only compared against, the values that would give this same outcome.
-    pub spans: BTreeMap<String, Span>,
-}
-
-/// The values of a parameter for which none of a run's comparisons would come out differently.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Span {
-    /// The least.
-    pub low: i64,
-    /// The greatest.
-    pub high: i64,
-    /// The call sites whose comparison would flip just below `low`.
-    pub sites: Vec<String>,
-}
-
-impl Span {
-    /// Whether `value` is one of them.
-    pub fn contains(&self, value: i64) -> bool {
-        (self.low..=self.high).contains(&value)
-    }
+    /// Which settings would have given another outcome.
+    #[serde(default)]
+    pub sensitivity: Sensitivity,
 }
 
 impl Outcome {
@@ -102,7 +84,14 @@ impl Outcome {
             Err(Stop::Failed(message, code)) => (Status::Error, Some(message), code),
             Err(Stop::Internal(error)) => return Err(error),
         };
-        Ok(Outcome { status, message, exit_code, metrics, self_trained: false, spans: BTreeMap::new() })
+        Ok(Outcome {
+            status,
+            message,
+            exit_code,
+            metrics,
+            self_trained: false,
+            sensitivity: Sensitivity::default(),
+        })
     }
 }
 

@@ -9,7 +9,7 @@ impl Job {
     /// Sets one parameter. `--set`, `--vary` and experiment files all come through here.
     pub fn set(&mut self, name: &str, value: &str) -> anyhow::Result<()> {
         match self.params.set(name, value) {
-            Ok(()) => Ok(()),
+            Ok(()) => crate::policy::check_setting(name, value),
             Err(SetError::Expected(expected)) => bail!("`{name}` must be {expected}, not `{value}`"),
             Err(SetError::Unknown) => {
                 let hint = did_you_mean(name, Params::describe().iter().map(|param| param.name));
@@ -48,4 +48,12 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
         Some((likeness, nearest)) if likeness >= 0.4 => format!("; did you mean `{nearest}`?"),
         _ => String::new(),
     }
+}
+
+/// Adds a suggestion to serde's "unknown field `a`, expected one of `b`, `c`".
+pub fn explain_toml(error: toml::de::Error) -> anyhow::Error {
+    let mut quoted = error.message().split('`').skip(1).step_by(2);
+    let unknown = quoted.next().filter(|_| error.message().starts_with("unknown "));
+    let hint = unknown.map(|name| did_you_mean(name, quoted)).unwrap_or_default();
+    anyhow::anyhow!("{}{hint}", error.to_string().trim_end())
 }

@@ -1,39 +1,100 @@
 //! Policies: each sees the features of a site and says whether to inline it, and why.
+//!
+//! To add one, write a file like `binaryen.rs` and give it a variant of [`BuiltIn`].
 
+mod binaryen;
+mod decider;
 mod default;
+mod features;
+mod hotspot;
+mod jruby;
+mod limits;
+mod llvm;
+mod rule;
+mod truffle;
+mod v8;
+
+pub use decider::{Choice, Decider, Question, Reply, Setup};
+pub(super) use default::priority as usual_priority;
+pub use features::{FEATURES, Feature};
+pub use limits::{Limits, Number, Setting};
+pub use rule::{Rule, RuleError};
 
 use super::{Approval, Features, Reason, SiteProfile};
-use crate::params::Params;
+use crate::params::choice;
 
 /// A rule for what to inline. The limits on depth, recursion and growth bind it, and are not its concern.
 pub trait Policy {
     /// Refuses a call on its profile alone, which spares preparing the callee.
-    fn screen(&mut self, _profile: &SiteProfile) -> Result<(), Reason> {
+    fn screen(&self, _profile: &SiteProfile, _limits: &mut Limits) -> Result<(), Reason> {
         Ok(())
     }
 
     /// Approves the call, or refuses it with a reason.
-    fn judge(&mut self, site: &Features) -> Result<Approval, Reason>;
+    fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason>;
+
+    /// The last word on an approved call. Calls come here best first, each with `growth` and `inlined` counting
+    /// those before it, so this is where a policy keeps a budget of its own.
+    fn admit(&self, _site: &Features, _limits: &mut Limits) -> Result<(), Reason> {
+        Ok(())
+    }
 }
 
-/// Optimise, but never inline.
+choice! {
+    /// The policies that come with inlab.
+    BuiltIn {
+        /// inlab's own.
+        Default = "default",
+        /// Optimise, but never inline.
+        None = "none",
+        /// After JRuby's inliner.
+        Jruby = "jruby",
+        /// After HotSpot's C2.
+        Hotspot = "hotspot",
+        /// After Truffle's language-agnostic inliner.
+        Truffle = "truffle",
+        /// After LLVM's inline cost analysis.
+        Llvm = "llvm",
+        /// After V8's inliner for Wasm.
+        V8 = "v8",
+        /// After Binaryen at -O3.
+        Binaryen = "binaryen",
+    }
+}
+
+impl BuiltIn {
+    fn parts(self) -> (&'static dyn Policy, &'static [Number]) {
+        match self {
+            BuiltIn::Default => (&default::HotAndSmall, &[]),
+            BuiltIn::None => (&Never, &[]),
+            BuiltIn::Jruby => (&jruby::Jruby, jruby::NUMBERS),
+            BuiltIn::Hotspot => (&hotspot::Hotspot, hotspot::NUMBERS),
+            BuiltIn::Truffle => (&truffle::Truffle, truffle::NUMBERS),
+            BuiltIn::Llvm => (&llvm::Llvm, llvm::NUMBERS),
+            BuiltIn::V8 => (&v8::V8, v8::NUMBERS),
+            BuiltIn::Binaryen => (&binaryen::Binaryen, binaryen::NUMBERS),
+        }
+    }
+
+    /// Its own numbers.
+    pub fn numbers(self) -> &'static [Number] {
+        self.parts().1
+    }
+
+    /// Whether `inline.threshold` and `inline.max_size` are among what it compares against.
+    pub fn uses_threshold_and_size(self) -> bool {
+        matches!(self, BuiltIn::Default | BuiltIn::Jruby)
+    }
+}
+
 struct Never;
 
 impl Policy for Never {
-    fn screen(&mut self, _: &SiteProfile) -> Result<(), Reason> {
+    fn screen(&self, _: &SiteProfile, _: &mut Limits) -> Result<(), Reason> {
         Err(Reason::NeverInline)
     }
 
-    fn judge(&mut self, _: &Features) -> Result<Approval, Reason> {
+    fn judge(&self, _: &Features, _: &mut Limits) -> Result<Approval, Reason> {
         Err(Reason::NeverInline)
-    }
-}
-
-/// The policy that `inline.policy` names, if there is one.
-pub fn named(params: &Params) -> Option<Box<dyn Policy>> {
-    match params.inline_policy.as_str() {
-        "default" => Some(Box::new(default::HotAndSmall::new(params))),
-        "none" => Some(Box::new(Never)),
-        _ => None,
     }
 }

@@ -39,8 +39,14 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     if let Some(message) = &outcome.message {
         output::note(message)?;
     }
+    if let [first, rest @ ..] = &outcome.sensitivity.unmet[..] {
+        let count = rest.len() + 1;
+        output::warn(format!(
+            "the compiler never met {count} of the sites in inline.decisions, such as {first}"
+        ))?;
+    }
     if !options.quiet {
-        output::note(summary(&outcome.metrics))?;
+        output::note(summary(&outcome.metrics) + if outcome.self_trained { "; self-trained" } else { "" })?;
     }
     // Like a POSIX shell, keep the low byte of the program's status.
     Ok(ExitCode::from(if outcome.status == Status::Limit { OWN_ERROR } else { outcome.exit_code as u8 }))
@@ -67,6 +73,7 @@ fn write_stats(file: &Path, result: &anyhow::Result<Outcome>) -> anyhow::Result<
     for (name, value) in metrics.columns() {
         stats[name] = json!(value);
     }
+    stats["self_trained"] = json!(result.as_ref().is_ok_and(|outcome| outcome.self_trained));
     output::write(Some(file), format!("{stats:#}\n"))
 }
 

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use inlab_lab::experiment::{Settings, Variables, Workload};
 use inlab_lab::{Experiment, Findings, Shard, Stored, Sweep, Table, shell_word};
 
@@ -148,6 +148,7 @@ impl ExperimentOptions {
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let sweep = options.experiment.sweep()?;
+    sweep.ignored_parameters()?.iter().try_for_each(output::warn)?;
     let progress = progress::bar();
     let running = inlab_lab::Options { skip: !options.no_skip, ..options.running.with(&progress) };
     let usual_folder = sweep.experiment().default_folder();
@@ -176,11 +177,8 @@ pub fn publish(
     jobs: Option<NonZeroUsize>,
     note: &str,
 ) -> anyhow::Result<ExitCode> {
-    if let Some(refusal) = &findings.refusal {
-        bail!("{refusal}");
-    }
     for warning in findings.write(folder, jobs)? {
-        output::note(format!("warning: {warning}"))?;
+        output::warn(warning)?;
     }
     let failures = &findings.failures;
     for row in failures.rows.iter().take(MAX_PRINTED_ROWS) {

@@ -30,6 +30,7 @@ pub struct Options {
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let sweep = options.experiment.sweep()?;
+    sweep.ignored_parameters()?.iter().try_for_each(output::warn)?;
     let (table, failures) = sweep.time(options.repeat, &progress::bar())?;
     let file = options.out.unwrap_or_else(|| sweep.experiment().default_folder()).join(TIMINGS_FILE);
     write_atomically(&file, &table.to_csv())?;

@@ -64,6 +64,19 @@ pub fn read(source: &[u8], path: Option<&Path>) -> Result<Lifted, Error> {
     }
     Validator::new_with_features(WasmFeatures::default() | WasmFeatures::LEGACY_EXCEPTIONS)
         .validate_all(&bytes)?;
-    let lifted = sections::read(&bytes)?;
+    let mut lifted = sections::read(&bytes)?;
+    number_namesakes(&mut lifted.module);
     Ok(Lifted { bytes: bytes.into_owned(), ..lifted })
+}
+
+/// Instances of a generic function share a name, and a file of decisions must tell them apart.
+fn number_namesakes(module: &mut Module) {
+    let mut seen = rustc_hash::FxHashMap::<String, u32>::default();
+    for function in module.functions.values_mut() {
+        let count = seen.entry(function.name.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            function.name += &format!("#{count}");
+        }
+    }
 }

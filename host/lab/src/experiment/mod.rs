@@ -6,8 +6,8 @@ mod values;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, bail, ensure};
-use inlab_runtime::did_you_mean;
+use anyhow::{Context, bail, ensure};
+use inlab_runtime::{did_you_mean, explain_toml};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use points::{Point, is_argument, steers_inlining};
@@ -113,8 +113,8 @@ impl Experiment {
 
     fn parse(text: &str) -> anyhow::Result<Experiment> {
         // The version comes first: a later format may have keys that this one would call misspelt.
-        match text.parse::<toml::Table>().map_err(explain)?.get("version") {
-            Some(toml::Value::Integer(VERSION)) => toml::from_str(text).map_err(explain),
+        match text.parse::<toml::Table>().map_err(explain_toml)?.get("version") {
+            Some(toml::Value::Integer(VERSION)) => toml::from_str(text).map_err(explain_toml),
             Some(other) => bail!("this inlab reads experiments of version {VERSION}, not {other}"),
             None => bail!("an experiment starts with `version = {VERSION}`"),
         }
@@ -218,12 +218,4 @@ fn ensure_unique<'a>(what: &str, names: impl Iterator<Item = &'a str>) -> anyhow
         ensure!(seen.insert(name), "the {what} `{name}` occurs twice; each needs a name of its own");
     }
     Ok(())
-}
-
-/// Adds a suggestion to serde's "unknown field `a`, expected one of `b`, `c`".
-fn explain(error: toml::de::Error) -> anyhow::Error {
-    let mut quoted = error.message().split('`').skip(1).step_by(2);
-    let unknown = quoted.next().filter(|_| error.message().starts_with("unknown "));
-    let hint = unknown.map(|name| did_you_mean(name, quoted)).unwrap_or_default();
-    anyhow!("{}{hint}", error.to_string().trim_end())
 }

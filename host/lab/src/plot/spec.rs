@@ -121,5 +121,8 @@ pub(crate) fn usual_plots(results: &Results, baseline: Option<&str>) -> Vec<Plot
     if varies("config") || variables.iter().any(|&column| !is_argument(&table.columns[column])) {
         plots.push(PlotSpec { name: "frontier".into(), ..plot("code_bytes", &[COST]) });
     }
+    // With `compiler=native` or `fuel.model=off`, say, some metrics have no values.
+    let is_measured = |name: &String| table.rows.iter().any(|row| results.value(row, name).is_some());
+    plots.retain(|plot| plot.y.0.iter().all(is_measured));
     plots
 }

@@ -23,6 +23,11 @@ pub(crate) fn sweep_page(findings: &Findings, figures: &[(&Figure, &str)]) -> St
         _ => format!("{points} points, with {failed} failures, which are listed below."),
     });
 
+    if !findings.self_trained.is_empty() {
+        let names = findings.self_trained.join(", ");
+        page.paragraph(&format!("Self-trained, that is, profiled on the input that was measured: {names}."));
+    }
+
     page.heading("Best settings");
     summary.tables.iter().for_each(|(caption, table)| page.table(caption, table));
     if !summary.left_out.is_empty() {

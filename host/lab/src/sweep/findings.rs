@@ -13,7 +13,7 @@ use crate::experiment::{Experiment, Point};
 use crate::plot::{Figure, usual_plots};
 use crate::report::{self, Summary};
 use crate::results::{NO_INLINING_FILE, RESULTS_FILE, Results};
-use crate::table::Table;
+use crate::table::{Table, distinct};
 use crate::{files, workers};
 
 const STEPS_FILE: &str = "steps.csv";
@@ -31,8 +31,8 @@ pub struct Findings {
     pub steps: Table,
     /// How many points were really run; the others came from the cache or were skipped.
     pub runs: usize,
-    /// If inlab refused every point, as it does a program with a syntax error: why it refused the first.
-    pub refusal: Option<String>,
+    /// The workloads whose profile came from the very input that was measured.
+    pub self_trained: Vec<String>,
 }
 
 /// A table with the columns of the results of `experiment`, and no rows.
@@ -66,13 +66,15 @@ impl Findings {
                 failures.rows.push([experiment.cells(point), vec![run.status.to_string(), message]].concat());
             }
         }
-        let is_refused = measurements.iter().all(|run| run.is_own_error);
+        let self_trained = points.iter().zip(measurements).filter(|(_, run)| run.self_trained);
+        let self_trained =
+            distinct(self_trained.map(|(point, _)| experiment.workloads[point.workload].name.clone()));
         Findings {
             results: Results { table, no_inlining, fuel_model: manifest.fuel_model() },
             failures,
             steps: steps(experiment, &points, measurements),
             runs,
-            refusal: measurements.first().filter(|_| is_refused).and_then(|run| run.message.clone()),
+            self_trained,
             manifest,
         }
     }
@@ -144,8 +146,13 @@ fn steps(experiment: &Experiment, points: &[Point], measurements: &[Arc<Measurem
                 let cost =
                     |run: &Measurement| run.metrics.cycles.or(run.metrics.fuel).map(|cost| cost.to_string());
                 let (before, after) = (cost(before).unwrap_or_default(), cost(run).unwrap_or_default());
-                let cells =
-                    vec![variable.name.clone(), span.low.to_string(), before, after, span.sites.join("; ")];
+                let cells = vec![
+                    variable.name.clone(),
+                    span.low.to_string(),
+                    before,
+                    after,
+                    [&below.freed_above[..], &span.freed_below].concat().join("; "),
+                ];
                 (below.high.checked_add(1) == Some(span.low)).then_some(cells)
             };
             table.rows.extend(step().map(|cells| [experiment.cells(point), cells].concat()));

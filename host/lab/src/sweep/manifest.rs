@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use inlab_guest_ir::params::Params;
+use inlab_runtime::compiler::MODULE;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -51,7 +52,7 @@ impl Manifest {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
             command: command.into(),
-            compiler_module: None,
+            compiler_module: Some(MODULE).filter(|module| !module.is_empty()).map(files::hash),
             cpus: experiment.targets.0.iter().filter_map(cpu).collect(),
             inputs: hashes.iter().map(|(path, hash)| (relative(path), hash.clone())).collect(),
             parameters: defaults.chain(experiment.set.0.iter().cloned()).collect(),

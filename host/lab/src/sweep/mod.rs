@@ -13,7 +13,7 @@ mod timing;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use inlab_runtime::Job;
 
 pub use findings::Findings;
@@ -24,8 +24,9 @@ pub(crate) use runner::{Measurement, Runner};
 pub use shard::{Part, Shard, merge};
 pub use timing::TIMINGS_FILE;
 
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, Point};
 use crate::files;
+use crate::table::distinct;
 
 /// An experiment that has been checked and is ready to run.
 #[derive(Clone, Debug)]
@@ -57,9 +58,32 @@ impl Sweep {
         &self.experiment
     }
 
+    /// One line for each parameter that is set or varied where the policy ignores it.
+    pub fn ignored_parameters(&self) -> anyhow::Result<Vec<String>> {
+        // Two values of a variable tell as much as a thousand: at least one is not the default.
+        let is_telling = |point: &&Point| {
+            let mut values = self.experiment.variables().zip(&point.values);
+            point.inlines
+                && values.all(|(variable, value)| {
+                    value.is_none_or(|index| index < 2)
+                        || ["inline.policy", "inline.rule"].contains(&variable.name.as_str())
+                })
+        };
+        let points = self.experiment.points();
+        let jobs = points.iter().filter(is_telling).map(|point| self.experiment.job(point));
+        let jobs = jobs.collect::<anyhow::Result<Vec<Job>>>()?;
+        Ok(distinct(jobs.iter().flat_map(Job::ignored_parameters)))
+    }
+
     /// Runs every point. A point that fails is a row with a status; an error means that none could run.
     pub fn run(&self, options: &Options) -> anyhow::Result<Findings> {
         let (manifest, measurements, runs) = self.measure(|total| (0..total).collect(), options)?;
+        // If inlab cannot even read the program, earlier results are worth more than a table of errors.
+        if measurements.iter().all(|run| run.is_own_error) {
+            let job = self.experiment.job(&self.experiment.points()[0])?;
+            let plain = Measurement::take(&runner::reference_job(&job));
+            ensure!(!plain.is_own_error, "{}", plain.message.unwrap_or_default());
+        }
         Ok(Findings::new(manifest, &measurements, runs))
     }
 

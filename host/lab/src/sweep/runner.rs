@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use inlab_guest_ir::params::Params;
-use inlab_runtime::{Job, Metrics, Span, Status};
+use inlab_runtime::policy::Span;
+use inlab_runtime::{Job, Metrics, Status};
 use serde::{Deserialize, Serialize};
 
 use super::cache::{self, Cache};
@@ -45,6 +46,7 @@ pub(crate) struct Measurement {
     pub spans: BTreeMap<String, Span>,
     /// Whether inlab refused the job or broke, rather than the program.
     pub is_own_error: bool,
+    pub self_trained: bool,
     exit_code: i32,
     output_hash: String,
 }
@@ -58,8 +60,9 @@ impl Measurement {
                     status: run.outcome.status,
                     message: run.outcome.message,
                     metrics: run.outcome.metrics,
-                    spans: run.outcome.spans,
+                    spans: run.outcome.sensitivity.spans,
                     is_own_error: false,
+                    self_trained: run.outcome.self_trained,
                     exit_code: run.outcome.exit_code,
                     output_hash: files::hash(run.stdout),
                 };
@@ -82,6 +85,7 @@ impl Measurement {
             metrics,
             spans,
             is_own_error: false,
+            self_trained: false,
             exit_code: 0,
             output_hash,
         }

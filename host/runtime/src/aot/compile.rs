@@ -8,7 +8,7 @@ use inlab_emit::wasm;
 use inlab_frontend::wasm::Original;
 use inlab_guest_ir::analysis::CallGraph;
 use inlab_guest_ir::aot::{self, CompiledFunction, Profile, worth};
-use inlab_guest_ir::inline::Decision;
+use inlab_guest_ir::inline::{Decision, Reason};
 use inlab_guest_ir::ir::{Body, FuncId, Function, Module};
 use inlab_guest_ir::params::Params;
 use inlab_guest_ir::passes::edit::Flow;
@@ -18,6 +18,7 @@ use super::Program;
 use super::record::{FunctionRecord, Recorders};
 use crate::compiler::Compiler;
 use crate::machine::{self, Exposure, Host, Process, Stop, WasmProcess};
+use crate::policy::Sensitivity;
 use crate::trace::{Detail, Trace};
 
 /// `inline.module_growth` allows at least this many bytes, so that it does not stifle a tiny module.
@@ -49,14 +50,20 @@ pub struct Compiled<'p> {
     pub wasm: Vec<u8>,
     /// The fuel that the compiler used, if it is metered.
     pub fuel: Option<u64>,
+    /// Which settings would have given other code.
+    pub sensitivity: Sensitivity,
 }
 
-/// The compiler is given the whole module, and has nothing to ask.
-struct NoQuestions;
+/// The compiler is given the whole module, and has nothing to ask about it.
+struct NoQuestions<'m>(&'m Module);
 
-impl Oracle for NoQuestions {
+impl Oracle for NoQuestions<'_> {
     fn ask(&mut self, query: Query) -> Answer {
         unreachable!("a module is compiled without asking {query:?}")
+    }
+
+    fn name(&self, function: FuncId) -> String {
+        self.0.functions[function].name.clone()
     }
 }
 
@@ -103,7 +110,8 @@ impl Program {
             (_, None) => LEAST_GUESSED_WORTH,
         };
         loop {
-            let Response::Module(response) = compiler.handle(request(least_worth), &mut NoQuestions, None)?
+            let Response::Module(response) =
+                compiler.handle(request(least_worth), &mut NoQuestions(&self.module), None)?
             else {
                 bail!("the compiler gave no module");
             };
@@ -116,12 +124,17 @@ impl Program {
                     if detail >= Detail::Stages {
                         Compiler::new(params)?.handle(
                             request(least_worth),
-                            &mut NoQuestions,
+                            &mut NoQuestions(&self.module),
                             Some(&mut recorders),
                         )?;
                     }
                     let trace = recorders.finish(&compiled.module, &self.name, &compiled.functions);
-                    return Ok(Compiled { trace, fuel: compiler.fuel(), ..compiled });
+                    return Ok(Compiled {
+                        trace,
+                        fuel: compiler.fuel(),
+                        sensitivity: compiler.sensitivity(),
+                        ..compiled
+                    });
                 }
             }
         }
@@ -187,8 +200,8 @@ fn improves(new: &wasm::Body, old: &Function, original: &Original, runs: bool) -
 
 impl<'p> Compiled<'p> {
     fn new(program: &'p Program, module: Module, wasm: Vec<u8>) -> Self {
-        let (functions, trace, removed) = Default::default();
-        Compiled { program, module, functions, trace, removed, improved: 0, wasm, fuel: None }
+        let (functions, trace, removed, sensitivity) = Default::default();
+        Compiled { program, module, functions, trace, removed, improved: 0, wasm, fuel: None, sensitivity }
     }
 
     fn inlines(&self) -> impl Iterator<Item = &Decision> {
@@ -211,6 +224,7 @@ impl<'p> Compiled<'p> {
         const BYTES_PER_NODE: u64 = 3;
         let mut inlines: Vec<_> = self
             .inlines()
+            .filter(|decision| decision.reason != Reason::Forced)
             .map(|decision| (worth(&decision.features), decision.features.callee.size))
             .collect();
         inlines.sort_by(|a, b| a.0.total_cmp(&b.0));

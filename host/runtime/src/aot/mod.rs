@@ -45,5 +45,5 @@ pub(crate) fn run(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result
     };
     let self_trained = trained
         .is_some_and(|(_, training)| matches!(training, Training::Ran { on_measured_input: true, .. }));
-    Ok((Outcome { metrics, self_trained, ..outcome }, compiled.trace))
+    Ok((Outcome { metrics, self_trained, sensitivity: compiled.sensitivity, ..outcome }, compiled.trace))
 }

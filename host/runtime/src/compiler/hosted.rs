@@ -4,6 +4,7 @@ use std::ptr::NonNull;
 use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow};
+use inlab_guest_ir::inline::policy::Setup;
 use inlab_guest_ir::params::{FuelModel, Params};
 use inlab_guest_ir::service::{Oracle, Request, Response};
 use wasmtime::{Caller, Engine, InstancePre, Linker, Memory, Module, Store, TypedFunc};
@@ -32,13 +33,14 @@ struct Exchange {
 }
 
 impl Hosted {
-    pub fn new(params: &Params) -> Result<Self> {
-        Self::instantiate(params).map_err(|error| anyhow!("the hosted compiler did not start: {error:#}"))
+    pub fn new(params: &Params, policy: &Setup) -> Result<Self> {
+        Self::instantiate(params, policy)
+            .map_err(|error| anyhow!("the hosted compiler did not start: {error:#}"))
     }
 
-    fn instantiate(params: &Params) -> wasmtime::Result<Self> {
+    fn instantiate(params: &Params, policy: &Setup) -> wasmtime::Result<Self> {
         let prepared = prepared(params.fuel_model);
-        let message = postcard::to_allocvec(params)?;
+        let message = postcard::to_allocvec(&(params, policy))?;
         let mut store = Store::new(prepared.module().engine(), Exchange { message, ..Exchange::default() });
         // An unmetered store refuses fuel.
         store.set_fuel(u64::MAX).ok();

@@ -2,7 +2,7 @@
 
 mod hosted;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use inlab_guest_ir::observer::Observer;
 use inlab_guest_ir::params::{CompilerKind, Params};
 use inlab_guest_ir::service::{Oracle, Request, Response, Service};
@@ -10,20 +10,26 @@ use inlab_guest_ir::service::{Oracle, Request, Response, Service};
 use hosted::Hosted;
 pub use hosted::MODULE;
 
+use crate::policy::{Adviser, Chosen, Sensitivity};
+
 /// A fresh compiler for one run.
 pub struct Compiler {
     /// It serves `compiler=native`, and observers, which the hosted compiler must not pay for.
-    native: Service,
-    hosted: Option<Hosted>,
+    native: (Service, Adviser),
+    hosted: Option<(Hosted, Adviser)>,
 }
 
 impl Compiler {
     /// Starts the compiler that `params` asks for.
     pub fn new(params: &Params) -> Result<Self> {
-        let native = Service::new(params.clone())
-            .with_context(|| format!("inline.policy: there is no policy called {}", params.inline_policy))?;
+        let chosen = Chosen::load(params)?;
+        let (plain, policy) = chosen.for_compiler(params);
         let is_hosted = params.compiler == CompilerKind::Hosted && !MODULE.is_empty();
-        Ok(Compiler { native, hosted: is_hosted.then(|| Hosted::new(params)).transpose()? })
+        let hosted = is_hosted.then(|| anyhow::Ok((Hosted::new(&plain, &policy)?, chosen.adviser(params)?)));
+        Ok(Compiler {
+            hosted: hosted.transpose()?,
+            native: (Service::new(plain, policy), chosen.adviser(params)?),
+        })
     }
 
     /// Does what `request` asks. An observer sees the steps of a second, native compilation of the same code.
@@ -33,19 +39,28 @@ impl Compiler {
         oracle: &mut dyn Oracle,
         observer: Option<&mut dyn Observer>,
     ) -> Result<Response> {
-        let Some(hosted) = &mut self.hosted else {
-            return Ok(self.native.handle(request, oracle, observer.unwrap_or(&mut ())));
+        let (native, native_adviser) = &mut self.native;
+        let Some((hosted, adviser)) = &mut self.hosted else {
+            return native_adviser
+                .attend(oracle, |oracle| Ok(native.handle(request, oracle, observer.unwrap_or(&mut ()))));
         };
-        let response = hosted.handle(&request, oracle)?;
+        let response = adviser.attend(oracle, |oracle| hosted.handle(&request, oracle))?;
         if let Some(observer) = observer {
-            let observed = self.native.handle(request, oracle, observer);
+            let observed =
+                native_adviser.attend(oracle, |oracle| Ok(native.handle(request, oracle, observer)))?;
             ensure!(observed == response, "the hosted and the native compiler gave different code");
         }
         Ok(response)
     }
 
-    /// The fuel used so far, if the compiler is metered.
+    /// The fuel used so far, a policy module's included, if the compiler is metered.
     pub fn fuel(&self) -> Option<u64> {
-        self.hosted.as_ref().and_then(Hosted::fuel)
+        let (hosted, adviser) = self.hosted.as_ref()?;
+        Some(hosted.fuel()? + adviser.fuel())
+    }
+
+    /// Which settings would have changed anything so far.
+    pub fn sensitivity(&self) -> Sensitivity {
+        self.hosted.as_ref().map_or(&self.native.1, |(_, adviser)| adviser).sensitivity()
     }
 }

@@ -1,0 +1,47 @@
+//! The features of a site by name, as rules, policy modules and `inlab search` see them.
+//!
+//! This is version 1 of a public interface: features may be added, but none may change its name or meaning.
+
+use crate::inline::Features;
+
+/// One feature. Yes and no are 1 and 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Feature {
+    /// Its name.
+    pub name: &'static str,
+    /// What it means.
+    pub help: &'static str,
+    /// Reads it.
+    pub of: fn(&Features) -> f64,
+}
+
+const fn feature(name: &'static str, of: fn(&Features) -> f64, help: &'static str) -> Feature {
+    Feature { name, help, of }
+}
+
+/// Every feature.
+#[rustfmt::skip]
+pub const FEATURES: &[Feature] = &[
+    feature("calls", |s| s.profile.calls as f64, "Calls that the site has seen; at a `yield`, runs of the block"),
+    feature("block_runs", |s| s.profile.block_runs as f64, "Runs of the literal block that the site passes"),
+    feature("passes_block", |s| s.profile.block.is_some().into(), "Whether the site passes a literal block"),
+    feature("targets", |s| s.profile.targets.into(), "How many different targets the site has had"),
+    feature("share", |s| s.profile.share.into(), "The fraction of the site's calls that went to this target"),
+    feature("frequency", |s| s.frequency.into(), "Runs of the site per entry of the function being compiled"),
+    feature("loop_depth", |s| s.loop_depth.into(), "How many loops enclose the site, inlined ones included"),
+    feature("arguments", |s| s.arguments.into(), "How many operands the call has"),
+    feature("constant_arguments", |s| s.constant_arguments.into(), "How many of them are constants"),
+    feature("size", |s| s.callee.size.into(), "The callee's size in IR nodes"),
+    feature("callee_blocks", |s| s.callee.blocks.into(), "How many basic blocks the callee has"),
+    feature("callee_calls", |s| s.callee.calls.into(), "How many call sites the callee has"),
+    feature("callee_entries", |s| s.callee.entries as f64, "How often the callee has been entered, from anywhere"),
+    feature("has_loop", |s| s.callee.has_loop.into(), "Whether the callee has a loop"),
+    feature("used_once", |s| s.callee.used_once.into(), "Whether this call is the callee's only use"),
+    feature("is_block", |s| s.callee.is_block.into(), "Whether the callee is a Ruby block"),
+    feature("is_core", |s| s.callee.is_core.into(), "Whether the callee is the Ruby version of a core method"),
+    feature("depth", |s| s.depth.into(), "How deep the callee would be inlined; 1 in the function's own code"),
+    feature("recursion", |s| s.recursion.into(), "How many of the enclosing frames are already the callee"),
+    feature("caller_size", |s| s.caller_size.into(), "The size of the function being compiled, before inlining"),
+    feature("growth", |s| s.growth.into(), "How many IR nodes that function has grown by so far"),
+    feature("inlined", |s| s.inlined.into(), "How many calls have been inlined into it so far"),
+];

@@ -1,0 +1,58 @@
+//! An approximation of LLVM's `InlineCost` at -O2 with a profile: a cost per instruction against a threshold that
+//! depends on how hot the site is.
+//!
+//! LLVM counts only what is left of the callee after simplifying it with the site's constants; here each constant
+//! argument earns a fixed discount. LLVM works bottom-up, and calls a site hot by its percentile in the whole
+//! profile, where this uses a count.
+
+use super::limits::numbers;
+use super::{Limits, Policy};
+use crate::inline::{Approval, Features, Reason};
+
+numbers! { Llvm:
+    /// The most cost at an ordinary site: 250 at -O3, 50 at -Os, 5 at -Oz.
+    Threshold "threshold" for "cost" = 225;
+    /// The most cost at a site that runs less than once in 50 entries of the function.
+    ColdThreshold "cold_threshold" for "cost" = 45;
+    /// The most cost at a site that runs 60 times or more per entry.
+    LocallyHotThreshold "locally_hot_threshold" for "cost" = 525;
+    /// The most cost at a hot site.
+    HotThreshold "hot_threshold" for "cost" = 3000;
+    /// The calls from which a site is hot; an estimate.
+    HotCalls "hot_calls" for "calls" = 1000;
+    /// The discount for each constant argument; an estimate.
+    ConstantBonus "constant_bonus" for "" = 15;
+    /// The discount for the only call of a function.
+    LastCallBonus "last_call_bonus" for "" = 15000;
+}
+
+const INSTRUCTION_COST: f64 = 5.0;
+const CALL_COST: f64 = 25.0;
+/// A callee of one block may cost half as much again.
+const SINGLE_BLOCK_BONUS: f64 = 1.5;
+
+pub(super) struct Llvm;
+
+impl Policy for Llvm {
+    fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
+        Reason::Recursive.refuse_if(site.recursion > 0)?;
+        let threshold = match site.frequency {
+            _ if limits.at_least(Own::HotCalls, site.profile.calls as f64).is_ok() => Own::HotThreshold,
+            60.0.. => Own::LocallyHotThreshold,
+            ..0.02 => Own::ColdThreshold,
+            _ => Own::Threshold,
+        };
+        let cost = cost(site, limits);
+        limits.at_most(threshold, cost)?;
+        Ok(Approval { priority: (1.0 / cost.max(1.0)) as f32, reason: Reason::Cheap })
+    }
+}
+
+fn cost(site: &Features, limits: &mut Limits) -> f64 {
+    let body = INSTRUCTION_COST * f64::from(site.callee.size) + CALL_COST * f64::from(site.callee.calls);
+    let call = INSTRUCTION_COST * f64::from(site.arguments + 1) + CALL_COST;
+    let constants = limits.read(Own::ConstantBonus) * f64::from(site.constant_arguments);
+    let last_call = if site.callee.used_once { limits.read(Own::LastCallBonus) } else { 0.0 };
+    let cost = body - call - constants - last_call;
+    if site.callee.blocks == 1 { cost / SINGLE_BLOCK_BONUS } else { cost }
+}

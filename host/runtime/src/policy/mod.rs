@@ -1,0 +1,165 @@
+//! The host's part in deciding what to inline: it finds the policy that the parameters name, runs policy modules
+//! and looks up forced decisions.
+
+mod adviser;
+mod decisions;
+mod module;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use inlab_guest_ir::inline::policy::{BuiltIn, Choice, FEATURES, Rule, RuleError, Setup};
+use inlab_guest_ir::params::{ParamValue, Params};
+
+pub(crate) use adviser::Adviser;
+pub use adviser::{Sensitivity, Span};
+pub use decisions::{Decisions, Otherwise, SiteName};
+use module::PolicyModule;
+
+use crate::{Job, did_you_mean};
+
+/// Whether `policy`, a value of `inline.policy`, is the path of a module.
+pub fn is_module(policy: &str) -> bool {
+    Path::new(policy).extension().is_some_and(|extension| extension == "wat" || extension == "wasm")
+}
+
+/// The policy and the forced decisions that some parameters name, loaded and checked.
+pub(crate) struct Chosen {
+    choice: Choice,
+    /// The policy's own numbers and their values. A module's are its own business.
+    numbers: Vec<(String, f64)>,
+    module: Option<PolicyModule>,
+    decisions: Option<Arc<Decisions>>,
+}
+
+impl Chosen {
+    pub fn load(params: &Params) -> Result<Self> {
+        let (name, set) = (&params.inline_policy, |name: &str| params.policy_numbers.get(name).copied());
+        let (choice, numbers, module) = match BuiltIn::parse(name) {
+            Some(BuiltIn::Default) if !params.inline_rule.is_empty() => {
+                let (rule, names) = parse_rule(&params.inline_rule)?;
+                let value = |name: String| {
+                    let value =
+                        set(&name).with_context(|| format!("inline.rule uses `{name}`, which is not set"))?;
+                    Ok((name, value))
+                };
+                (Choice::Rule(rule), names.into_iter().map(value).collect::<Result<_>>()?, None)
+            }
+            Some(built_in) => {
+                let numbers = built_in
+                    .numbers()
+                    .iter()
+                    .map(|own| (own.name.into(), set(own.name).unwrap_or(own.default)));
+                (Choice::BuiltIn(built_in), numbers.collect(), None)
+            }
+            None if is_module(name) => {
+                (Choice::Module, Vec::new(), Some(PolicyModule::load(Path::new(name), params)?))
+            }
+            None => return Err(unknown_policy(name)),
+        };
+        let file = Some(&params.inline_decisions).filter(|file| !file.is_empty());
+        let decisions = file.map(|file| Decisions::read(Path::new(file)).map(Arc::new)).transpose()?;
+        Ok(Chosen { choice, numbers, module, decisions })
+    }
+
+    /// What the compiler is told. Paths and texts stay here, since even their length would move its fuel.
+    pub fn for_compiler(&self, params: &Params) -> (Params, Setup) {
+        let values: Vec<f64> = self.numbers.iter().map(|&(_, value)| value).collect();
+        let plain = Params {
+            inline_policy: if self.module.is_some() { "module".into() } else { params.inline_policy.clone() },
+            inline_rule: String::new(),
+            inline_decisions: String::new(),
+            policy_numbers: Default::default(),
+            ..params.clone()
+        };
+        (plain, Setup::new(self.choice.clone(), &values, params))
+    }
+
+    /// Someone to answer one compiler's questions, with a fresh instance of the module.
+    pub fn adviser(&self, params: &Params) -> Result<Adviser> {
+        let instance = self.module.as_ref().map(|module| module.start(params)).transpose()?;
+        Ok(Adviser::new(
+            self.numbers.iter().map(|(name, _)| name.clone()).collect(),
+            instance,
+            self.decisions.clone(),
+        ))
+    }
+}
+
+/// Refuses a value of `inline.policy` or `inline.rule` that no other setting could make right.
+pub(crate) fn check_setting(name: &str, value: &str) -> Result<()> {
+    match name {
+        "inline.policy" if BuiltIn::parse(value).is_none() && !is_module(value) => Err(unknown_policy(value)),
+        "inline.rule" if !value.is_empty() => parse_rule(value).map(drop),
+        _ => Ok(()),
+    }
+}
+
+fn unknown_policy(name: &str) -> anyhow::Error {
+    let hint = did_you_mean(name, BuiltIn::NAMES.iter().copied());
+    anyhow!("`inline.policy` must be {}, or a .wat or .wasm file, not `{name}`{hint}", BuiltIn::expected())
+}
+
+fn parse_rule(text: &str) -> Result<(Rule, Vec<String>)> {
+    Rule::parse(text).or_else(|RuleError { column, expected, found }| {
+        let hint =
+            did_you_mean(&found, FEATURES.iter().map(|feature| feature.name).filter(|&name| name != found));
+        let found = if found.is_empty() { "the end".into() } else { format!("`{found}`") };
+        let shown: String = text.chars().skip(column.saturating_sub(60)).take(120).collect();
+        let (shown, caret) = (shown.replace(char::is_whitespace, " "), column.min(60));
+        bail!(
+            "inline.rule, column {column}: expected {expected}, found {found}{hint}\n  {shown}\n  {:>caret$}",
+            "^"
+        )
+    })
+}
+
+impl Job {
+    /// One line for each parameter that differs from its default but means nothing to the chosen policy.
+    pub fn ignored_parameters(&self) -> Vec<String> {
+        let (params, usual) = (&self.params, Params::default());
+        // What cannot be loaded is reported when the job runs.
+        let Ok(chosen) = Chosen::load(params) else { return Vec::new() };
+        let is_rule = matches!(chosen.choice, Choice::Rule(_));
+        let who =
+            if is_rule { "inline.rule".into() } else { format!("the policy `{}`", params.inline_policy) };
+        let mut lines = Vec::new();
+        if !is_rule && !params.inline_rule.is_empty() {
+            lines.push(format!("{who} ignores inline.rule"));
+        }
+        if !matches!(chosen.choice, Choice::BuiltIn(built_in) if built_in.uses_threshold_and_size()) {
+            if params.inline_threshold != usual.inline_threshold {
+                let is_ruby = !crate::aot::accepts(&self.file);
+                let but = if is_ruby { ", though it still times recompilation" } else { "" };
+                lines.push(format!("{who} ignores inline.threshold{but}"));
+            }
+            if params.inline_max_size != usual.inline_max_size {
+                lines.push(format!("{who} ignores inline.max_size"));
+            }
+        }
+        let of_module = chosen.module.iter().flat_map(PolicyModule::number_names);
+        let known: Vec<String> =
+            chosen.numbers.iter().map(|(name, _)| name.clone()).chain(of_module).collect();
+        for name in params.policy_numbers.keys().filter(|name| !known.contains(name)) {
+            let hint = did_you_mean(name.trim_start_matches("policy."), known.iter().map(String::as_str));
+            lines.push(format!("{who} ignores {name}{hint}"));
+        }
+        lines
+    }
+}
+
+/// The bytes of a file that may have at most `limit` of them.
+fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    ensure!(
+        read.with_context(|| format!("cannot read {}", path.display()))? as u64 <= limit,
+        "{} is larger than {} MiB",
+        path.display(),
+        limit >> 20
+    );
+    Ok(bytes.strip_prefix("\u{feff}".as_bytes()).map_or(bytes.clone(), Vec::from))
+}
