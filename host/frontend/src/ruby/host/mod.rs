@@ -1,3 +1,35 @@
-//! Host calls: the few things that Ruby code cannot do for itself.
+//! Host calls: the few things that Ruby code cannot do for itself. None allocates on the heap.
+//!
+//! They are numbered through two tables: first those about classes, then the library's.
 
 pub mod call;
+mod classes;
+mod float;
+mod library;
+
+use inlab_guest_ir::ir::RubyOp;
+
+use super::model::Model;
+use call::{Call, Halt, HostCall, Rep};
+
+/// How to make a host call: the instruction, its operands and its result.
+pub(super) type Signature = (RubyOp, &'static [Rep], Rep);
+
+pub(super) fn find(name: &str) -> Option<Signature> {
+    fn search<Run>(table: &[HostCall<Run>], first: usize, name: &str) -> Option<Signature> {
+        let (index, row) = table.iter().enumerate().find(|(_, row)| row.name == name)?;
+        Some((RubyOp::Host { call: (first + index) as u16, pure: row.pure }, row.params, row.result))
+    }
+    search(classes::CALLS, 0, name).or_else(|| search(library::CALLS, classes::CALLS.len(), name))
+}
+
+pub(super) fn run(model: &mut Model, number: u16, call: &mut Call) -> Result<u64, Halt> {
+    let Some(row) = classes::CALLS.get(usize::from(number)) else {
+        return (library::CALLS[usize::from(number) - classes::CALLS.len()].run)(call);
+    };
+    let value = (row.run)(model, call)?;
+    if model.statics.is_half_full() {
+        return Err(Halt::Limit("the program has made too many symbols and classes".into()));
+    }
+    Ok(value)
+}

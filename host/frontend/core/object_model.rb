@@ -1,0 +1,226 @@
+# Classes, modules, procs and structs, and what translated code needs in order to pass arguments.
+class Class
+  intrinsic def new(...)
+    object = Prim.allocate
+    object.initialize(...)
+    object
+  end
+
+  intrinsic def allocate = Prim.allocate
+  def superclass = Prim.superclass
+
+  # Tells the superclass about this class, the first time that its body is opened.
+  def __announce
+    superclass.inherited(self) unless @announced
+    @announced = true
+    self
+  end
+
+  private def inherited(_subclass) = nil
+end
+
+class Module
+  intrinsic def ===(object) = Prim.is_a?(object, self)
+  intrinsic def __instance?(object) = Prim.is_a?(object, self)
+
+  def name = Host.module_name(self)
+  def to_s = (name || "#<Class:0x0000000000000000>").__literal
+  alias inspect to_s
+
+  def <=(other) = Host.inherits(self, other) || (Host.inherits(other, self) ? false : nil)
+  def <(other) = equal?(other) ? false : self <= other
+  def >=(other) = other <= self
+  def >(other) = other < self
+  def include?(other) = !equal?(other) && Host.inherits(self, other)
+
+  def include(*modules)
+    while (last = modules.pop)
+      Host.include(self, last)
+      last.included(self)
+    end
+    self
+  end
+
+  def attr_reader(*names) = names.each { |name| Host.define_accessor(self, name.to_sym, false) }
+  def attr_writer(*names) = names.each { |name| Host.define_accessor(self, name.to_sym, true) }
+  def attr_accessor(*names) = attr_reader(*attr_writer(*names))
+  def alias_method(new, old) = Host.alias_method(self, new.to_sym, old.to_sym)
+
+  private
+
+  def included(_base) = nil
+  def extended(_base) = nil
+  def public(*names) = __set_visibility(names, :public)
+  def protected(*names) = __set_visibility(names, :protected)
+  def private(*names) = __set_visibility(names, :private)
+  def module_function(*names) = __set_visibility(names, :module_function)
+
+  def __set_visibility(names, visibility)
+    Core.outside_subset("`#{visibility}` with no names, inside a method or block, is not supported") if names.empty?
+    names.flatten.each { |name| Host.set_visibility(self, name.to_sym, visibility) }
+  end
+
+  class << self
+    unsupported %i[new]
+  end
+end
+
+module Kernel
+  intrinsic def class = Prim.class
+  intrinsic def is_a?(kind) = kind.__instance?(self)
+  intrinsic def instance_of?(kind) = Prim.same?(Prim.class, kind)
+  alias kind_of? is_a?
+
+  def respond_to?(name, include_private = false) = Host.responds(self, name.to_sym, include_private)
+
+  def extend(*modules)
+    while (last = modules.pop)
+      Host.include(Host.singleton_class(self), last)
+      last.extended(self)
+    end
+    self
+  end
+
+  def __instance?(_object) = Core.fail(TypeError, "class or module required")
+  def __variables = Prim.variables
+
+  def __copy
+    copy = Prim.copy
+    Core.copy_side_variables(self, copy) if $__side_variables
+    copy
+  end
+
+  def __splat = respond_to?(:to_a) ? Core.array(self.to_a) : [self]
+  intrinsic def __to_ary = Prim.converts_to_array? ? Core.array(self.to_ary) : [self]
+  def __to_block = respond_to?(:to_proc) ? self.to_proc : Core.cannot_convert(self, Proc)
+
+  private
+
+  intrinsic def proc(&block) = block || Core.fail(ArgumentError, "tried to create Proc object without a block")
+
+  def lambda(&block)
+    proc(&block).lambda? ? block : Core.fail(ArgumentError, "the lambda method requires a literal block")
+  end
+end
+
+# `call`, `[]`, `yield` and `===` go straight to the block's body.
+class Proc
+  def self.new(&block) = proc(&block)
+
+  intrinsic def to_proc = self
+  intrinsic def __to_block = self
+  intrinsic def lambda? = Prim.lambda?
+  intrinsic def arity = Prim.arity
+end
+
+class Symbol
+  fields name: :any, proc: :any
+
+  def to_proc = @proc ||= Host.symbol_proc(self)
+  alias __to_block to_proc
+end
+
+class Struct
+  def self.new(*members, keyword_init: nil)
+    Core.outside_subset("passing a block to Struct.new with `&` is not supported") if block_given?
+    Host.new_struct(self, members, keyword_init.nil? ? nil : !!keyword_init)
+  end
+
+  intrinsic def self.__members = Prim.members
+  intrinsic def __members = Prim.members
+  intrinsic def __keyword_init? = Prim.keyword_init
+  intrinsic def __values = Prim.member_values
+  intrinsic def __member(index) = Prim.member(self, index)
+  intrinsic def __set_member(index, value) = Prim.set_member(self, index, value)
+  intrinsic def initialize(...) = Prim.initialize_struct
+
+  def __initialize(values, keywords)
+    if keywords && values.empty? && __keyword_init? != false
+      unknown = keywords.keys - __members
+      raise ArgumentError, "unknown keywords: #{unknown.join(", ")}" unless unknown.empty?
+
+      values = __members.map { |member| keywords[member] }
+    elsif __keyword_init? && !values.empty?
+      raise ArgumentError, "wrong number of arguments (given #{values.size}, expected 0)"
+    else
+      values = values.__with_keywords(keywords)
+      raise ArgumentError, "struct size differs" if values.size > __members.size
+    end
+    values.each_with_index { |value, index| __set_member(index, value) }
+  end
+end
+
+class NilClass
+  def __splat = []
+end
+
+# Taking an Array apart, for a multiple assignment or for parameters. `before` and `after` count the targets on
+# each side of the `*rest`.
+class Array
+  intrinsic def __splat = self
+  intrinsic def __to_ary = self
+  intrinsic def __at(index) = Prim.lt(index, @size) ? Prim.slot(@slots, index) : nil
+
+  def __optional(index, after) = Prim.lt(Prim.plus(index, after), @size) ? __at(index) : Prim.undefined
+  def __post(before, after, index) = __at(Prim.plus(Core.most(before, Prim.minus(@size, after)), index))
+
+  def __rest(before, after)
+    count = Prim.minus(@size, Prim.plus(before, after))
+    Prim.gt(count, 0) ? __part(before, count) : []
+  end
+
+  # What a block with several parameters makes of these arguments.
+  def __for_block = Prim.eq(@size, 1) ? __at(0).__to_ary : self
+  def __with_keywords(keywords) = keywords ? [*self, keywords] : self
+
+  def __check_count(least, most, expected)
+    return if Prim.ge(@size, least) && (most.nil? || Prim.le(@size, most))
+
+    raise ArgumentError, "wrong number of arguments (given #{@size}, expected #{expected})"
+  end
+end
+
+class Hash
+  def __unless_empty = empty? ? nil : self
+end
+
+module Core
+  class << self
+    def fail(error, message) = Prim.raise(error.new(message.__literal))
+    def any_match?(patterns, value) = patterns.__splat.any? { |pattern| pattern === value }
+
+    # Keywords passed with `**`. The Hash is nil if there are none.
+    def keyword(keywords, name) = keywords ? keywords.__keyword(name) : Prim.undefined
+    def other_keywords(keywords, names) = keywords ? keywords.__except(names) : {}
+
+    def required_keyword(keywords, name)
+      value = keyword(keywords, name)
+      Prim.undefined?(value) ? raise(ArgumentError, "missing keyword: #{name.inspect}") : value
+    end
+
+    def refuse_other_keywords(keywords, names)
+      keywords&.each_key { |key| raise ArgumentError, "unknown keyword: #{key.inspect}" unless names.include?(key) }
+    end
+
+    # Instance variables for which their object has no field. Each entry holds on to its object, so that no other
+    # can get the same address.
+    def side_variable(object, name) = side_variables(object)&.[](name)
+    def side_variables(object) = $__side_variables&.[](Prim.identity(object))&.last
+
+    def set_side_variable(object, name, value)
+      frozen(object) if object.frozen?
+      (($__side_variables ||= {})[Prim.identity(object)] ||= [object, {}]).last[name] = value
+    end
+
+    def copy_side_variables(from, to)
+      side_variables(from)&.each_pair { |name, value| set_side_variable(to, name, value) }
+    end
+  end
+end
+
+class << self
+  def to_s = "main".__literal
+  alias inspect to_s
+
+  private def include(*modules) = Object.include(*modules)
+end

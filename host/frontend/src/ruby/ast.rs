@@ -1,0 +1,321 @@
+//! A small syntax tree, with variables resolved and sugar such as `case`, `op=` and `for` removed.
+
+use std::rc::Rc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use inlab_guest_ir::ir::Position;
+use inlab_guest_ir::ruby::word;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The name of a method, variable or constant.
+///
+/// The user's instance variables keep their `@`, the core library's lose it, and a struct's members start
+/// with a dot, so the three never clash.
+pub type Name = Rc<str>;
+
+/// A method, block, class body or file.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CodeId(u32);
+entity_impl!(CodeId, "code");
+
+/// A local variable.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Var(u32);
+entity_impl!(Var, "var");
+
+/// A [`Declaration`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct DeclarationId(u32);
+entity_impl!(DeclarationId, "declaration");
+
+/// The whole program, core library included.
+#[derive(Default)]
+pub struct Tree {
+    pub codes: PrimaryMap<CodeId, Rc<Code>>,
+    pub variables: PrimaryMap<Var, Variable>,
+    pub declarations: PrimaryMap<DeclarationId, Rc<Declaration>>,
+    pub intrinsics: FxHashSet<CodeId>,
+    pub facts: Facts,
+}
+
+/// What the user's text shows about everything that the program can ever do.
+#[derive(Default)]
+pub struct Facts {
+    /// Every name that it gives to a method.
+    pub methods: FxHashSet<Name>,
+    /// How many places define a constant of each name.
+    pub constants: FxHashMap<Name, u32>,
+    /// The constants that are assigned, and so may be another name for a class.
+    pub assigned_constants: FxHashSet<Name>,
+    /// The constants named as a superclass.
+    pub superclasses: FxHashSet<Name>,
+    /// Whether some superclass is computed.
+    pub computes_superclass: bool,
+    /// The instance methods written in each class or module, by its last name.
+    pub methods_by_class: FxHashMap<Name, Vec<CodeId>>,
+    /// Whether a method or block can change a class.
+    pub defines_late: bool,
+    /// Whether an object of one of the user's classes could be frozen.
+    pub freezes: bool,
+    /// Whether a method could be protected.
+    pub protects: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum CodeKind {
+    /// A file or a class body.
+    #[default]
+    Body,
+    Method,
+    Block,
+    Lambda,
+}
+
+/// A piece of code with local variables of its own.
+#[derive(Default)]
+pub struct Code {
+    pub kind: CodeKind,
+    pub name: Name,
+    pub core: bool,
+    pub params: Params,
+    pub body: Expr,
+    /// Its own variables, in the order of their slots.
+    pub locals: Vec<Var>,
+    /// The variables of enclosing code that it, or a block within it, uses.
+    pub captures: Vec<Var>,
+    pub uses_self: bool,
+    pub instance_variables: Vec<Name>,
+}
+
+/// What is known about a local variable.
+pub struct Variable {
+    pub owner: CodeId,
+    pub slot: usize,
+    /// Whether a block uses it.
+    pub captured: bool,
+    /// Whether it is given a value other than as a parameter.
+    pub assigned: bool,
+    /// Whether it can change after a block has captured it, so that they must share a cell.
+    pub in_cell: bool,
+}
+
+#[derive(Default)]
+pub struct Params {
+    pub required: Vec<Var>,
+    pub optional: Vec<(Var, Expr)>,
+    pub rest: Option<Var>,
+    /// The required parameters that follow the optional ones or the rest.
+    pub post: Vec<Var>,
+    /// Each keyword, with its default if it has one.
+    pub keywords: Vec<(Name, Var, Option<Expr>)>,
+    pub keyword_rest: Option<Var>,
+    /// The variables that start as the block: a hidden one for `yield`, and `&block`.
+    pub block: Vec<Var>,
+    /// `...` takes the remaining arguments.
+    pub forwards: bool,
+    /// `|a,|`.
+    pub trailing_comma: bool,
+}
+
+impl Params {
+    pub fn takes_keywords(&self) -> bool {
+        !self.keywords.is_empty() || self.keyword_rest.is_some()
+    }
+
+    /// The fewest positional arguments that it takes, and the most if there is a limit.
+    pub fn bounds(&self) -> (usize, Option<usize>) {
+        let least = self.required.len() + self.post.len();
+        (least, (self.rest.is_none() && !self.forwards).then_some(least + self.optional.len()))
+    }
+
+    /// Whether a block with these parameters takes a lone Array apart.
+    pub fn spreads(&self) -> bool {
+        let named = self.required.len() + self.post.len() + self.optional.len();
+        named > 1 || named == 1 && (self.rest.is_some() || self.trailing_comma)
+    }
+}
+
+#[derive(Clone)]
+pub struct Expr {
+    pub at: Position,
+    pub kind: Kind,
+}
+
+impl Default for Expr {
+    fn default() -> Self {
+        Expr { at: Position::NONE, kind: Kind::Word(word::NIL) }
+    }
+}
+
+#[derive(Clone)]
+pub enum Kind {
+    /// `nil`, `true`, `false` or an Integer.
+    Word(u64),
+    Float(f64),
+    /// A frozen String.
+    Text(Rc<[u8]>),
+    Symbol(Name),
+    SelfValue,
+    Array(Vec<Item>),
+    Hash(Vec<Pair>),
+    Get(Place),
+    Set(Place, Box<Expr>),
+    /// `name` or `owner::name`. If it is `optional`, a missing one gives `nil`.
+    Constant {
+        owner: Option<Box<Expr>>,
+        name: Name,
+        optional: bool,
+    },
+    Sequence(Vec<Expr>),
+    /// Conditions, each with its consequence, and what happens when none holds.
+    If(Vec<(Expr, Expr)>, Box<Expr>),
+    And(Box<Expr>, Box<Expr>),
+    Or(Box<Expr>, Box<Expr>),
+    While(Box<Loop>),
+    /// A jump within the same code.
+    Jump(Jump, Box<Expr>),
+    /// `break` or `return` from a block, to the frame whose tag the variable holds.
+    Escape(Var, Box<Expr>),
+    /// Code that blocks can `return` from: the variable holds this frame's tag while it runs.
+    Returnable(Var, Box<Expr>),
+    Rescue(Box<Rescue>),
+    /// A body and its `ensure` clause.
+    Ensure(Box<Expr>, Box<Expr>),
+    Call(Box<Call>),
+    Closure(CodeId),
+    Primitive(Name, Vec<Expr>),
+    Host(Name, Vec<Expr>),
+    Declare(DeclarationId),
+    /// Runs a file or a class body, with this `self`.
+    Run(Box<Expr>, CodeId, Opening),
+}
+
+/// Where a variable is kept.
+#[derive(Clone)]
+pub enum Place {
+    Local(Var),
+    /// A value that sugar uses twice. It is set once, before every use.
+    Temporary(u32),
+    Instance(Name),
+    Global(Name),
+    /// If it is `optional`, reading one that is not set gives `nil`.
+    Class {
+        name: Name,
+        optional: bool,
+    },
+}
+
+/// An element of an array literal or a positional argument.
+#[derive(Clone)]
+pub struct Item {
+    pub value: Expr,
+    pub splat: bool,
+}
+
+/// `key => value`, or `**value` if there is no key.
+#[derive(Clone)]
+pub struct Pair {
+    pub key: Option<Expr>,
+    pub value: Expr,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Jump {
+    Break,
+    Next,
+    Retry,
+    Return,
+}
+
+#[derive(Clone)]
+pub struct Loop {
+    pub condition: Expr,
+    pub body: Expr,
+    pub until: bool,
+    pub body_first: bool,
+    pub assigned: Vec<Var>,
+}
+
+#[derive(Clone)]
+pub struct Rescue {
+    pub body: Expr,
+    /// Holds the exception while the handler runs.
+    pub exception: Var,
+    /// Tests the clauses, and raises again if none matches.
+    pub handler: Expr,
+    pub otherwise: Option<Expr>,
+    /// If the handler has a `retry`, the variables assigned in the loop that it makes.
+    pub retried: Option<Vec<Var>>,
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub receiver: Expr,
+    pub name: Name,
+    pub style: CallStyle,
+    pub arguments: Arguments,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CallStyle {
+    Explicit,
+    /// With no receiver.
+    Implicit,
+    /// A bare name, which might have been meant as a variable.
+    Bare,
+    /// Made up by the front end, and so bound like a call in the core library.
+    Library,
+    Yield,
+    Super,
+}
+
+#[derive(Clone, Default)]
+pub struct Arguments {
+    pub items: Vec<Item>,
+    pub keywords: Vec<Pair>,
+    /// They end with `...`.
+    pub forwards: bool,
+    pub block: Option<Expr>,
+    /// If the block has a `break`, the variable that holds the tag during the call.
+    pub break_tag: Option<Var>,
+}
+
+/// How a body changes the lexical scope.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Opening {
+    /// It starts afresh at the top level.
+    File,
+    /// `self` receives its methods and constants.
+    Class,
+    /// `self` receives only its methods, as in the block of `Struct.new`.
+    Methods,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    Public,
+    Protected,
+    Private,
+    /// Private, with a public copy on the module itself.
+    ModuleFunction,
+}
+
+/// `A::B`. An empty first name stands for the top level, and no names at all for `self`.
+pub type Path = Vec<Name>;
+
+/// A change to a class that needs no Ruby code to run. With `on_self` it is made to the singleton class.
+pub enum Declaration {
+    Method { name: Name, code: CodeId, visibility: Visibility, on_self: bool },
+    Visibility { names: Vec<Name>, visibility: Visibility, on_self: bool },
+    Alias { new: Name, old: Name },
+    Include { module: Path, on_self: bool },
+    Constant { name: Name, literal: Expr },
+    Class { path: Path, superclass: Option<Path>, is_module: bool, body: Vec<DeclarationId> },
+    SingletonClass(Vec<DeclarationId>),
+    Several(Vec<DeclarationId>),
+    // The rest are for the core library.
+    Fields(Vec<(Name, Name)>),
+    Intrinsic(Vec<Name>),
+    UnsupportedMethods(Vec<Name>),
+    UnsupportedConstants(Vec<Name>),
+}

@@ -1,0 +1,159 @@
+//! Lexical scopes, constants and class variables.
+
+use cranelift_entity::entity_impl;
+use inlab_guest_ir::ir::ClassId;
+use inlab_guest_ir::ruby::word;
+
+use super::{Model, known};
+use crate::ruby::Halt;
+use crate::ruby::ast::{Expr, Kind, Name, Opening};
+
+/// A [`Scope`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ScopeId(u32);
+entity_impl!(ScopeId, "scope");
+
+impl ScopeId {
+    pub const TOP: ScopeId = ScopeId(0);
+}
+
+/// The classes and modules within which code is written.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Scope {
+    /// Where its constants go.
+    pub module: ClassId,
+    /// Where its methods go.
+    pub definee: ClassId,
+    pub parent: Option<ScopeId>,
+}
+
+/// A value that translated code can hold. The object is kept alive by the static area, and never moves.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Constant {
+    Word(u64),
+    /// The bits of a Float.
+    Float(u64),
+    Object(ClassId, u64),
+    /// CRuby has it and inlab does not.
+    Unsupported,
+}
+
+impl Model {
+    pub fn inner_scope(&mut self, outer: ScopeId, class: ClassId, opening: Opening) -> ScopeId {
+        self.scopes.intern(match opening {
+            Opening::File => self.scopes[ScopeId::TOP],
+            Opening::Class => Scope { module: class, definee: class, parent: Some(outer) },
+            Opening::Methods => Scope { definee: class, ..self.scopes[outer] },
+        })
+    }
+
+    /// The modules around a scope, innermost first, without the top level.
+    fn nesting(&self, scope: ScopeId) -> impl Iterator<Item = ClassId> {
+        let scopes =
+            std::iter::successors(Some(self.scopes[scope]), |scope| Some(self.scopes[scope.parent?]));
+        scopes.filter(|scope| scope.parent.is_some()).map(|scope| scope.module)
+    }
+
+    /// The innermost module around a scope that is not a singleton class.
+    fn enclosing_module(&self, scope: ScopeId) -> ClassId {
+        self.nesting(scope).find(|&module| !self.is_singleton(module)).unwrap_or(known::OBJECT)
+    }
+
+    pub fn own_constant(&self, module: ClassId, name: &str) -> Option<Constant> {
+        self.classes[module].constants.get(name).copied().filter(|&value| value != Constant::Unsupported)
+    }
+
+    fn first_constant(&self, mut modules: impl Iterator<Item = ClassId>, name: &str) -> Option<Constant> {
+        modules.find_map(|module| self.classes[module].constants.get(name)).copied()
+    }
+
+    /// Looks up a bare name.
+    pub fn lexical_constant(&self, scope: ScopeId, name: &str) -> Option<Constant> {
+        let starts = [self.enclosing_module(scope), known::OBJECT];
+        let inherited = starts.into_iter().flat_map(|module| self.ancestors(module));
+        self.first_constant(self.nesting(scope).chain(inherited), name)
+    }
+
+    /// Looks up `module::name`, which does not reach the top level by inheritance.
+    pub fn qualified_constant(&self, module: ClassId, name: &str) -> Option<Constant> {
+        let searched = |&ancestor: &ClassId| ancestor != known::OBJECT || module == known::OBJECT;
+        self.first_constant(self.ancestors(module).into_iter().filter(searched), name)
+    }
+
+    /// Looks up a bare name in a core file.
+    pub fn core_constant(&mut self, scope: ScopeId, name: &str) -> Option<Constant> {
+        if name == "Core" {
+            Some(self.class_constant(known::LIBRARY))
+        } else {
+            self.lexical_constant(scope, name)
+        }
+    }
+
+    /// Whether a lookup that has found a constant of this name will always find the same one. Constants
+    /// cannot be reassigned, so that holds if the program has no other of that name.
+    pub fn is_settled(&self, name: &str) -> bool {
+        let definitions = self.tree.facts.constants.get(name).copied().unwrap_or(0);
+        definitions == 0 || definitions == 1 && !self.predefined.contains(name)
+    }
+
+    pub fn class_constant(&mut self, class: ClassId) -> Constant {
+        let (singleton, object) = self.class_object(class);
+        Constant::Object(singleton, object)
+    }
+
+    /// The class or module that a constant holds.
+    pub fn module_in(&self, value: Constant) -> Option<ClassId> {
+        match value {
+            Constant::Object(class, _) => self.attached(class),
+            _ => None,
+        }
+    }
+
+    pub fn literal(&mut self, expr: &Expr) -> Option<Constant> {
+        Some(match &expr.kind {
+            Kind::Word(word) => Constant::Word(*word),
+            Kind::Float(value) => Constant::Float(value.to_bits()),
+            Kind::Text(bytes) => Constant::Object(known::STRING, self.text(bytes)),
+            Kind::Symbol(name) => Constant::Object(known::SYMBOL, self.symbol(name)),
+            _ => return None,
+        })
+    }
+
+    /// The word of a literal, unless it needs an object on the heap.
+    pub fn literal_word(&mut self, expr: &Expr) -> Option<u64> {
+        match self.literal(expr)? {
+            Constant::Word(word) | Constant::Object(_, word) => Some(word),
+            Constant::Float(bits) => word::from_float(f64::from_bits(bits)),
+            Constant::Unsupported => None,
+        }
+    }
+
+    pub fn set_constant(&mut self, module: ClassId, name: Name, value: Constant) -> Result<(), Halt> {
+        if self.own_constant(module, &name).is_some() {
+            return Err(Halt::Unsupported(format!("reassigning the constant {name} is not supported")));
+        }
+        if let Some(class) = self.module_in(value).filter(|&class| self.classes[class].name.is_none()) {
+            let nested = module != known::OBJECT;
+            let path = if nested { format!("{}::{name}", self.class_name(module)) } else { name.to_string() };
+            self.classes[class].name = Some(path);
+        }
+        if self.booting {
+            self.predefined.insert(name.clone());
+        }
+        self.redefined |= self.asked.contains(&name);
+        self.classes[module].constants.insert(name, value);
+        Ok(())
+    }
+
+    /// The address of `@@name`. It belongs to the first class whose code mentions it, and to its subclasses.
+    pub fn class_variable(&mut self, scope: ScopeId, name: &Name) -> u32 {
+        let module = self.enclosing_module(scope);
+        let owns = |&class: &ClassId| self.classes[class].variables.contains_key(name);
+        let owner = self.ancestors(module).into_iter().find(owns).unwrap_or(module);
+        self.static_variable(owner, name, word::UNDEFINED)
+    }
+
+    pub fn static_variable(&mut self, owner: ClassId, name: &Name, initial: u64) -> u32 {
+        *self.classes[owner].variables.entry(name.clone()).or_insert_with(|| self.statics.variable(initial))
+    }
+}

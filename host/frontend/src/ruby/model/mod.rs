@@ -1,0 +1,59 @@
+//! The object model: classes, their layouts, static objects, and what each send means.
+
+mod classes;
+mod constants;
+mod declare;
+mod interner;
+pub mod known;
+mod layout;
+mod names;
+mod resolve;
+mod start;
+mod statics;
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+
+use cranelift_entity::PrimaryMap;
+use inlab_guest_ir::ir::{ClassId, FuncId, Selector};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ast::{CodeId, Expr, Name, Tree, Var};
+pub use classes::{Class, ClassKind, Closure, Method, MethodBody};
+pub use constants::{Constant, Scope, ScopeId};
+pub use declare::error;
+use interner::Interner;
+pub use layout::Storage;
+pub use resolve::{Caller, Context, Query, Recipe, Shape};
+use statics::Statics;
+
+/// Everything that the front end knows about a running program.
+#[derive(Default)]
+pub struct Model {
+    pub tree: Tree,
+    pub classes: PrimaryMap<ClassId, Class>,
+    /// `self` at the top level.
+    pub main_object: u64,
+    pub statics: Statics,
+    pub scopes: Interner<ScopeId, Scope>,
+    pub selectors: Interner<Selector, Query>,
+    pub functions: Interner<FuncId, Recipe>,
+    /// Whether some answer of `resolve` may have changed since the runtime was last told.
+    pub redefined: bool,
+    /// The names that `resolve` has been asked about. Defining another changes no answer.
+    asked: FxHashSet<Name>,
+    /// The names of the core library's constants.
+    predefined: FxHashSet<Name>,
+    /// The user's methods that have been put in a class.
+    installed: FxHashSet<CodeId>,
+    closures: FxHashMap<(Option<FuncId>, CodeId), ClassId>,
+    cells: FxHashMap<Var, ClassId>,
+    /// Accessors made up at run time, by variable and whether they write.
+    accessors: FxHashMap<(Name, bool), CodeId>,
+    layouts: FxHashMap<ClassId, Rc<layout::Layout>>,
+    /// The core library's constants that hold objects, which wait until every layout is known.
+    postponed: Vec<(ScopeId, Name, Expr)>,
+    /// Whether the core library is being installed.
+    booting: bool,
+}

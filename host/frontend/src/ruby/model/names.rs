@@ -1,0 +1,70 @@
+//! What messages and reports call classes and functions.
+
+use inlab_guest_ir::ir::{ClassId, FuncId};
+use inlab_guest_ir::ruby::word;
+
+use super::{ClassKind, Closure, Constant, Model, Recipe, known};
+use crate::ruby::ast::CodeKind;
+
+impl Model {
+    pub fn class_name(&self, class: ClassId) -> String {
+        match (&self.classes[class].name, &self.classes[class].kind) {
+            (Some(name), _) => name.clone(),
+            (None, ClassKind::Singleton(Some(attached))) => {
+                format!("#<Class:{}>", self.class_name(*attached))
+            }
+            (None, ClassKind::Singleton(None)) => "main".into(),
+            (None, ClassKind::Closure(closure)) => format!("Proc ({})", self.closure_name(closure)),
+            (None, _) => "#<Class>".into(),
+        }
+    }
+
+    /// An instance of `class`, as error messages describe it.
+    pub fn instance_name(&self, class: ClassId) -> String {
+        match (class, self.attached(class)) {
+            (word::NIL_CLASS, _) => "nil".into(),
+            (word::TRUE_CLASS, _) => "true".into(),
+            (word::FALSE_CLASS, _) => "false".into(),
+            (known::MAIN, _) => "main".into(),
+            (_, Some(module)) if self.is_module(module) => format!("module {}", self.class_name(module)),
+            (_, Some(class)) => format!("class {}", self.class_name(class)),
+            _ => format!("an instance of {}", self.class_name(self.visible_class(class))),
+        }
+    }
+
+    pub(super) fn method_name(&self, owner: ClassId, name: &str) -> String {
+        match self.attached(owner) {
+            Some(class) => format!("{}.{name}", self.class_name(class)),
+            None => format!("{}#{name}", self.class_name(owner)),
+        }
+    }
+
+    fn closure_name(&self, closure: &Closure) -> String {
+        let name = &self.tree.codes[closure.code].name;
+        match std::iter::successors(closure.home, |&home| self.home_of(home)).last() {
+            Some(outermost) => format!("{name} in {}", self.function_name(outermost)),
+            None => name.to_string(),
+        }
+    }
+
+    pub fn function_name(&self, id: FuncId) -> String {
+        match &self.functions[id] {
+            Recipe::Main(_) => "<start>".into(),
+            Recipe::Code(code, context, _) => match &self.tree.codes[*code] {
+                code if code.kind == CodeKind::Method => self.method_name(context.owner, &code.name),
+                code => code.name.to_string(),
+            },
+            Recipe::Block(class, _) => {
+                self.closure(*class).map(|closure| self.closure_name(closure)).unwrap_or_default()
+            }
+            Recipe::Constant(value) => match (*value, self.module_in(*value)) {
+                (_, Some(module)) => format!("<constant {}>", self.class_name(module)),
+                (Constant::Word(answer @ (word::TRUE | word::FALSE)), _) => {
+                    format!("<{}>", answer == word::TRUE)
+                }
+                _ => "<constant>".into(),
+            },
+            Recipe::Failure { class, .. } => format!("<{}>", class.unwrap_or("unsupported")),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Translates every method of the core library, which finds misspelt primitives, fields and constants.
+
+use inlab_guest_ir::ir::{ClassId, FuncId};
+use inlab_guest_ir::verify::verify;
+
+use super::{Caller, ClassKind, MethodBody, Query, Recipe, Shape};
+use crate::ruby::Program;
+use crate::ruby::ast::{CodeId, Name};
+
+/// The calls that a method is tried with: the fewest and the most arguments, a splat, and a block or none.
+fn shapes(program: &Program, code: CodeId) -> [Shape; 3] {
+    let (least, most) = program.model.tree.codes[code].params.bounds();
+    let shape = |positional, block| Shape { positional, keywords: Vec::new(), block };
+    [shape(Some(least), true), shape(most.or(Some(least + 1)), false), shape(None, true)]
+}
+
+/// A class whose instances have the methods of `owner`.
+fn receiver_for(program: &Program, owner: ClassId) -> Option<ClassId> {
+    let model = &program.model;
+    let is_abstract = [super::known::MODULE, super::known::CLASS];
+    let has_instances = |&class: &ClassId| !model.is_module(class) && !is_abstract.contains(&class);
+    let inherits = |&class: &ClassId| model.ancestors(class).contains(&owner);
+    [owner].into_iter().chain(model.classes.keys()).filter(has_instances).find(inherits)
+}
+
+#[test]
+fn every_core_method_translates_to_valid_ir() {
+    let mut program = Program::load(concat!(env!("CARGO_MANIFEST_DIR"), "/core/comparable.rb").as_ref(), &[])
+        .unwrap_or_else(|error| panic!("{error}"));
+    for owner in program.model.classes.keys().collect::<Vec<_>>() {
+        let Some(receiver) = receiver_for(&program, owner) else { continue };
+        let methods = program.model.classes[owner].methods.clone();
+        let mut methods: Vec<(Name, MethodBody)> =
+            methods.into_iter().map(|(name, method)| (name, method.body)).collect();
+        methods.sort_by(|a, b| a.0.cmp(&b.0));
+        for (name, body) in methods {
+            let MethodBody::Code(code, _) = body else { continue };
+            for shape in shapes(&program, code) {
+                let query = Query::Method { name: name.clone(), shape, caller: Caller::CoreItself };
+                let selector = program.model.selectors.intern(query);
+                let function = program.resolve(receiver, selector);
+                check(&mut program, function);
+            }
+        }
+    }
+    // Translating a block can add more.
+    let mut next = 0;
+    while let Some(class) = program.model.classes.get(ClassId::at(next)) {
+        if let ClassKind::Closure(closure) = &class.kind {
+            let [shape, ..] = shapes(&program, closure.code);
+            let function = program.model.functions.intern(Recipe::Block(ClassId::at(next), shape));
+            check(&mut program, function);
+        }
+        next += 1;
+    }
+    assert!(next > 500, "only {next} classes were made");
+}
+
+fn check(program: &mut Program, id: FuncId) {
+    let function = program.function(id);
+    verify(&function, None)
+        .unwrap_or_else(|error| panic!("{}: {error}\n{function}", program.function_name(id)));
+}

@@ -1,0 +1,146 @@
+//! Calls in a class body that are really declarations: `attr_reader`, `private`, `include` and so on.
+//!
+//! With arguments that are not literals they stay calls, of methods in `object_model.rb`.
+
+use ruby_prism::{CallNode, Node};
+
+use super::definition::{constant_path, literal_name};
+use super::{Parsed, Parser};
+use crate::ruby::ast::{CodeKind, Declaration, Expr, Kind, Name, Visibility};
+
+impl Parser<'_> {
+    pub(super) fn declaring_call(&mut self, name: &str, node: &CallNode) -> Parsed<Option<Expr>> {
+        if self.scope().code.kind != CodeKind::Body || node.block().is_some() {
+            return Ok(None);
+        }
+        let arguments: Vec<Node> = node.arguments().iter().flat_map(|list| list.arguments().iter()).collect();
+        let names = match arguments.first().and_then(Node::as_array_node) {
+            Some(array) if self.core => array.elements().iter().map(|node| literal_name(&node)).collect(),
+            _ => arguments.iter().map(literal_name).collect::<Option<Vec<Name>>>(),
+        };
+        if let Some(visibility) = Visibility::named(name) {
+            self.note_call(name, None);
+            return self.visibility(visibility, &arguments, names);
+        }
+        let declaration = match (name, names) {
+            ("attr_reader", Some(names)) => self.accessors(names, &[false]),
+            ("attr_writer", Some(names)) => self.accessors(names, &[true]),
+            ("attr_accessor", Some(names)) => self.accessors(names, &[false, true]),
+            ("alias_method", Some(names)) if names.len() == 2 => {
+                return Ok(Some(self.alias(names[0].clone(), names[1].clone())));
+            }
+            ("private_class_method", Some(names)) => {
+                Declaration::Visibility { names, visibility: Visibility::Private, on_self: true }
+            }
+            ("private_constant", Some(_)) => Declaration::Several(Vec::new()),
+            ("include" | "extend", _) => return Ok(self.include(&arguments, name == "extend")),
+            (_, names) if self.core => return self.core_declaration(name, &arguments, names),
+            _ => return Ok(None),
+        };
+        Ok(Some(self.declare(declaration)))
+    }
+
+    fn core_declaration(
+        &mut self,
+        name: &str,
+        arguments: &[Node],
+        names: Option<Vec<Name>>,
+    ) -> Parsed<Option<Expr>> {
+        let declaration = match (name, names, arguments) {
+            ("unsupported", Some(names), _) => Declaration::UnsupportedMethods(names),
+            ("unsupported_constants", Some(names), _) => Declaration::UnsupportedConstants(names),
+            ("intrinsic", Some(names), _) => Declaration::Intrinsic(names),
+            ("intrinsic", None, [method]) => {
+                let expr = self.expr(method)?;
+                for id in expr.declarations().unwrap_or_default() {
+                    if let Declaration::Method { code, .. } = *self.tree.declarations[id] {
+                        self.tree.intrinsics.insert(code);
+                    }
+                }
+                return Ok(Some(expr));
+            }
+            ("fields", _, [fields]) => {
+                let field = |node: Node| {
+                    let pair = node.as_assoc_node()?;
+                    literal_name(&pair.key()).zip(literal_name(&pair.value()))
+                };
+                let fields = fields
+                    .as_keyword_hash_node()
+                    .and_then(|hash| hash.elements().iter().map(field).collect());
+                Declaration::Fields(fields.ok_or_else(|| self.error("expected `fields name: :kind, ...`"))?)
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(self.declare(declaration)))
+    }
+
+    fn visibility(
+        &mut self,
+        visibility: Visibility,
+        arguments: &[Node],
+        names: Option<Vec<Name>>,
+    ) -> Parsed<Option<Expr>> {
+        let defines = |node: &Node| match node.as_call_node() {
+            Some(call) => call.name().as_slice().starts_with(b"attr_") || self.core,
+            None => node.as_def_node().is_some(),
+        };
+        Ok(match (arguments, names) {
+            ([], _) => {
+                self.scope().visibility = visibility;
+                Some(self.make(Kind::Sequence(Vec::new())))
+            }
+            (_, Some(names)) => {
+                Some(self.declare(Declaration::Visibility { names, visibility, on_self: false }))
+            }
+            ([definition], None) if defines(definition) => {
+                let outer = std::mem::replace(&mut self.scope().visibility, visibility);
+                let expr = self.expr(definition)?;
+                self.scope().visibility = outer;
+                Some(expr)
+            }
+            _ => None,
+        })
+    }
+
+    fn accessors(&mut self, names: Vec<Name>, writes: &[bool]) -> Declaration {
+        let mut methods = Vec::new();
+        for name in names {
+            let variable = if self.core { name.clone() } else { format!("@{name}").into() };
+            for &writes in writes {
+                let code = self.tree.accessor(&name, variable.clone(), writes, self.here, self.core);
+                let name = self.tree.codes[code].name.clone();
+                self.note_method(&name);
+                methods.extend(self.instance_method(name, code).declarations().unwrap_or_default());
+            }
+        }
+        Declaration::Several(methods)
+    }
+
+    pub(super) fn alias(&mut self, new: Name, old: Name) -> Expr {
+        self.note_method(&new);
+        self.note_call(&old, None);
+        self.declare(Declaration::Alias { new, old })
+    }
+
+    fn include(&mut self, arguments: &[Node], on_self: bool) -> Option<Expr> {
+        let [module] = arguments else { return None };
+        if self.tree.facts.methods.contains(if on_self { "extended" } else { "included" }) {
+            return None;
+        }
+        let module = if module.as_self_node().is_some() { Vec::new() } else { constant_path(module)? };
+        Some(self.declare(Declaration::Include { module, on_self }))
+    }
+}
+
+impl Visibility {
+    /// What the method of this name sets.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "public" => Visibility::Public,
+            "protected" => Visibility::Protected,
+            "private" => Visibility::Private,
+            "module_function" => Visibility::ModuleFunction,
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,292 @@
+//! Methods, lambdas and their parameters; classes and modules.
+
+use inlab_guest_ir::ruby::word;
+use ruby_prism::{ConstantId, ConstantList, DefNode, Node, ParametersNode, SingletonClassNode};
+
+use super::scope::BLOCK;
+use super::{Parsed, Parser, name_of};
+use crate::ruby::ast::{
+    CodeId, CodeKind, Declaration, DeclarationId, Expr, Kind, Name, Opening, Path, Place, Var, Visibility,
+};
+
+/// Methods that CRuby would call by itself and inlab never does.
+const HOOKS: [&str; 5] =
+    ["method_missing", "respond_to_missing?", "const_missing", "method_added", "singleton_method_added"];
+
+impl Parser<'_> {
+    pub(super) fn definition(&mut self, node: &Node) -> Parsed<Option<Expr>> {
+        let expr = cases!(node {
+            as_def_node(n) => self.method(&n),
+            as_lambda_node(n) => self.lambda(n.locals(), n.parameters(), n.body()),
+            as_class_node(n) => self.class(&n.constant_path(), n.superclass(), false, n.locals(), n.body()),
+            as_module_node(n) => self.class(&n.constant_path(), None, true, n.locals(), n.body()),
+            as_singleton_class_node(n) => self.singleton_class(&n),
+            as_alias_method_node(n) => match (literal_name(&n.new_name()), literal_name(&n.old_name())) {
+                (Some(new), Some(old)) => Ok(self.alias(new, old)),
+                _ => self.unsupported("`alias` with a computed name"),
+            },
+            _ => return Ok(None),
+        });
+        expr.map(Some)
+    }
+
+    fn method(&mut self, node: &DefNode) -> Parsed {
+        let name = name_of(node.name());
+        self.sources.spans[self.here].point = node.name_loc().start();
+        if HOOKS.contains(&&*name) {
+            return self.unsupported(&format!("`{name}`"));
+        }
+        self.note_method(&name);
+        self.open_scope(CodeKind::Method, name.clone(), Some(node.locals()));
+        let block = self.named_variable(BLOCK.into());
+        self.scope().code.params.block.push(block);
+        let body = self.parameters_and_body(node.parameters().map(|params| params.as_node()), node.body())?;
+        let code = self.close_scope(body);
+        let Some(receiver) = node.receiver() else { return Ok(self.instance_method(name, code)) };
+        let declaration = Declaration::Method { name, code, visibility: Visibility::Public, on_self: true };
+        if receiver.as_self_node().is_some() {
+            return Ok(self.declare(declaration));
+        }
+        let receiver = self.expr(&receiver)?;
+        self.changes_classes();
+        let id = self.tree.declarations.push(declaration.into());
+        Ok(self.host("declare", [self.count(id.as_u32() as usize), self.primitive("scope", []), receiver]))
+    }
+
+    pub(super) fn note_method(&mut self, name: &Name) {
+        self.tree.facts.methods.extend((!self.core).then(|| name.clone()));
+    }
+
+    pub(super) fn instance_method(&mut self, name: Name, code: CodeId) -> Expr {
+        if let Some(class) = self.scope().class_name.clone().filter(|_| !self.core) {
+            self.tree.facts.methods_by_class.entry(class).or_default().push(code);
+        }
+        let visibility = match &*name {
+            "initialize" | "initialize_copy" => Visibility::Private,
+            _ => self.scope().visibility,
+        };
+        self.declare(Declaration::Method { name, code, visibility, on_self: false })
+    }
+
+    pub(super) fn lambda(
+        &mut self,
+        locals: ConstantList,
+        params: Option<Node>,
+        body: Option<Node>,
+    ) -> Parsed {
+        self.open_scope(CodeKind::Lambda, "lambda".into(), Some(locals));
+        let body = self.parameters_and_body(params, body)?;
+        let code = self.close_scope(body);
+        Ok(self.make(Kind::Closure(code)))
+    }
+
+    /// Fills in the current scope's parameters and gives its body.
+    pub(super) fn parameters_and_body(&mut self, params: Option<Node>, body: Option<Node>) -> Parsed {
+        let mut steps = Vec::new();
+        if let Some(params) = params {
+            let implicit: Vec<String> = cases!(params {
+                as_it_parameters_node(_) => vec!["<it>".into()],
+                as_numbered_parameters_node(n) => (1..=n.maximum()).map(|number| format!("_{number}")).collect(),
+                _ => Vec::new(),
+            });
+            let implicit = implicit.into_iter().map(|name| self.named_variable(name.into())).collect();
+            self.scope().code.params.required = implicit;
+            if let Some(list) =
+                params.as_parameters_node().or_else(|| params.as_block_parameters_node()?.parameters())
+            {
+                self.parameters(&list, &mut steps)?;
+            }
+        }
+        let statements = match body.as_ref().and_then(Node::as_statements_node) {
+            Some(statements) => statements.body().iter().collect(),
+            None => Vec::from_iter(body),
+        };
+        let is_empty = statements.is_empty();
+        // Nothing can return to this frame before the first block that says `return` has been made.
+        let mut returnable = Vec::new();
+        for statement in statements {
+            let expr = self.expr(&statement)?;
+            if self.scope().return_tag.is_some() { &mut returnable } else { &mut steps }.push(expr);
+        }
+        if let Some(tag) = self.scope().return_tag {
+            steps.push(self.make(Kind::Returnable(tag, Box::new(self.make(Kind::Sequence(returnable))))));
+        } else if is_empty {
+            steps.push(self.word(word::NIL));
+        }
+        Ok(self.make(Kind::Sequence(steps)))
+    }
+
+    /// Adds to `steps` whatever takes `(a, b)` parameters apart.
+    fn parameters(&mut self, list: &ParametersNode, steps: &mut Vec<Expr>) -> Parsed<()> {
+        for node in &list.requireds() {
+            let var = self.required_parameter(&node, steps)?;
+            self.scope().code.params.required.push(var);
+        }
+        for node in list.optionals().iter().filter_map(|node| node.as_optional_parameter_node()) {
+            let optional = (self.named_variable(name_of(node.name())), self.expr(&node.value())?);
+            self.scope().code.params.optional.push(optional);
+        }
+        match list.rest().map(|rest| rest.as_rest_parameter_node()) {
+            Some(Some(rest)) => self.scope().code.params.rest = Some(self.parameter_or(rest.name(), "*")),
+            Some(None) => self.scope().code.params.trailing_comma = true,
+            None => {}
+        }
+        for node in &list.posts() {
+            let var = self.required_parameter(&node, steps)?;
+            self.scope().code.params.post.push(var);
+        }
+        for node in &list.keywords() {
+            let (name, default) = cases!(node {
+                as_optional_keyword_parameter_node(n) => (name_of(n.name()), Some(self.expr(&n.value())?)),
+                as_required_keyword_parameter_node(n) => (name_of(n.name()), None),
+                _ => return self.unsupported("this kind of keyword parameter"),
+            });
+            let var = self.named_variable(name.clone());
+            self.scope().code.params.keywords.push((name, var, default));
+        }
+        if let Some(node) = list.keyword_rest() {
+            cases!(node {
+                as_keyword_rest_parameter_node(n) => self.scope().code.params.keyword_rest = Some(self.parameter_or(n.name(), "**")),
+                as_forwarding_parameter_node(_) => self.scope().code.params.forwards = true,
+                _ => return self.expr(&node).map(drop),
+            });
+        }
+        if let Some(node) = list.block() {
+            let Some(block) = node.as_block_parameter_node() else { return self.expr(&node).map(drop) };
+            let var = self.parameter_or(block.name(), "&");
+            self.scope().code.params.block.push(var);
+        }
+        Ok(())
+    }
+
+    fn parameter_or(&mut self, name: Option<ConstantId>, anonymous: &str) -> Var {
+        self.named_variable(name.map_or_else(|| anonymous.into(), name_of))
+    }
+
+    fn required_parameter(&mut self, node: &Node, steps: &mut Vec<Expr>) -> Parsed<Var> {
+        Ok(match node.as_required_parameter_node() {
+            Some(repeated) if repeated.is_repeated_parameter() => self.hidden_variable(),
+            Some(named) => self.named_variable(name_of(named.name())),
+            None => {
+                let whole = self.hidden_variable();
+                steps.push(self.assign_to(node, self.get(Place::Local(whole)))?);
+                whole
+            }
+        })
+    }
+
+    pub(super) fn class_body(
+        &mut self,
+        title: &str,
+        name: Option<Name>,
+        locals: ConstantList,
+        body: Option<Node>,
+    ) -> Parsed<CodeId> {
+        self.open_scope(CodeKind::Body, format!("<{title}>").into(), Some(locals));
+        self.scope().class_name = name;
+        let body = match body {
+            Some(body) => self.expr(&body)?,
+            None => self.make(Kind::Sequence(Vec::new())),
+        };
+        Ok(self.close_scope(body))
+    }
+
+    fn class(
+        &mut self,
+        path: &Node,
+        superclass: Option<Node>,
+        is_module: bool,
+        locals: ConstantList,
+        body: Option<Node>,
+    ) -> Parsed {
+        let (owner, name) = cases!(path {
+            as_constant_path_node(n) => (self.constant_owner(n.parent())?, n.name().map(name_of).unwrap_or_default()),
+            as_constant_read_node(n) => (self.primitive("current_module", []), name_of(n.name())),
+            _ => return self.unsupported("this kind of class name"),
+        });
+        let (path, parent_path) = (constant_path(path), superclass.as_ref().map(constant_path));
+        self.note_constant(&name, path.is_none());
+        let parent = superclass.map(|parent| self.expr(&parent)).transpose()?;
+        if let Some(parent) = parent.as_ref().filter(|_| !self.core) {
+            self.note_superclass(parent);
+        }
+        let title = format!("{} {name}", if is_module { "module" } else { "class" });
+        let body = self.class_body(&title, Some(name.clone()), locals, body)?;
+        let hooked = parent.is_some() && self.tree.facts.methods.contains("inherited");
+        if let (Some(path), None | Some(Some(_)), Some(body), false) =
+            (path, &parent_path, self.declarations_of(body), hooked)
+        {
+            return Ok(self.declare(Declaration::Class {
+                path,
+                superclass: parent_path.flatten(),
+                is_module,
+                body,
+            }));
+        }
+        let parent = parent.unwrap_or_else(|| self.primitive("undefined", []));
+        let operands = [owner, self.make(Kind::Symbol(name)), parent, self.word(word::from_bool(is_module))];
+        let mut class = self.host("open_class", operands);
+        if hooked {
+            class = self.helper(class, "__announce", []);
+        }
+        Ok(self.make(Kind::Run(Box::new(class), body, Opening::Class)))
+    }
+
+    fn note_superclass(&mut self, parent: &Expr) {
+        let is_struct =
+            |expr: &Expr| matches!(&expr.kind, Kind::Constant { name, .. } if &**name == "Struct");
+        match &parent.kind {
+            Kind::Constant { name, .. } => drop(self.tree.facts.superclasses.insert(name.clone())),
+            Kind::Call(call) if is_struct(&call.receiver) => {}
+            _ => self.tree.facts.computes_superclass = true,
+        }
+    }
+
+    fn singleton_class(&mut self, node: &SingletonClassNode) -> Parsed {
+        let object = self.expr(&node.expression())?;
+        let body = self.class_body("singleton class", None, node.locals(), node.body())?;
+        Ok(match (&object.kind, self.declarations_of(body)) {
+            (Kind::SelfValue, Some(body)) => self.declare(Declaration::SingletonClass(body)),
+            _ => self.make(Kind::Run(Box::new(self.host("singleton_class", [object])), body, Opening::Class)),
+        })
+    }
+
+    /// The declarations of a body that holds nothing else. Such a body need not be compiled.
+    fn declarations_of(&self, body: CodeId) -> Option<Vec<DeclarationId>> {
+        self.tree.codes[body].body.declarations().ok()
+    }
+}
+
+impl Expr {
+    /// The declarations that this consists of, or the first part that is something else.
+    pub fn declarations(&self) -> Result<Vec<DeclarationId>, &Expr> {
+        match &self.kind {
+            Kind::Declare(id) => Ok(vec![*id]),
+            Kind::Sequence(parts) => {
+                Ok(parts.iter().map(Expr::declarations).collect::<Result<Vec<_>, _>>()?.concat())
+            }
+            _ => Err(self),
+        }
+    }
+}
+
+/// The names in `A::B::C`, if that is all that `node` is.
+pub(super) fn constant_path(node: &Node) -> Option<Path> {
+    if let Some(constant) = node.as_constant_read_node() {
+        return Some(vec![name_of(constant.name())]);
+    }
+    let path = node.as_constant_path_node()?;
+    let mut names =
+        path.parent().map_or_else(|| Some(vec![Name::default()]), |parent| constant_path(&parent))?;
+    names.push(name_of(path.name()?));
+    Some(names)
+}
+
+/// The text of a literal Symbol or String.
+pub(super) fn literal_name(node: &Node) -> Option<Name> {
+    cases!(node {
+        as_symbol_node(n) => Some(String::from_utf8_lossy(n.unescaped()).into()),
+        as_string_node(n) => Some(String::from_utf8_lossy(n.unescaped()).into()),
+        _ => None,
+    })
+}

@@ -1,0 +1,135 @@
+//! Numbers, strings, symbols, arrays, hashes and ranges.
+
+use inlab_guest_ir::ruby::word;
+use ruby_prism::{IntegerNode, Node, NodeList};
+
+use super::{Parsed, Parser};
+use crate::ruby::ast::{Expr, Item, Kind, Pair};
+
+/// How much of the static area literals may take.
+const MAX_STATIC_BYTES: usize = 4 << 20;
+/// The room that an interpolated value is expected to need.
+const BYTES_PER_VALUE: usize = 8;
+
+impl Parser<'_> {
+    pub(super) fn literal(&mut self, node: &Node) -> Parsed<Option<Expr>> {
+        let expr = cases!(node {
+            as_nil_node(_) => self.word(word::NIL),
+            as_true_node(_) => self.word(word::TRUE),
+            as_false_node(_) => self.word(word::FALSE),
+            as_integer_node(n) => self.integer(&n)?,
+            as_float_node(n) => self.make(Kind::Float(n.value())),
+            as_symbol_node(n) => self.make(Kind::Symbol(String::from_utf8_lossy(n.unescaped()).into())),
+            as_string_node(n) => self.string(n.unescaped(), n.is_frozen()),
+            as_source_file_node(_) => self.string(self.sources.files[self.file as usize].name.as_bytes(), true),
+            as_source_line_node(n) => self.count(n.location().start_line() as usize),
+            as_interpolated_string_node(n) => self.interpolation(&n.parts(), n.is_frozen())?,
+            as_interpolated_symbol_node(n) => {
+                let text = self.interpolation(&n.parts(), false)?;
+                self.helper(text, "to_sym", [])
+            },
+            as_embedded_statements_node(n) => self.statements(n.statements())?,
+            as_embedded_variable_node(n) => self.expr(&n.variable())?,
+            as_implicit_node(n) => self.expr(&n.value())?,
+            as_array_node(n) => self.array(&n.elements())?,
+            as_hash_node(n) => self.hash(&n.elements())?,
+            as_keyword_hash_node(n) => self.hash(&n.elements())?,
+            as_range_node(n) => {
+                let (first, last) = (self.expr_or_nil(n.left())?, self.expr_or_nil(n.right())?);
+                self.helper(first, "__range", [last, self.word(word::from_bool(n.is_exclude_end()))])
+            },
+            _ => return Ok(None),
+        });
+        self.static_bytes += if matches!(expr.kind, Kind::Word(_) | Kind::Float(_)) { 8 } else { 80 };
+        if self.static_bytes > MAX_STATIC_BYTES {
+            return Err(self.error("the program has too many literals: the limit is about 50,000"));
+        }
+        Ok(Some(expr))
+    }
+
+    fn integer(&self, node: &IntegerNode) -> Parsed {
+        let integer = node.value();
+        let (negative, digits) = integer.to_u32_digits();
+        let magnitude =
+            digits.iter().rev().fold(0i128, |high, &digit| high.min(1 << 64) << 32 | i128::from(digit));
+        match i64::try_from(if negative { -magnitude } else { magnitude }) {
+            Ok(value @ word::INT_MIN..=word::INT_MAX) => Ok(self.word(word::from_int(value))),
+            _ => self.unsupported("an Integer outside -2**62...2**62 (a Bignum)"),
+        }
+    }
+
+    pub(super) fn text(&self, bytes: &[u8]) -> Expr {
+        self.make(Kind::Text(bytes.into()))
+    }
+
+    fn string(&self, bytes: &[u8], frozen: bool) -> Expr {
+        if frozen || self.core { self.text(bytes) } else { self.helper(self.text(bytes), "__literal", []) }
+    }
+
+    fn interpolation(&mut self, nodes: &NodeList, frozen: bool) -> Parsed {
+        let (mut parts, mut text) = (Vec::new(), Vec::new());
+        self.gather_parts(nodes, &mut parts, &mut text)?;
+        if parts.is_empty() {
+            return Ok(self.string(&text, frozen));
+        }
+        parts.extend((!text.is_empty()).then(|| self.text(&text)));
+        let room = parts.iter().map(|part| match &part.kind {
+            Kind::Text(bytes) => bytes.len(),
+            _ => BYTES_PER_VALUE,
+        });
+        let mut steps = Vec::new();
+        let buffer = self.keep(self.library("buffer", [self.count(room.sum())]), &mut steps);
+        for part in parts {
+            steps.push(Expr { at: part.at, ..self.helper(part, "__append_to", [buffer.clone()]) });
+        }
+        Ok(self.after(steps, buffer))
+    }
+
+    /// Joins neighbouring pieces of plain text. What follows the last value is left in `text`.
+    fn gather_parts(&mut self, nodes: &NodeList, parts: &mut Vec<Expr>, text: &mut Vec<u8>) -> Parsed<()> {
+        for node in nodes {
+            cases!(node {
+                as_string_node(n) => text.extend(n.unescaped()),
+                as_interpolated_string_node(n) => self.gather_parts(&n.parts(), parts, text)?,
+                _ => {
+                    parts.extend((!text.is_empty()).then(|| self.text(&std::mem::take(text))));
+                    parts.push(self.expr(&node)?);
+                },
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) fn item(&mut self, node: &Node) -> Parsed<Item> {
+        let Some(splat) = node.as_splat_node() else { return self.expr(node).map(Item::single) };
+        let value = match splat.expression() {
+            Some(value) => self.expr(&value)?,
+            None => self.read_local("*")?,
+        };
+        Ok(Item { value, splat: true })
+    }
+
+    pub(super) fn array(&mut self, nodes: &NodeList) -> Parsed {
+        let items = nodes.iter().map(|node| self.item(&node)).collect::<Parsed<_>>()?;
+        Ok(self.make(Kind::Array(items)))
+    }
+
+    fn hash(&mut self, nodes: &NodeList) -> Parsed {
+        let pairs = self.pairs(nodes)?;
+        Ok(self.make(Kind::Hash(pairs)))
+    }
+
+    pub(super) fn pairs(&mut self, nodes: &NodeList) -> Parsed<Vec<Pair>> {
+        let pair = |node: Node| {
+            if let Some(pair) = node.as_assoc_node() {
+                return Ok(Pair { key: Some(self.expr(&pair.key())?), value: self.expr(&pair.value())? });
+            }
+            let value = match node.as_assoc_splat_node().and_then(|splat| splat.value()) {
+                Some(value) => self.expr(&value)?,
+                None => self.read_local("**")?,
+            };
+            Ok(Pair { key: None, value })
+        };
+        nodes.iter().map(pair).collect()
+    }
+}

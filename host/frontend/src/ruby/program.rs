@@ -1,0 +1,150 @@
+//! A loaded Ruby program, as the runtime sees it.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use cranelift_entity::SecondaryMap;
+use inlab_guest_ir::ir::{ClassId, FuncId, Function, Position, Selector};
+use inlab_guest_ir::ruby::Traits;
+
+use super::ast::{CodeId, CodeKind, Tree};
+use super::core_files::FILES;
+use super::host::{self, call::Call};
+use super::model::{Model, Query, Recipe};
+use super::parse::Parser;
+use super::source::Sources;
+use super::{Diagnostic, Halt, HostReply, Location, System, translate};
+
+/// A Ruby program with the core library, and the state of its classes as it runs.
+pub struct Program {
+    sources: Sources,
+    pub(super) model: Model,
+    main: FuncId,
+    stack_overflow: FuncId,
+    translated: SecondaryMap<FuncId, Option<Rc<Function>>>,
+}
+
+impl Program {
+    /// Reads the file and all that it requires. `args` becomes `ARGV`.
+    pub fn load(path: &Path, args: &[String]) -> Result<Program, Diagnostic> {
+        let (mut tree, mut sources) = (Tree::default(), Sources::default());
+        let mut parser = Parser::new(&mut tree, &mut sources);
+        let core = FILES.iter().map(|(name, text)| parser.core_file(name, text));
+        let core = core.collect::<Result<Vec<CodeId>, _>>()?;
+        let script = parser.main_file(path)?;
+        let mut model = Model::new(tree);
+        model.install_core(&core).map_err(|(position, message)| sources.diagnostic(position, message))?;
+        model.set_command_line(&sources.files[FILES.len()].name, args);
+        let main = model.functions.intern(Recipe::Main(script));
+        let stack_overflow = model.failure("SystemStackError", "stack level too deep".into(), 1);
+        Ok(Program { sources, model, main, stack_overflow, translated: SecondaryMap::new() })
+    }
+
+    /// The user's files.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        self.sources.files.iter().filter_map(|file| file.path.clone()).collect()
+    }
+
+    /// The text of the file that a [`Location`] names.
+    pub fn source_text(&self, file: &str) -> Option<&str> {
+        self.sources.files.iter().find(|candidate| candidate.name == file).map(|file| &*file.text)
+    }
+
+    /// The function that runs the program. It ignores its one parameter.
+    pub fn main(&self) -> FuncId {
+        self.main
+    }
+
+    /// A function that raises `SystemStackError`. It ignores its one parameter.
+    pub fn stack_overflow(&self) -> FuncId {
+        self.stack_overflow
+    }
+
+    /// The IR of a function. It never changes, whatever the program goes on to define.
+    pub fn function(&mut self, id: FuncId) -> Rc<Function> {
+        let translate = || Rc::new(translate::function(&mut self.model, &self.sources, id));
+        Rc::clone(self.translated[id].get_or_insert_with(translate))
+    }
+
+    /// What the compiler should know about a function besides its code.
+    pub fn traits(&self, id: FuncId) -> Traits {
+        let tree = &self.model.tree;
+        let recipe = &self.model.functions[id];
+        let code = self.model.code_of(recipe);
+        let is_body = code.is_some_and(|code| tree.codes[code].kind == CodeKind::Body);
+        Traits {
+            intrinsic: matches!(recipe, Recipe::Constant(_))
+                || code.is_some_and(|code| tree.intrinsics.contains(&code)),
+            core: code.is_none_or(|code| tree.codes[code].core),
+            home: self.model.home_of(id),
+            may_redefine: is_body || matches!(recipe, Recipe::Main(_)) || tree.facts.defines_late,
+        }
+    }
+
+    /// The function that a send runs for a receiver of this class. If the send is an error, the function
+    /// raises it. The answer changes only after a host call that reports `redefined`.
+    pub fn resolve(&mut self, class: ClassId, selector: Selector) -> FuncId {
+        self.model.resolve(class, selector)
+    }
+
+    /// Such as `Integer#times` or `block in Foo#bar`.
+    pub fn function_name(&self, id: FuncId) -> String {
+        self.model.function_name(id)
+    }
+
+    /// The name of a class, or a description of the block or object that has a class of its own.
+    pub fn class_name(&self, class: ClassId) -> String {
+        self.model.class_name(class)
+    }
+
+    /// The name of the method or constant that a selector looks for.
+    pub fn selector_name(&self, selector: Selector) -> String {
+        match &self.model.selectors[selector] {
+            Query::Method { name, .. } | Query::Constant { name, .. } => name.to_string(),
+            Query::Super { .. } => "super".into(),
+            Query::IsA(class) => format!("is_a?({})", self.class_name(*class)),
+            Query::Run { code, .. } | Query::Accessor { code, .. } => {
+                self.model.tree.codes[*code].name.to_string()
+            }
+        }
+    }
+
+    /// Where a position is, unless it is [`Position::NONE`].
+    pub fn locate(&self, position: Position) -> Option<Location<'_>> {
+        self.sources.locate(position)
+    }
+
+    /// Whether a position lies outside the user's files.
+    pub fn is_core(&self, position: Position) -> bool {
+        self.sources.is_core(position)
+    }
+
+    /// A message that shows the file and line of a position.
+    pub fn diagnostic(&self, position: Position, message: impl Into<String>) -> Diagnostic {
+        self.sources.diagnostic(position, message.into())
+    }
+
+    /// Writes the static objects made since the last time. Call it before running newly translated code.
+    pub fn flush_statics(&mut self, memory: &mut [u8]) {
+        self.model.statics.flush(memory);
+    }
+
+    /// The addresses of the collector's roots.
+    pub fn statics_in_use(&self) -> Range<u32> {
+        self.model.statics.in_use()
+    }
+
+    /// Carries out a `Host` instruction. The operands and the result are raw bits.
+    pub fn host_call(
+        &mut self,
+        call: u16,
+        args: [u64; 4],
+        memory: &mut [u8],
+        system: &mut dyn System,
+    ) -> Result<HostReply, Halt> {
+        let value = host::run(&mut self.model, call, &mut Call { args, memory, system })?;
+        self.flush_statics(memory);
+        Ok(HostReply { value, redefined: std::mem::take(&mut self.model.redefined) })
+    }
+}

@@ -1,0 +1,229 @@
+//! The primitives that depend on classes. A function knows the exact class of `self`, so most are constants or
+//! a few field accesses.
+
+use inlab_guest_ir::ir::{ClassId, Field, RubyOp, Value};
+use inlab_guest_ir::ruby::word;
+
+use super::Translator;
+use super::calls::{Actuals, Keywords, Positional};
+use super::flow::Join;
+use super::values::Truth;
+use crate::ruby::ast::{CodeKind, Expr, Kind, Name};
+use crate::ruby::model::{Query, Shape, known};
+
+impl<'a> Translator<'a> {
+    pub(super) fn object_primitive(&mut self, name: &str, operands: &'a [Expr]) -> Option<Value> {
+        let values = self.exprs(operands)?;
+        let truth = match (name, values.as_slice()) {
+            ("same?", &[a, b]) => self.same(a, b),
+            ("nil?", &[x]) => self.is_word(x, word::NIL),
+            ("undefined?", &[x]) => self.is_word(x, word::UNDEFINED),
+            ("int?", &[x]) => self.has_class(x, word::INTEGER),
+            ("float?", &[x]) => self.has_class(x, word::FLOAT),
+            ("exact?", &[x, class]) => self.has_class(x, self.named_class(class)),
+            ("is_a?", &[x, class]) => return self.is_a(x, self.named_class(class)),
+            ("not", &[x]) => return Some(self.not(x)),
+            ("slots", values) => return Some(self.op(RubyOp::Alloc(word::SLOTS), values)),
+            ("new", [class, fields @ ..]) => return Some(self.allocate(self.named_class(*class), fields)),
+            ("get", &[x, class, _]) => return self.access(x, class, &operands[2], None),
+            ("set", &[x, class, _, value]) => return self.access(x, class, &operands[2], Some(value)),
+            ("member", &[object, index]) => return self.member(object, index, None),
+            ("set_member", &[object, index, value]) => return self.member(object, index, Some(value)),
+            ("raise", &[exception]) => {
+                let tag = self.word(word::TRUE);
+                return self.unwind(tag, exception);
+            }
+            (_, []) => return self.context_primitive(name),
+            _ => self.mistake("no primitive has this name and these operands"),
+        };
+        Some(self.boolean(truth))
+    }
+
+    /// The primitives with no operands.
+    fn context_primitive(&mut self, name: &str) -> Option<Value> {
+        let class = self.context.class;
+        // For the methods that both a class and its instances have.
+        let described = self.model.attached(class).unwrap_or(class);
+        Some(match name {
+            "undefined" => self.word(word::UNDEFINED),
+            "main" => self.main_object(),
+            "library" => self.class_value(known::LIBRARY),
+            "top_module" => self.class_value(known::OBJECT),
+            "current_module" => self.class_value(self.model.scopes[self.context.scope].module),
+            "scope" => self.count(self.context.scope.as_u32() as usize),
+            "class" => self.class_value(self.model.visible_class(class)),
+            "superclass" => match self.model.classes[described].superclass {
+                Some(superclass) => self.class_value(superclass),
+                None => self.word(word::NIL),
+            },
+            "allocate" if self.model.can_allocate(described) => self.allocate(described, &[]),
+            "allocate" => {
+                return self.fail(
+                    "NoMethodError",
+                    &format!("undefined method 'new' for {}", self.model.instance_name(class)),
+                );
+            }
+            // Only a program that defines `to_ary` pays for asking.
+            "converts_to_array?" if self.model.tree.facts.methods.contains("to_ary") => {
+                let (object, name) = (self.self_value(), self.symbol(&"to_ary".into()));
+                return self.helper(object, "respond_to?", &[name]);
+            }
+            "converts_to_array?" => self.word(word::FALSE),
+            "copy" => self.copy(),
+            "variables" => self.variables(),
+            "frozen?" => {
+                let flag = self.model.frozen_field(class).map(|field| self.own_field(field));
+                let frozen = flag.map_or(Truth::Known(false), |flag| self.truth(flag));
+                self.boolean(frozen)
+            }
+            "freeze" => {
+                if let Some(field) = self.model.frozen_field(class) {
+                    let operands = [self.self_value(), self.word(word::TRUE)];
+                    self.b.effect(RubyOp::SetField(field), &operands);
+                }
+                self.word(word::NIL)
+            }
+            "lambda?" | "arity" => self.about_closure(name == "arity"),
+            "members" => self.symbol_list(self.model.members(described).iter()),
+            "keyword_init" => self.word(self.model.struct_of(described).map_or(word::NIL, |&(_, flag)| flag)),
+            "member_values" => {
+                let values: Vec<Value> =
+                    self.model.member_fields(class).into_iter().map(|field| self.own_field(field)).collect();
+                self.new_array(&values)
+            }
+            "initialize_struct" => return self.initialize_struct(),
+            _ => self.mistake("no primitive has this name and no operands"),
+        })
+    }
+
+    /// The class that a constant, or `self` in a class method, stands for.
+    fn named_class(&self, value: Value) -> ClassId {
+        let class = self.class_of(value).and_then(|singleton| self.model.attached(singleton));
+        class.unwrap_or_else(|| self.mistake("this primitive needs a class that is known here"))
+    }
+
+    fn own_field(&mut self, field: Field) -> Value {
+        let object = self.self_value();
+        self.op(RubyOp::GetField(field), &[object])
+    }
+
+    fn is_a(&mut self, value: Value, class: ClassId) -> Option<Value> {
+        // A module can be included later, but a superclass never changes.
+        if let Some(known) = self.class_of(value).filter(|_| !self.model.is_module(class)) {
+            let inherits = self.model.lineage(known).any(|parent| parent == class);
+            return Some(self.word(word::from_bool(inherits)));
+        }
+        if self.model.is_final(class) {
+            let truth = self.has_class(value, class);
+            return Some(self.boolean(truth));
+        }
+        self.send(Query::IsA(class), &[value])
+    }
+
+    /// Reads or writes a field of an instance of `class` or of a subclass.
+    fn access(&mut self, object: Value, class: Value, name: &Expr, value: Option<Value>) -> Option<Value> {
+        let class = self.named_class(class);
+        let Kind::Symbol(name) = &name.kind else { self.mistake("expected the name of a field") };
+        let Some(field) = self.model.field(class, name) else { self.mistake("the class has no such field") };
+        let Some(exact) = self.class_of(object).or(self.model.is_final(class).then_some(class)) else {
+            let (code, shape) =
+                (self.model.accessor(name.clone(), value.is_some()), Shape::plain(value.iter().len()));
+            return self.send(Query::Accessor { code, shape }, &[&[object], value.as_slice()].concat());
+        };
+        let object = self.cast(object, exact);
+        Some(self.get_or_set(object, field, value))
+    }
+
+    fn get_or_set(&mut self, object: Value, field: Field, value: Option<Value>) -> Value {
+        let Some(value) = value else { return self.op(RubyOp::GetField(field), &[object]) };
+        self.b.effect(RubyOp::SetField(field), &[object, value]);
+        value
+    }
+
+    fn copy(&mut self) -> Value {
+        let class = self.context.class;
+        if !self.model.can_allocate(class) {
+            return self.self_value();
+        }
+        let (layout, frozen) = (self.model.layout(class), self.model.frozen_field(class));
+        let copied = |field| if Some(field) == frozen { self.word(word::NIL) } else { self.own_field(field) };
+        let fields: Vec<Value> = layout.iter().map(|member| member.field).map(copied).collect();
+        self.allocate(class, &fields)
+    }
+
+    /// The names and values of the user's instance variables, in turn.
+    fn variables(&mut self) -> Value {
+        let mut list = Vec::new();
+        for member in
+            self.model.layout(self.context.class).iter().filter(|member| member.name.starts_with('@'))
+        {
+            list.extend([self.symbol(&member.name), self.own_field(member.field)]);
+        }
+        self.new_array(&list)
+    }
+
+    /// `Proc#arity`, or else `Proc#lambda?`.
+    fn about_closure(&mut self, arity: bool) -> Value {
+        let Some(closure) = self.model.closure(self.context.class) else { return self.word(word::NIL) };
+        let code = &self.model.tree.codes[closure.code];
+        let is_lambda = code.kind == CodeKind::Lambda;
+        let (least, most) = code.params.bounds();
+        let needs_keyword = code.params.keywords.iter().any(|(.., default)| default.is_none());
+        let has_optional = most != Some(least) || code.params.takes_keywords() && !needs_keyword;
+        let needed = least as i64 + i64::from(needs_keyword);
+        let count = if most.is_none() || is_lambda && has_optional { !needed } else { needed };
+        self.word(if arity { word::from_int(count) } else { word::from_bool(is_lambda) })
+    }
+
+    /// Reads or writes a member of a struct that has the class of `self`. The index is in range.
+    fn member(&mut self, object: Value, index: Value, value: Option<Value>) -> Option<Value> {
+        let object = self.cast(object, self.context.class);
+        let mut end = Join::default();
+        for (position, field) in self.model.member_fields(self.context.class).into_iter().enumerate() {
+            let (mut yes, mut no) = (Join::default(), Join::default());
+            let found = self.is_word(index, word::from_int(position as i64));
+            self.fork(found, (&mut yes, &[]), (&mut no, &[]));
+            let result = self.enter(yes).map(|_| self.get_or_set(object, field, value));
+            self.deliver(&mut end, result);
+            if self.enter(no).is_none() {
+                return self.result_of(end);
+            }
+        }
+        let nil = self.word(word::NIL);
+        self.deliver(&mut end, Some(nil));
+        self.result_of(end)
+    }
+
+    /// Sets the members from `...`. Any call that is not plainly right is left to Ruby code.
+    fn initialize_struct(&mut self) -> Option<Value> {
+        let Some(Actuals { positional, keywords }) = self.forwarded.clone() else {
+            self.mistake("expected `...`")
+        };
+        let (class, object) = (self.context.class, self.self_value());
+        let (members, fields) = (self.model.members(class), self.model.member_fields(class));
+        let keyword_init = self.model.struct_of(class).map_or(word::NIL, |&(_, flag)| flag);
+        let field_of = |(name, value): &(Name, Value)| {
+            Some((fields[members.iter().position(|member| member == name)?], *value))
+        };
+        let assignments: Option<Vec<(Field, Value)>> = match (&positional, &keywords) {
+            (Positional::Known(values), Keywords::Known(named)) if named.is_empty() => {
+                let fits = values.len() <= fields.len() && keyword_init != word::TRUE;
+                fits.then(|| fields.iter().copied().zip(values.iter().copied()).collect())
+            }
+            (Positional::Known(values), Keywords::Known(named))
+                if values.is_empty() && keyword_init != word::FALSE =>
+            {
+                named.iter().map(field_of).collect()
+            }
+            _ => None,
+        };
+        let Some(assignments) = assignments else {
+            let arguments = [self.array_of(positional), self.hash_of(keywords)?];
+            return self.helper(object, "__initialize", &arguments);
+        };
+        for (field, value) in assignments {
+            self.get_or_set(object, field, Some(value));
+        }
+        Some(self.word(word::NIL))
+    }
+}
