@@ -64,6 +64,21 @@ pub enum DeoptReason {
     Stress,
 }
 
+impl DeoptReason {
+    /// The reason in words, for logs.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            DeoptReason::Unreached => "reached code that had never run",
+            DeoptReason::Class => "met a class that the profile had not seen",
+            DeoptReason::Value => "met a value that the profile had not seen",
+            DeoptReason::Hoisted => "a guard that was moved out of a loop failed",
+            DeoptReason::Invalidated => "a method or constant was redefined",
+            DeoptReason::SiteHot => "a call has become hot enough to inline",
+            DeoptReason::Stress => "stress.deopt asked for it",
+        }
+    }
+}
+
 /// A high-level operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum RubyOp {

@@ -1,6 +1,7 @@
 //! The `inlab` command.
 
 mod commands;
+mod log;
 mod options;
 mod output;
 mod progress;

@@ -52,6 +52,10 @@ pub struct Metrics {
     pub guard_failures: Option<u64>,
     /// Deoptimisations.
     pub deopts: Option<u64>,
+    /// Garbage collections. The collector is part of the host, so it uses no fuel and no simulated cycles.
+    pub collections: Option<u64>,
+    /// The bytes that they found alive, in all: the measure of the collector's work.
+    pub marked_bytes: Option<u64>,
 }
 
 /// The result of running a program once.

@@ -63,6 +63,8 @@ pub struct Deoptimization {
     pub frames: Vec<(FuncId, Position)>,
     /// How many objects were rebuilt.
     pub objects: usize,
+    /// How many compilations came before it.
+    pub compilations_before: usize,
     /// When it happened.
     pub meter: Meter,
 }

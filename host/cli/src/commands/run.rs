@@ -1,12 +1,13 @@
 //! `inlab run`.
 
-use std::io;
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use inlab_runtime::{Metrics, Outcome, Status, Streams};
 use serde_json::json;
 
+use crate::log::{self, Topic};
 use crate::options::ProgramOptions;
 use crate::{OWN_ERROR, output};
 
@@ -23,6 +24,9 @@ pub struct Options {
     /// Write the metrics to this file as one JSON object
     #[arg(long, value_name = "OUT.json")]
     stats: Option<PathBuf>,
+    /// Write what the compiler did to standard error, when the program has ended
+    #[arg(long, value_name = "TOPICS", value_delimiter = ',')]
+    log: Vec<Topic>,
     /// Leave out the summary
     #[arg(long, short)]
     quiet: bool,
@@ -54,14 +58,15 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
 
 fn run(options: &Options) -> anyhow::Result<Outcome> {
     let job = options.program.job_with_defaults(&["clock=real"])?;
-    inlab_runtime::run(
-        &job,
-        Streams {
-            stdin: Box::new(io::stdin()),
-            stdout: Box::new(io::stdout()),
-            stderr: Box::new(io::stderr()),
-        },
-    )
+    // A person wants each line at once; a pipe wants few system calls.
+    let stdout: Box<dyn Write + Send> =
+        if io::stdout().is_terminal() { Box::new(io::stdout()) } else { Box::new(BufWriter::new(io::stdout())) };
+    let streams = Streams { stdin: Box::new(io::stdin()), stdout, stderr: Box::new(io::stderr()) };
+    let (outcome, trace) = inlab_runtime::trace(&job, streams, log::detail(&options.log))?;
+    if !options.log.is_empty() {
+        output::note(log::render(&trace, &options.log)?.trim_end())?;
+    }
+    Ok(outcome)
 }
 
 fn write_stats(file: &Path, result: &anyhow::Result<Outcome>) -> anyhow::Result<()> {

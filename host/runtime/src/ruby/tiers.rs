@@ -1,0 +1,244 @@
+//! When a function is optimised, and when its optimised code is given up.
+//!
+//! A function is compiled at its next entry once it is *due*: when its invocation counter notifies, when one of
+//! its call sites or blocks reaches `inline.threshold`, or some entries after a deoptimisation. Waiting for an
+//! entry lets the activation that tipped the counter finish, so the rest of the profile has caught up.
+
+use std::ops::Range;
+
+use inlab_guest_ir::ir::{ClassId, DeoptReason, FuncId, Selector};
+use inlab_guest_ir::ruby::abi::{self, Routine};
+use inlab_guest_ir::ruby::area::{self, SiteRecord, site};
+use inlab_guest_ir::ruby::{self, Optimize};
+use rustc_hash::FxHashMap;
+
+use super::Runtime;
+use super::code::{Assumption, ResumeKey};
+use super::memory::Words;
+use crate::machine::{Machine, Stop};
+
+/// The entry limit of a function that is not due: the first context that is too deep.
+pub(super) const TOO_DEEP: u64 = abi::context(abi::MAX_DEPTH + 1, 0);
+/// How often one guard may fail before its function is compiled without speculation. Profiles only generalise, so
+/// a guard rarely fails more often than its site has receivers.
+const MOST_FAILURES: u32 = 8;
+/// The entries to wait after a first deoptimisation. Each further one doubles the wait, up to a limit.
+const FIRST_WAIT: u32 = 32;
+const MOST_DOUBLINGS: u32 = 9;
+
+/// How far a function has got.
+pub(super) struct Tier {
+    /// Its profile area.
+    pub area: Range<u32>,
+    baseline: FuncId,
+    is_optimized: bool,
+    /// If it is due, how many entries it still waits.
+    due_in: Option<u32>,
+    compilations: u32,
+    deoptimizations: u32,
+    /// How often the guards at each point, of any inlined function, have failed.
+    failures: FxHashMap<(FuncId, u32), u32>,
+    speculate: bool,
+    hoist: bool,
+}
+
+impl Tier {
+    pub fn new(area: Range<u32>, baseline: FuncId) -> Self {
+        Tier {
+            area,
+            baseline,
+            is_optimized: false,
+            due_in: None,
+            compilations: 0,
+            deoptimizations: 0,
+            failures: FxHashMap::default(),
+            speculate: true,
+            hoist: true,
+        }
+    }
+}
+
+/// What optimised code rests on.
+pub(super) struct Speculation {
+    /// The address of its validity word.
+    validity: u32,
+    assumptions: Vec<Assumption>,
+    /// Its resume point, if it replaces a running loop.
+    resume: Option<ResumeKey>,
+    /// Whether it has calls in loops, so that one entry may be a great deal of work.
+    loops: bool,
+    /// Why nothing enters it any more.
+    pub retired: Option<DeoptReason>,
+}
+
+impl Runtime {
+    fn tier(&mut self, function: FuncId) -> &mut Tier {
+        self.tiers.get_mut(&function).expect("a function that has run has code")
+    }
+
+    /// The count at which a site makes its function due; 0 for never.
+    pub(super) fn hot_site_calls(&self) -> u32 {
+        if self.params.inline_policy == "none" { 0 } else { self.params.inline_threshold.max(1) }
+    }
+
+    /// Has `function` compiled after `wait` more entries, unless that is done or planned already.
+    pub(super) fn make_due(&mut self, memory: &mut [u8], function: FuncId, wait: u32) {
+        let tier = self.tier(function);
+        if !tier.is_optimized && tier.due_in.is_none() {
+            tier.due_in = Some(wait);
+            memory.set_u64(tier.area.start + area::ENTRY_LIMIT, 0);
+        }
+    }
+
+    /// Baseline code found `context` past its entry limit. Gives the table entry to call instead, if any.
+    pub(super) fn enter(&mut self, machine: &mut dyn Machine, function: FuncId, context: u64) -> Result<Option<u32>, Stop> {
+        if context >= TOO_DEEP {
+            return self.stack_overflow_entry(machine, function).map(Some);
+        }
+        let tier = self.tier(function);
+        tier.due_in = tier.due_in.and_then(|wait| wait.checked_sub(1));
+        if tier.due_in.is_some() {
+            return Ok(None);
+        }
+        tier.is_optimized = true;
+        machine.memory().set_u64(tier.area.start + area::ENTRY_LIMIT, TOO_DEEP);
+        let code = self.optimize(machine, function, None)?;
+        machine.set_entry(function.as_u32(), code)?;
+        Ok(Some(function.as_u32()))
+    }
+
+    fn stack_overflow_entry(&mut self, machine: &mut dyn Machine, function: FuncId) -> Result<u32, Stop> {
+        let routine = Routine::StackOverflow(self.program.function(function).params().len() as u8);
+        if let Some(&entry) = self.overflow_entries.get(&routine.id()) {
+            return Ok(entry);
+        }
+        let raiser = self.program.stack_overflow();
+        self.ensure_code(machine, raiser)?;
+        self.install(machine, &ruby::routine(routine, raiser, &self.params))?;
+        let entry = self.spare_entry(machine, routine.id())?;
+        self.overflow_entries.insert(routine.id(), entry);
+        Ok(entry)
+    }
+
+    /// Compiles `function`, from its entry or from a resume point, and gives the code.
+    pub(super) fn optimize(&mut self, machine: &mut dyn Machine, function: FuncId, resume: Option<ResumeKey>) -> Result<FuncId, Stop> {
+        let validity = self.reserve_profile(8)?;
+        let tier = self.tier(function);
+        tier.compilations += 1;
+        let (area, compilations) = (tier.area.start, tier.compilations);
+        let classes = resume.as_ref().and_then(|(.., classes)| classes.clone()).unwrap_or_default();
+        let options = Optimize { baseline: tier.baseline, validity, classes, speculate: tier.speculate, hoist: tier.hoist };
+        let point = resume.as_ref().map(|&(_, point, _)| point);
+        let (compiled, assumptions) = self.compile(machine, function, area, point, Some(options))?;
+        let code = compiled.function.id;
+
+        for &callee in &compiled.callees {
+            self.ensure_code(machine, callee)?;
+        }
+        for &counter in &compiled.awaited {
+            // Sites that are nearly there are put off, more so each time, or each would cause a compilation.
+            let memory = machine.memory();
+            let later = u64::from(memory.u32_at(counter)).max(1) << (2 * compilations).min(31);
+            let notify_at = later.clamp(self.params.inline_threshold.into(), u32::MAX.into());
+            memory.set_u32(counter + area::NOTIFY_AT, notify_at as u32);
+            self.waiting.entry(counter).or_default().push(code);
+        }
+        let loops = compiled.decisions.iter().any(|decision| decision.features.loop_depth > 0);
+        self.add_unit(function, compiled, Some(Speculation { validity, assumptions, resume, loops, retired: None }));
+        self.valid_units.push(code);
+        Ok(code)
+    }
+
+    /// The counter of a site, or of a block's runs, has reached the count that was waited for.
+    pub(super) fn counter_full(&mut self, machine: &mut dyn Machine, counter: u32) -> Result<(), Stop> {
+        for code in self.waiting.remove(&counter).unwrap_or_default() {
+            self.invalidate(machine, code, DeoptReason::SiteHot)?;
+        }
+        let (area, owner) = self.area_owners[self.area_owners.partition_point(|&(area, _)| area <= counter) - 1];
+        let (memory, traits) = (machine.memory(), self.program.traits(owner));
+        // The library is inlined into the user's code, and is compiled alone only when it is hot itself.
+        if traits.core || self.hot_site_calls() == 0 {
+            return Ok(());
+        }
+        if counter == area + area::BLOCK_RUNS {
+            if let Some(home) = traits.home.filter(|home| self.tiers.contains_key(home)) {
+                self.make_due(memory, home, 0);
+            }
+            return Ok(());
+        }
+        let selector = Selector::at(memory.u32_at(counter + site::SELECTOR));
+        let mut is_a_call = |&(class, _): &(ClassId, u64)| {
+            let callee = self.program.resolve(class, selector);
+            !self.program.traits(callee).intrinsic
+        };
+        if SiteRecord::read(&memory[counter as usize..]).receivers.iter().any(&mut is_a_call) {
+            self.make_due(memory, owner, 0);
+        }
+        Ok(())
+    }
+
+    /// A method or a constant has changed: gives up the code that assumed otherwise.
+    pub(super) fn check_assumptions(&mut self, machine: &mut dyn Machine) -> Result<(), Stop> {
+        for code in std::mem::take(&mut self.valid_units) {
+            let assumptions = self.units[&code].optimized.iter().flat_map(|speculation| &speculation.assumptions);
+            if assumptions.into_iter().all(|&(class, selector, callee)| self.program.resolve(class, selector) == callee) {
+                self.valid_units.push(code);
+            } else {
+                self.invalidate(machine, code, DeoptReason::Invalidated)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn speculation(&mut self, code: FuncId) -> (FuncId, &mut Speculation) {
+        let unit = self.units.get_mut(&code).expect("installed code has a unit");
+        (unit.function, unit.optimized.as_mut().expect("only optimised code speculates"))
+    }
+
+    /// Retires `code`, and makes its running frames leave it when their current call returns.
+    fn invalidate(&mut self, machine: &mut dyn Machine, code: FuncId, reason: DeoptReason) -> Result<(), Stop> {
+        machine.memory().set_u32(self.speculation(code).1.validity, 1);
+        self.retire(machine, code, reason)
+    }
+
+    /// A guard of `code` at `point` has failed.
+    pub(super) fn guard_failed(
+        &mut self,
+        machine: &mut dyn Machine,
+        code: FuncId,
+        reason: DeoptReason,
+        point: (FuncId, u32),
+    ) -> Result<(), Stop> {
+        let (function, speculation) = self.speculation(code);
+        if speculation.retired.is_none() {
+            let tier = self.tier(function);
+            let failures = tier.failures.entry(point).or_default();
+            *failures += 1;
+            tier.speculate &= *failures < MOST_FAILURES;
+            // Baseline code may never reach the guard that was moved, so no profile would learn from it.
+            tier.hoist &= reason != DeoptReason::Hoisted || *failures < 2;
+        }
+        self.retire(machine, code, reason)
+    }
+
+    /// Sends new entries to baseline code until the function has been compiled again.
+    fn retire(&mut self, machine: &mut dyn Machine, code: FuncId, reason: DeoptReason) -> Result<(), Stop> {
+        let (function, speculation) = self.speculation(code);
+        if speculation.retired.is_some() {
+            return Ok(());
+        }
+        speculation.retired = Some(reason);
+        let first_wait = if speculation.loops { 1 } else { FIRST_WAIT };
+        if let Some(key) = speculation.resume.take() {
+            self.resume_entries.remove(&key);
+            return Ok(());
+        }
+        let tier = self.tier(function);
+        tier.is_optimized = false;
+        machine.set_entry(function.as_u32(), tier.baseline)?;
+        let wait = if reason == DeoptReason::SiteHot { 0 } else { first_wait << tier.deoptimizations.min(MOST_DOUBLINGS) };
+        tier.deoptimizations += u32::from(wait > 0);
+        self.make_due(machine.memory(), function, wait);
+        Ok(())
+    }
+}
