@@ -115,6 +115,7 @@ impl Op {
                 RubyOp::GetStatic(_) => read(Places::STATICS, PURE),
                 RubyOp::SetStatic(_) => write(Places::STATICS, PINNED),
                 RubyOp::Send(..) | RubyOp::Invoke(..) | RubyOp::Host { pure: false, .. } => ANYTHING,
+                RubyOp::CountInvoke(_) | RubyOp::CountBackEdge(_) => update(Places::MEMORY, UNIQUE),
                 // They do nothing, but must stay where they are.
                 RubyOp::Caught | RubyOp::Anchor => Effects { unique: true, ..EXITS },
             },

@@ -58,7 +58,7 @@ pub enum DeoptReason {
     Hoisted,
     /// A method or constant that the code relied on has changed.
     Invalidated,
-    /// A call site has now run often enough to be inlined. No guess failed.
+    /// A loop or a call site has now run often enough to get better code. No guess failed.
     SiteHot,
     /// A stress setting asked for it.
     Stress,
@@ -177,4 +177,9 @@ pub enum RubyOp {
     GuardClass(ClassId, DeoptReason),
     /// `[state...]` offers the state on entry to the loop that follows, for guards that are moved out of it.
     Anchor,
+
+    /// A profile node that adds this step to the entries of the function it came from.
+    CountInvoke(u32),
+    /// `[state?]`: the same for back edges. With a state, a notification moves the frame to optimised code.
+    CountBackEdge(u32),
 }

@@ -228,6 +228,8 @@ impl RubyOp {
             Guard(..) => guard(Shape::new(&[I32], &[])),
             GuardClass(..) => guard(Shape::new(&[Tagged], &[Tagged])),
             Anchor => guard(Shape::new(&[], &[])),
+            CountInvoke(_) => Shape::new(&[], &[]),
+            CountBackEdge(_) => Shape { states: States::Maybe, ..Shape::new(&[], &[]) },
         }
     }
 }

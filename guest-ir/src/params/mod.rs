@@ -6,7 +6,7 @@ mod value;
 
 use declare::parameters;
 pub use declare::{Description, SetError};
-pub use profiling::{ConditionProfile, FloatProfile, IntegerProfile, StressDeopt};
+pub use profiling::{ConditionProfile, FloatProfile, IntegerProfile, Sampler, StressDeopt};
 pub(crate) use value::choice;
 pub use value::{Bound, ParamValue};
 
@@ -180,6 +180,28 @@ parameters! {
     "profile.invoke_notify_log" profile_invoke_notify_log: u32 = 10;
     /// A running loop is optimised after 2 to the power of this many back edges in its function.
     "profile.backedge_notify_log" profile_backedge_notify_log: u32 = 12;
+    /// Keep the invoke and back-edge profile nodes in optimised code too, so that counts cover the whole run.
+    "profile.optimized" profile_optimized: bool = false;
+    /// There, an inlined function notifies after 2 to the power of this many entries; -1 counts but never notifies.
+    "profile.inlinee_notify_log" profile_inlinee_notify_log: i32 = -1;
+    /// An invoke node fires one time in 2 to the power of this (at most 20), and then counts that many.
+    "profile.invoke_probability_log" profile_invoke_probability_log: u32 = 0;
+    /// The same for a back-edge node.
+    "profile.backedge_probability_log" profile_backedge_probability_log: u32 = 0;
+    /// How nodes choose when to fire: `graal`, which aliases with periodic behaviour, or `sound`.
+    "profile.sampler" profile_sampler: Sampler = Sampler::Sound;
+    /// Give profile nodes to simple methods too: those with no loop and within the next three limits.
+    "profile.simple_methods" profile_simple_methods: bool = true;
+    /// The most IR nodes of a simple method.
+    "profile.simple_size" profile_simple_size: u32 = 256;
+    /// The most calls of a simple method.
+    "profile.simple_calls" profile_simple_calls: u32 = 1;
+    /// The most dynamic calls of a simple method.
+    "profile.simple_indirect_calls" profile_simple_indirect_calls: u32 = 0;
+    /// Reset the branch, condition, loop and value profiles when the warm-up ends, so that they forget start-up.
+    "profile.reset_after_warmup" profile_reset_after_warmup: bool = false;
+    /// Run once more with exact counting, to report `count_error_ppm` and `flipped_decisions`.
+    "profile.audit" profile_audit: bool = false;
 
     /// Deoptimise although the guard holds: at `every` guard when it is first reached, or at `random` ones.
     "stress.deopt" stress_deopt: StressDeopt = StressDeopt::Off;

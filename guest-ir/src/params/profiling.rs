@@ -53,3 +53,13 @@ choice! {
         Random = "random",
     }
 }
+
+choice! {
+    /// How a profile node chooses when to fire.
+    Sampler {
+        /// As Graal does.
+        Graal = "graal",
+        /// Without Graal's aliasing.
+        Sound = "sound",
+    }
+}

@@ -4,10 +4,12 @@
 //! Generated code updates them ([`record`]); the compiler and reports read them ([`Slot::read`]).
 
 mod record;
+mod sampler;
 mod slot;
 mod state;
 
 pub use record::record;
+pub use sampler::RandomSources;
 pub use slot::{Area, Kind, Slot};
 pub use state::State;
 

@@ -34,6 +34,22 @@ impl Kind {
         [Branch, Condition, CountingCondition, LoopCondition, Byte, Int, Long, Float, Double, ExactClass]
     };
 
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Branch => "branch",
+            Kind::Condition => "condition",
+            Kind::CountingCondition => "counting condition",
+            Kind::LoopCondition => "loop condition",
+            Kind::Byte => "byte value",
+            Kind::Int => "int value",
+            Kind::Long => "long value",
+            Kind::Float => "float value",
+            Kind::Double => "double value",
+            Kind::ExactClass => "exact class",
+        }
+    }
+
     /// How many bits of a flag byte it takes.
     pub fn flag_bits(self) -> u32 {
         match self {
@@ -88,6 +104,13 @@ pub struct Slot {
     pub flags: u32,
     /// Where its data starts, in bytes.
     pub data: u32,
+}
+
+impl Slot {
+    /// The same profile, seen from an area that starts `offset` bytes earlier.
+    pub fn within(self, offset: u32) -> Slot {
+        Slot { flags: self.flags + 8 * offset, data: self.data + offset, ..self }
+    }
 }
 
 /// Lays out a profile area.

@@ -45,8 +45,8 @@ pub enum Import {
     Lookup,
     /// `[address]`: the counter there has reached the count that the host was waiting for.
     CounterFull,
-    /// `[function]`: its invocation counter notifies.
-    Invoked,
+    /// `[function]`: one of its profile nodes notifies.
+    Notify,
     /// `[function, context]`: the context is past the function's entry limit. Gives the table index to call
     /// instead, or -1 to carry on.
     EntryLimit,
@@ -68,7 +68,7 @@ impl Import {
         (Import::FrontEnd, 5),
         (Import::Lookup, 2),
         (Import::CounterFull, 1),
-        (Import::Invoked, 1),
+        (Import::Notify, 1),
         (Import::EntryLimit, 2),
         (Import::Exit, 3),
         (Import::NextFrame, 0),
@@ -115,7 +115,7 @@ pub enum Routine {
     Multiply,
     /// `[context, unit, exit]` resumes the frames of an exit, innermost first.
     Deoptimize,
-    /// `[address: I32]` adds one to a counter.
+    /// `[address: I32, amount: I32]` adds to a counter.
     Count,
     /// `[flags: I32, data: I32, observed]` updates a profile of this kind.
     Record(Kind),

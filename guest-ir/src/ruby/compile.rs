@@ -3,13 +3,14 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::counters::{self, Counts};
 use super::knowledge::{Knowledge, Sources};
 use super::lower::{self, Counted, Entry, Exits, Plan};
 use super::sends::Specializer;
 use super::{Source, area, baseline, resume};
 use crate::analysis::{Cfg, Dominators, Loops, class_of};
 use crate::inline::{self, Call, Decision, Language, policy::Decider};
-use crate::ir::{ClassId, FuncId, Function, Op, RubyOp};
+use crate::ir::{ClassId, FuncId, Function, Op, Origin, RubyOp};
 use crate::observer::{Observer, Stage, Step};
 use crate::params::Params;
 use crate::passes;
@@ -96,7 +97,7 @@ impl Compiler {
             plan.validity = options.validity;
             if request.resume.is_none() {
                 plan.entry = Entry::Optimized { baseline: options.baseline };
-                plan.count_runs = counts_runs(&source, &mut specializer.knowledge, params);
+                count_runs_of_cold_block(&mut function, &source, &mut specializer.knowledge, params);
             }
             knowledge = specializer.knowledge;
             passes::optimize(&mut function, params, observer);
@@ -109,6 +110,10 @@ impl Compiler {
             }
         }
         observer.step(Step::Stage(Stage::Optimized), &function);
+        counters::finalize(&mut function, params, &mut |id| {
+            let area = if id == request.function { request.area } else { knowledge.profile(id)?.address };
+            Some(Counts { area, is_block: knowledge.source(id).traits.home.is_some() })
+        });
 
         let calls = Call::all_in(&function, &function.reverse_postorder());
         let is_ruby =
@@ -127,11 +132,14 @@ impl Compiler {
 }
 
 /// A block that is compiled on its own must go on counting until its callers may inline it.
-fn counts_runs(source: &Source, knowledge: &mut Knowledge, params: &Params) -> Option<u32> {
-    let profile = knowledge.profile(source.function.id).filter(|_| source.traits.home.is_some())?;
-    let runs = area::count(&profile.bytes, area::BLOCK_RUNS);
-    (params.inline_policy != "none" && runs < params.inline_threshold.into())
-        .then_some(profile.address + area::BLOCK_RUNS)
+fn count_runs_of_cold_block(function: &mut Function, source: &Source, knowledge: &mut Knowledge, params: &Params) {
+    let Some(profile) = knowledge.profile(function.id).filter(|_| source.traits.home.is_some()) else { return };
+    let is_cold = area::count(&profile.bytes, area::BLOCK_RUNS) < params.inline_threshold.into();
+    if is_cold && params.inline_policy != "none" && !params.profile_optimized {
+        let origin = Origin::root(function.blocks[function.entry].terminator.origin.position);
+        let node = function.make_inst(RubyOp::CountInvoke(1).into(), &[], &[], origin);
+        function.blocks[function.entry].insts.insert(0, node);
+    }
 }
 
 /// Makes the calls that have not run often enough go on counting, and gives the counters to wait for. A call

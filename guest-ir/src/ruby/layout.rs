@@ -15,6 +15,8 @@ pub const HEAP_LIMIT: u32 = 132;
 pub const CURRENT_POSITION: u32 = 136;
 /// An `I64`: how often a guard has fallen back to the plain call.
 pub const FALLBACKS: u32 = 144;
+/// An `I64`: the state of the generator that sampling starts from.
+pub const RANDOM_SEED: u32 = 152;
 
 /// The method cache that all dynamic calls share. An entry is a class key, a selector and a table index.
 pub const METHOD_CACHE: Range<u32> = 256 * KIB..512 * KIB;

@@ -4,6 +4,7 @@ pub mod abi;
 pub mod area;
 mod baseline;
 mod compile;
+mod counters;
 mod knowledge;
 pub mod layout;
 mod lower;

@@ -77,9 +77,10 @@ impl<'a> Specializer<'a> {
     pub fn speculate(&mut self, function: &mut Function, source: &Source) {
         let (profile, deopt) = (self.knowledge.profile(function.id), self.may_deopt());
         let profile = profile.as_ref().map(|profile| &profile.bytes[..]);
+        let count = self.params.profile_optimized && !source.traits.intrinsic;
         let (hoist, leaves_early) =
             (deopt && self.options.hoist, self.params.stress_deopt != StressDeopt::Off);
-        speculate(function, source, Licence { profile, deopt, hoist, leaves_early, validity: self.validity });
+        speculate(function, source, Licence { profile, deopt, hoist, leaves_early, count, validity: self.validity });
     }
 
     /// The body of an intrinsic, trimmed to the class of its first argument. `None` if it calls itself.

@@ -25,6 +25,8 @@ pub(super) struct Licence<'a> {
     pub hoist: bool,
     /// Whether a stress setting makes guards leave although they hold.
     pub leaves_early: bool,
+    /// Whether it keeps its profile nodes.
+    pub count: bool,
     /// The validity word to check after host calls, if they can redefine something.
     pub validity: Option<u32>,
 }
@@ -85,6 +87,13 @@ impl Speculator<'_> {
 
     fn apply(&mut self, point: &PointKind, inst: Inst) {
         let state = self.builder.function.result(inst);
+        match point {
+            PointKind::Entry(_) if self.licence.count => self.builder.effect(RubyOp::CountInvoke(1), &[]),
+            PointKind::BackEdge if self.licence.count && !self.enters_loop() => {
+                self.builder.effect(RubyOp::CountBackEdge(1), &[]);
+            }
+            _ => {}
+        }
         match *point {
             PointKind::Entry(ref probes) => {
                 probes.iter().for_each(|probe| _ = self.fix_parameter(probe, inst))

@@ -115,6 +115,8 @@ syntax!(Op {
     "guard_false" reason => (Op::Ruby(RubyOp::Guard(false, reason)));
     "guard_class" class reason => (Op::Ruby(RubyOp::GuardClass(class, reason)));
     "anchor" => (Op::Ruby(RubyOp::Anchor));
+    "count_invoke" step => (Op::Ruby(RubyOp::CountInvoke(step)));
+    "count_back_edge" step => (Op::Ruby(RubyOp::CountBackEdge(step)));
 } else Op::Const(..) | Op::Unary(..) | Op::Binary(_) | Op::BitPermute(_));
 
 syntax!(Control {

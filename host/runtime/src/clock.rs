@@ -48,11 +48,13 @@ impl Clock {
         }
     }
 
-    /// Starts the steady state if the warm-up has just ended.
-    pub fn note(&mut self, machine: &mut dyn Machine) {
-        if self.steady_from.is_none() && self.warmup > 0 && self.readings >= self.warmup.into() {
+    /// Starts the steady state if the warm-up has just ended, and gives whether it has.
+    pub fn note(&mut self, machine: &mut dyn Machine) -> bool {
+        let ends = self.steady_from.is_none() && self.warmup > 0 && self.readings >= self.warmup.into();
+        if ends {
             self.steady_from = Some(machine.meter());
         }
+        ends
     }
 
     /// The metrics that a machine counts, given its meter at the end of the run.

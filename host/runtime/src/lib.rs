@@ -9,6 +9,7 @@ mod job;
 pub mod machine;
 mod outcome;
 pub mod policy;
+pub mod ruby;
 mod settings;
 pub mod trace;
 
@@ -17,11 +18,18 @@ pub use inputs::built_in_cpu;
 pub use job::{Job, Streams};
 pub use outcome::{Metrics, Outcome, Status};
 pub use settings::{did_you_mean, explain_toml, split_setting};
+use trace::{Detail, Trace};
 
 /// Runs `job`. An error is inlab's own, such as unreadable input; how the program fared is in the outcome.
 pub fn run(job: &Job, streams: Streams) -> anyhow::Result<Outcome> {
-    machine::with_stack(|| match job.file.extension().and_then(|extension| extension.to_str()) {
-        _ if aot::accepts(&job.file) => Ok(aot::run(job, streams, trace::Detail::Nothing)?.0),
+    Ok(trace(job, streams, Detail::Nothing)?.0)
+}
+
+/// As [`run`], with a record of what the compiler did. Recording changes no metric.
+pub fn trace(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<(Outcome, Trace)> {
+    machine::with_stack(|| match job.file.extension() {
+        Some(extension) if extension == "rb" => ruby::run(job, streams, detail),
+        _ if aot::accepts(&job.file) => aot::run(job, streams, detail),
         _ => anyhow::bail!("{}: expected a .rb, .wasm, .wat or .ir file", job.file.display()),
     })
 }

@@ -56,6 +56,10 @@ pub struct Metrics {
     pub collections: Option<u64>,
     /// The bytes that they found alive, in all: the measure of the collector's work.
     pub marked_bytes: Option<u64>,
+    /// Under `profile.audit`, how far the counts of profile nodes are from exact ones, in parts per million.
+    pub count_error_ppm: Option<u64>,
+    /// Under `profile.audit`, the call sites whose verdict differs from that with exact counts.
+    pub flipped_decisions: Option<u64>,
 }
 
 /// The result of running a program once.

@@ -69,6 +69,21 @@ pub struct Deoptimization {
     pub meter: Meter,
 }
 
+/// One profile, as it stood at the end of the run.
+#[derive(Clone, Debug)]
+pub struct ProfileRecord {
+    /// The function that owns it.
+    pub function: FuncId,
+    /// The place that it watches.
+    pub position: Position,
+    /// What it watches there, such as `condition` or `parameter`.
+    pub subject: &'static str,
+    /// Its kind, such as `counting condition`.
+    pub kind: &'static str,
+    /// What it has seen.
+    pub state: String,
+}
+
 /// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
@@ -91,6 +106,10 @@ pub struct Trace {
     pub compilations: Vec<Compilation>,
     /// The deoptimisations, in order.
     pub deoptimizations: Vec<Deoptimization>,
+    /// The profiles of each function that ran.
+    pub profiles: Vec<ProfileRecord>,
+    /// For each of those functions, the counts of its invoke and back-edge nodes.
+    pub counts: BTreeMap<FuncId, [u64; 2]>,
     /// The names of the functions mentioned.
     pub names: BTreeMap<FuncId, String>,
     /// The places of the positions mentioned.

@@ -42,9 +42,6 @@ impl Lowerer<'_> {
             }
             _ => {}
         }
-        if let Some(counter) = self.plan.count_runs {
-            count_at(&mut self.builder, counter);
-        }
     }
 
     /// Ends the block by going on in an entry of the table. `args` starts with the context.
@@ -118,7 +115,7 @@ impl Lowerer<'_> {
             }
             Op::Ruby(RubyOp::Invoke(callee, site)) => {
                 if let Some(&record) = self.plan.counted.get(&Counted { frame, site, is_send: false }) {
-                    count_at(&mut self.builder, record);
+                    count_at(&mut self.builder, record, 1);
                 }
                 if self.plan.core.contains(&callee) {
                     self.note_position();

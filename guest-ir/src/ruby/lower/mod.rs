@@ -57,8 +57,6 @@ pub(super) struct Plan<'a> {
     pub validity: u32,
     /// The site records of the calls that are still counted.
     pub counted: FxHashMap<Counted, u32>,
-    /// A counter to advance on entry.
-    pub count_runs: Option<u32>,
     /// Which of the functions mentioned belong to the core library.
     pub core: FxHashSet<FuncId>,
 }
@@ -72,7 +70,6 @@ impl<'a> Plan<'a> {
             baseline_area: None,
             validity: 0,
             counted: FxHashMap::default(),
-            count_runs: None,
             core: FxHashSet::default(),
         }
     }
@@ -102,9 +99,9 @@ pub(super) fn call_host(builder: &mut Builder, import: Import, args: &[Value]) -
 }
 
 /// Advances the counter at `address`.
-pub(super) fn count_at(builder: &mut Builder, address: u32) {
-    let address = builder.i32(address);
-    builder.effect(Op::Call(Routine::Count.id(), NO_SITE), &[address]);
+pub(super) fn count_at(builder: &mut Builder, address: u32, amount: u32) {
+    let args = [address, amount].map(|arg| builder.i32(arg));
+    builder.effect(Op::Call(Routine::Count.id(), NO_SITE), &args);
 }
 
 struct Lowerer<'a> {

@@ -7,6 +7,7 @@ use crate::params::Params;
 use crate::profile;
 use crate::ruby::abi::{self, Failure, Import, Routine, TABLE};
 use crate::ruby::area::{NOTIFY_AT, site};
+use crate::ruby::counters::rarely;
 use crate::ruby::layout::{CURRENT_POSITION, EXIT_VALUES};
 use crate::ruby::word::{self, FIELDS_OFFSET, INT_MAX, INT_MIN};
 
@@ -20,7 +21,7 @@ pub fn routine(routine: Routine, stack_overflow: FuncId, params: &Params) -> Fun
         Routine::AllocateBytes | Routine::AllocateFloat => (vec![I64; 2], vec![I64]),
         Routine::Multiply => (vec![I64; 3], vec![I64]),
         Routine::Deoptimize => (vec![I64; 3], call(0).results),
-        Routine::Count => (vec![I32], vec![]),
+        Routine::Count => (vec![I32; 2], vec![]),
         Routine::Record(_) => (vec![I32, I32, I64], vec![]),
         Routine::Dispatch(n) | Routine::DispatchPlain(n) => {
             ([call(n).params, vec![I32]].concat(), call(n).results)
@@ -46,7 +47,7 @@ pub fn routine(routine: Routine, stack_overflow: FuncId, params: &Params) -> Fun
         Routine::StackOverflow(_) => lowerer.raise_stack_overflow(stack_overflow),
         _ => {
             match routine {
-                Routine::Count => lowerer.count(args[0]),
+                Routine::Count => lowerer.count(args[0], args[1]),
                 Routine::Record(kind) => {
                     profile::record(&mut lowerer.builder, kind, args[0], args[1], args[2])
                 }
@@ -147,22 +148,24 @@ impl Lowerer<'_> {
         self.tail_call_entry(index, &[context, nil]);
     }
 
-    /// Adds one to the `I32` at `offset` from `address`, and gives the sum.
-    fn increment(&mut self, address: Value, offset: u32) -> Value {
+    /// Adds one to the `I32` at `offset` from `address`.
+    fn increment(&mut self, address: Value, offset: u32) {
         let count = self.builder.load(Type::I32, address, offset);
         let count = self.builder.binary_const(Binary::Add, count, 1);
         self.builder.store(address, offset, count);
-        count
     }
 
-    fn count(&mut self, counter: Value) {
-        let count = self.increment(counter, 0);
-        let awaited = self.builder.load(Type::I32, counter, NOTIFY_AT);
-        let is_full = self.builder.binary(Binary::Eq, count, awaited);
-        self.unless_rarely(is_full, count, Type::I32, |Lowerer { builder, .. }| {
+    fn count(&mut self, counter: Value, amount: Value) {
+        let builder = &mut self.builder;
+        let count = builder.load(Type::I32, counter, 0);
+        let count = builder.binary(Binary::Add, count, amount);
+        builder.store(counter, 0, count);
+        let awaited = builder.load(Type::I32, counter, NOTIFY_AT);
+        let beyond = builder.binary(Binary::Sub, count, awaited);
+        let is_full = builder.binary(Binary::LtU, beyond, amount);
+        rarely(builder, is_full, |builder| {
             let address = builder.unary(Unary::ExtendU, counter, Type::I64);
             call_host(builder, Import::CounterFull, &[address]);
-            count
         });
     }
 
@@ -181,7 +184,8 @@ impl Lowerer<'_> {
             if let Some(&argument) = call.get(2).filter(|_| self.plan.params.profile_classes) {
                 self.record_argument(record, argument);
             }
-            self.count(record);
+            let one = self.builder.i32(1);
+            self.count(record, one);
         }
         self.tail_call_entry(index, call);
     }

@@ -59,7 +59,7 @@ impl Host for Runtime {
             Import::Stress => return Ok(self.is_stressed(function(0), args[1] as u32).into()),
             Import::Fail => return Err(self.failure(machine, Failure::ALL[args[0] as usize], Position::at(args[1] as u32))),
             Import::CounterFull => self.counter_full(machine, args[0] as u32)?,
-            Import::Invoked => self.make_due(machine.memory(), function(0), 0),
+            Import::Notify => self.make_due(machine.memory(), function(0), 0),
             Import::Exit => self.take_exit(machine, args[0], function(1), args[2] as usize)?,
         }
         Ok(0)
@@ -70,7 +70,9 @@ impl Runtime {
     fn call_front_end(&mut self, machine: &mut dyn Machine, args: &[u64]) -> Result<u64, Stop> {
         let operands = [args[1], args[2], args[3], args[4]];
         let reply = self.program.host_call(args[0] as u16, operands, machine.memory(), &mut self.outside);
-        self.outside.clock.note(machine);
+        if self.outside.clock.note(machine) && self.params.profile_reset_after_warmup {
+            self.reset_profiles(machine.memory());
+        }
         if let Some(error) = self.outside.error.take() {
             return Err(anyhow::Error::from(error).into());
         }

@@ -1,11 +1,13 @@
 //! Runs a Ruby program under the tiered JIT, on any machine.
 
+mod audit;
 mod bitmap;
 mod code;
 mod frames;
 mod heap;
 mod imports;
 mod memory;
+mod profiles;
 mod tiers;
 
 use std::collections::BTreeSet;
@@ -84,6 +86,7 @@ struct Counts {
 }
 
 pub(crate) fn run(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<(Outcome, Trace)> {
+    let detail = if job.params.profile_audit { detail.max(Detail::Events) } else { detail };
     let runtime = Runtime::new(Program::load(&job.file, &job.args)?, &job.params, streams, detail)?;
     // `limit.memory` is for the heap, which enforces it itself.
     let unlimited = Params { limit_memory: u64::MAX, ..job.params.clone() };
@@ -93,13 +96,22 @@ pub(crate) fn run(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result
     process.with(&mut |runtime, machine| main = runtime.start(machine));
     let end = main.and_then(|main| process.call(main, &[abi::context(1, layout::SHADOW_STACK.start), word::NIL]));
     let (mut meter, mut fallbacks) = (Meter::default(), 0);
-    process.with(&mut |_, machine| (meter, fallbacks) = (machine.meter(), machine.memory().u64_at(layout::FALLBACKS)));
+    process.with(&mut |runtime, machine| {
+        (meter, fallbacks) = (machine.meter(), machine.memory().u64_at(layout::FALLBACKS));
+        if detail > Detail::Nothing {
+            runtime.record_profiles(machine.memory());
+        }
+    });
 
     let mut runtime = process.into_host();
     runtime.outside.streams.stdout.flush()?;
     runtime.counts.guard_failures += fallbacks;
-    let outcome = Outcome::new(end.map(drop), runtime.metrics(meter))?;
-    Ok((outcome, runtime.named_trace()))
+    let mut outcome = Outcome::new(end.map(drop), runtime.metrics(meter))?;
+    let trace = runtime.named_trace();
+    if job.params.profile_audit {
+        audit::audit(job, &trace, &mut outcome.metrics)?;
+    }
+    Ok((outcome, trace))
 }
 
 /// The module that a program starts as: imports, memory and a table, and no code.

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use inlab_guest_ir::ir::{ClassId, DeoptReason, FuncId, Selector};
+use inlab_guest_ir::profile::Slot;
 use inlab_guest_ir::ruby::abi::{self, Routine};
 use inlab_guest_ir::ruby::area::{self, SiteRecord, site};
 use inlab_guest_ir::ruby::{self, Optimize};
@@ -214,9 +215,14 @@ impl Runtime {
             let tier = self.tier(function);
             let failures = tier.failures.entry(point).or_default();
             *failures += 1;
-            tier.speculate &= *failures < MOST_FAILURES;
+            let failures = *failures;
+            tier.speculate &= failures < MOST_FAILURES;
             // Baseline code may never reach the guard that was moved, so no profile would learn from it.
-            tier.hoist &= reason != DeoptReason::Hoisted || *failures < 2;
+            tier.hoist &= reason != DeoptReason::Hoisted || failures < 2;
+            if failures == MOST_FAILURES {
+                // Other functions that inline the same code should not have to learn this too.
+                self.change_profiles(machine.memory(), point.0, Slot::disable);
+            }
         }
         self.retire(machine, code, reason)
     }

@@ -1,0 +1,51 @@
+//! `profile.audit`: what sampling cost in accuracy, measured against a second run that counts exactly.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+use inlab_guest_ir::params::{Clock, FuelModel, Params};
+
+use crate::trace::{Detail, Trace};
+use crate::{Job, Metrics, Streams, machine};
+
+/// Fills in the metrics that compare `sampled`, the trace of `job`, with exact counting.
+pub(super) fn audit(job: &Job, sampled: &Trace, metrics: &mut Metrics) -> anyhow::Result<()> {
+    let params = Params {
+        profile_invoke_probability_log: 0,
+        profile_backedge_probability_log: 0,
+        profile_audit: false,
+        clock: Clock::Virtual,
+        fuel_model: FuelModel::Wasmtime,
+        ..job.params.clone()
+    };
+    let streams = Streams { stdin: Box::new(io::empty()), stdout: Box::new(io::sink()), stderr: Box::new(io::sink()) };
+    let exact_job = Job { params, target: machine::WASM.into(), ..job.clone() };
+    let (_, exact) = super::run(&exact_job, streams, Detail::Events)?;
+
+    let (estimated, real) = (counts(sampled), counts(&exact));
+    let error: u64 = real.iter().map(|(name, &count)| count.abs_diff(estimated.get(name).copied().unwrap_or(0))).sum();
+    metrics.count_error_ppm = (error * 1_000_000).checked_div(real.values().sum());
+    metrics.flipped_decisions = Some(inlined(sampled).symmetric_difference(&inlined(&exact)).count() as u64);
+    Ok(())
+}
+
+/// The count of each kind of node of each function. Ids differ between runs, so names stand for them.
+fn counts(trace: &Trace) -> BTreeMap<(String, usize), u64> {
+    let mut counts = BTreeMap::new();
+    for (&function, kinds) in &trace.counts {
+        for (kind, count) in kinds.iter().enumerate() {
+            *counts.entry((trace.name(function), kind)).or_default() += count;
+        }
+    }
+    counts
+}
+
+/// Each call that some compilation inlined, as the places that lead to it and its callee.
+fn inlined(trace: &Trace) -> BTreeSet<Vec<String>> {
+    let decisions = trace.compilations.iter().flat_map(|compilation| &compilation.decisions);
+    let named = decisions.filter(|decision| decision.inlined).map(|decision| {
+        let places = decision.path.iter().map(|link| trace.place(link.position));
+        places.chain(decision.callee.map(|callee| trace.name(callee))).collect()
+    });
+    named.collect()
+}
