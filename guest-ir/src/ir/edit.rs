@@ -2,7 +2,9 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 
-use super::{RubyOp, Block, Control, Def, Function, Inst, InstData, Op, Origin, Terminator, Trap, Type, Value};
+use super::{
+    Block, Control, Def, Function, Inst, InstData, Op, Origin, RubyOp, Terminator, Trap, Type, Value,
+};
 
 /// Values that stand for others. There are no lists of uses, so a pass notes its replacements here and applies
 /// them in one sweep.
@@ -54,7 +56,9 @@ impl Function {
     pub fn block_size(&self, block: Block) -> u32 {
         let data = &self.blocks[block];
         // Profiling must not change what is inlined.
-        let costs = |op: Op| !op.is_free() && !matches!(op, Op::Ruby(RubyOp::CountInvoke(_) | RubyOp::CountBackEdge(_)));
+        let costs = |op: Op| {
+            !op.is_free() && !matches!(op, Op::Ruby(RubyOp::CountInvoke(_) | RubyOp::CountBackEdge(_)))
+        };
         let insts = data.insts.iter().filter(|&&inst| costs(self.insts[inst].op)).count();
         insts as u32 + u32::from(data.terminator.control != Control::Jump)
     }

@@ -49,7 +49,14 @@ fn prepend(function: &mut Function, block: Block, build: impl FnOnce(&mut Builde
 
 impl RandomSources {
     /// Gives `function` a starting value, and a variable to each loop that is innermost for one of `blocks`.
-    pub fn thread(function: &mut Function, cfg: &Cfg, loops: &Loops, blocks: &[Block], sampler: Sampler, seed: u32) -> Self {
+    pub fn thread(
+        function: &mut Function,
+        cfg: &Cfg,
+        loops: &Loops,
+        blocks: &[Block],
+        sampler: Sampler,
+        seed: u32,
+    ) -> Self {
         let start = prepend(function, function.entry, |builder| draw(builder, seed));
         let mut in_loop: SecondaryMap<Loop, Option<Value>> = SecondaryMap::new();
         for inner in blocks.iter().filter_map(|&block| loops.innermost(block)) {

@@ -13,8 +13,7 @@ pub fn add_profiling(function: &mut Function, source: &Source, area: u32, params
     for block in function.reverse_postorder() {
         let insts = std::mem::take(&mut function.blocks[block].insts);
         let terminator = function.blocks[block].terminator.clone();
-        let mut prober =
-            Prober { builder: Builder::new(function, block, terminator.origin), source, area, params };
+        let mut prober = Prober { builder: Builder::new(function, block, terminator.origin), area, params };
         for inst in insts {
             let function = &mut *prober.builder.function;
             let Some(point) = source.point_of(function, inst) else {
@@ -35,7 +34,6 @@ pub fn add_profiling(function: &mut Function, source: &Source, area: u32, params
 
 struct Prober<'a> {
     builder: Builder<'a>,
-    source: &'a Source,
     area: u32,
     params: &'a Params,
 }

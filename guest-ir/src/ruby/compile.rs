@@ -132,8 +132,15 @@ impl Compiler {
 }
 
 /// A block that is compiled on its own must go on counting until its callers may inline it.
-fn count_runs_of_cold_block(function: &mut Function, source: &Source, knowledge: &mut Knowledge, params: &Params) {
-    let Some(profile) = knowledge.profile(function.id).filter(|_| source.traits.home.is_some()) else { return };
+fn count_runs_of_cold_block(
+    function: &mut Function,
+    source: &Source,
+    knowledge: &mut Knowledge,
+    params: &Params,
+) {
+    let Some(profile) = knowledge.profile(function.id).filter(|_| source.traits.home.is_some()) else {
+        return;
+    };
     let is_cold = area::count(&profile.bytes, area::BLOCK_RUNS) < params.inline_threshold.into();
     if is_cold && params.inline_policy != "none" && !params.profile_optimized {
         let origin = Origin::root(function.blocks[function.entry].terminator.origin.position);

@@ -7,7 +7,9 @@ use super::abi::Import;
 use super::{area, layout, lower};
 use crate::analysis::{Cfg, Dominators, Loop, Loops};
 use crate::inline::Call;
-use crate::ir::{Binary, Block, Builder, DeoptReason, Edge, FuncId, Function, Inst, Op, RubyOp, Type, Unary, Value};
+use crate::ir::{
+    Binary, Block, Builder, DeoptReason, Edge, FuncId, Function, Inst, Op, RubyOp, Type, Unary, Value,
+};
 use crate::params::{Params, Sampler};
 use crate::profile::RandomSources;
 
@@ -24,7 +26,11 @@ pub(super) struct Counts {
 }
 
 /// Replaces the profile nodes of `function`. `counts` knows each function that has run.
-pub(super) fn finalize(function: &mut Function, params: &Params, counts: &mut dyn FnMut(FuncId) -> Option<Counts>) {
+pub(super) fn finalize(
+    function: &mut Function,
+    params: &Params,
+    counts: &mut dyn FnMut(FuncId) -> Option<Counts>,
+) {
     let is_node = |function: &Function, inst: Inst| node(function.insts[inst].op).is_some();
     let mut blocks = function.reverse_postorder();
     blocks.retain(|&block| function.blocks[block].insts.iter().any(|&inst| is_node(function, inst)));
@@ -40,8 +46,9 @@ pub(super) fn finalize(function: &mut Function, params: &Params, counts: &mut dy
         return;
     }
     let is_sampled = params.profile_invoke_probability_log.max(params.profile_backedge_probability_log) > 0;
-    let mut sources = is_sampled
-        .then(|| RandomSources::thread(function, &cfg, &loops, &blocks, params.profile_sampler, layout::RANDOM_SEED));
+    let mut sources = is_sampled.then(|| {
+        RandomSources::thread(function, &cfg, &loops, &blocks, params.profile_sampler, layout::RANDOM_SEED)
+    });
     for block in blocks {
         fuse(function, block);
         let insts = std::mem::take(&mut function.blocks[block].insts);
@@ -73,7 +80,8 @@ fn node(op: Op) -> Option<(bool, u32)> {
 fn is_simple(function: &Function, cfg: &Cfg, loops: &Loops, params: &Params) -> bool {
     let calls = Call::all_in(function, &cfg.order);
     let is_ruby = |call: &&Call| call.inst.is_some_and(|inst| matches!(function.insts[inst].op, Op::Ruby(_)));
-    let (direct, indirect): (Vec<&Call>, Vec<&Call>) = calls.iter().filter(is_ruby).partition(|call| call.callee.is_some());
+    let (direct, indirect): (Vec<&Call>, Vec<&Call>) =
+        calls.iter().filter(is_ruby).partition(|call| call.callee.is_some());
     loops.all.is_empty()
         && function.size() <= params.profile_simple_size
         && (direct.len() + indirect.len()) as u32 <= params.profile_simple_calls
@@ -87,14 +95,17 @@ fn fuse(function: &mut Function, block: Block) {
     insts.retain(|&inst| {
         let counter = |inst: Inst| {
             let data = &function.insts[inst];
-            node(data.op).map(|(is_invoke, _)| (is_invoke, function.frames[data.origin.frame].function, data.origin.position))
+            node(data.op).map(|(is_invoke, _)| {
+                (is_invoke, function.frames[data.origin.frame].function, data.origin.position)
+            })
         };
         let Some((_, step)) = node(function.insts[inst].op) else { return true };
         let Some(&first) = kept.iter().find(|&&other| counter(other) == counter(inst)) else {
             kept.push(inst);
             return true;
         };
-        if let Op::Ruby(RubyOp::CountInvoke(sum) | RubyOp::CountBackEdge(sum)) = &mut function.insts[first].op {
+        if let Op::Ruby(RubyOp::CountInvoke(sum) | RubyOp::CountBackEdge(sum)) = &mut function.insts[first].op
+        {
             *sum += step;
         }
         false
@@ -113,17 +124,31 @@ pub(super) fn rarely(builder: &mut Builder, condition: Value, build: impl FnOnce
     builder.enter(next);
 }
 
-fn expand(builder: &mut Builder, inst: Inst, counts: Counts, sources: Option<(&mut RandomSources, Option<Loop>)>, params: &Params) {
+fn expand(
+    builder: &mut Builder,
+    inst: Inst,
+    counts: Counts,
+    sources: Option<(&mut RandomSources, Option<Loop>)>,
+    params: &Params,
+) {
     let data = builder.function.insts[inst].clone();
     let (is_invoke, step) = node(data.op).expect("it is a profile node");
     let owner = builder.function.frames[data.origin.frame].function;
     let (offset, probability_log, frequency_log) = if !is_invoke {
         // A loop that is refused optimised code must get past its back edge next time.
-        (area::BACK_EDGES, params.profile_backedge_probability_log, Some(params.profile_backedge_notify_log.max(1)))
+        (
+            area::BACK_EDGES,
+            params.profile_backedge_probability_log,
+            Some(params.profile_backedge_notify_log.max(1)),
+        )
     } else if owner == builder.function.id {
         (area::INVOCATIONS, params.profile_invoke_probability_log, Some(params.profile_invoke_notify_log))
     } else {
-        (area::INVOCATIONS, params.profile_invoke_probability_log, params.profile_inlinee_notify_log.try_into().ok())
+        (
+            area::INVOCATIONS,
+            params.profile_invoke_probability_log,
+            params.profile_inlinee_notify_log.try_into().ok(),
+        )
     };
     let probability_log = probability_log.min(LARGEST_PROBABILITY_LOG);
     let amount = step << probability_log;

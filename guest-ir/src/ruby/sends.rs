@@ -80,7 +80,11 @@ impl<'a> Specializer<'a> {
         let count = self.params.profile_optimized && !source.traits.intrinsic;
         let (hoist, leaves_early) =
             (deopt && self.options.hoist, self.params.stress_deopt != StressDeopt::Off);
-        speculate(function, source, Licence { profile, deopt, hoist, leaves_early, count, validity: self.validity });
+        speculate(
+            function,
+            source,
+            Licence { profile, deopt, hoist, leaves_early, count, validity: self.validity },
+        );
     }
 
     /// The body of an intrinsic, trimmed to the class of its first argument. `None` if it calls itself.

@@ -6,7 +6,9 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::{Cfg, Dominators, EdgeId, Liveness, LoopData, Loops};
-use crate::ir::{Args, Block, Builder, Control, Function, Inst, Op, Origin, Position, RubyOp, Site, Type, Value};
+use crate::ir::{
+    Args, Block, Builder, Control, Function, Inst, Op, Origin, Position, RubyOp, Site, Type, Value,
+};
 use crate::params::Params;
 use crate::profile::{Area, Kind, Slot};
 
@@ -120,10 +122,12 @@ impl Source {
         let mut found = Vec::new();
         for point in &self.points {
             let position = self.function.insts[point.state].origin.position;
-            let mut add = |subject, slot: Option<Slot>| found.extend(slot.map(|slot| (subject, position, slot)));
+            let mut add =
+                |subject, slot: Option<Slot>| found.extend(slot.map(|slot| (subject, position, slot)));
             match point.kind {
                 PointKind::Entry(ref probes) => {
-                    let slots = probes.iter().flat_map(|probe| [Some(probe.class), probe.integer, probe.float]);
+                    let slots =
+                        probes.iter().flat_map(|probe| [Some(probe.class), probe.integer, probe.float]);
                     slots.for_each(|slot| add("parameter", slot));
                 }
                 PointKind::Condition(slot) => add("condition", slot),
@@ -133,8 +137,14 @@ impl Source {
             }
         }
         for inst in self.function.insts.values() {
-            if let (Op::Ruby(RubyOp::Send(_, site)), [_, _, ..]) = (inst.op, self.function.split_states(&inst.args).0) {
-                found.push(("argument", inst.origin.position, area::site::ARGUMENT.within(area::site_offset(site))));
+            if let (Op::Ruby(RubyOp::Send(_, site)), [_, _, ..]) =
+                (inst.op, self.function.split_states(&inst.args).0)
+            {
+                found.push((
+                    "argument",
+                    inst.origin.position,
+                    area::site::ARGUMENT.within(area::site_offset(site)),
+                ));
             }
         }
         found

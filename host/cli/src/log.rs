@@ -27,7 +27,8 @@ pub fn detail(topics: &[Topic]) -> Detail {
 /// The log, in the order that things happened.
 pub fn render(trace: &Trace, topics: &[Topic]) -> Result<String, std::fmt::Error> {
     let mut log = String::new();
-    let mut deoptimizations = trace.deoptimizations.iter().filter(|_| topics.contains(&Topic::Deopt)).peekable();
+    let mut deoptimizations =
+        trace.deoptimizations.iter().filter(|_| topics.contains(&Topic::Deopt)).peekable();
     for (index, compilation) in trace.compilations.iter().enumerate() {
         while let Some(deoptimization) = deoptimizations.next_if(|next| next.compilations_before <= index) {
             write_deoptimization(&mut log, trace, deoptimization)?;
@@ -40,12 +41,19 @@ pub fn render(trace: &Trace, topics: &[Topic]) -> Result<String, std::fmt::Error
     Ok(log)
 }
 
-fn write_compilation(log: &mut String, trace: &Trace, compilation: &Compilation, topics: &[Topic]) -> std::fmt::Result {
+fn write_compilation(
+    log: &mut String,
+    trace: &Trace,
+    compilation: &Compilation,
+    topics: &[Topic],
+) -> std::fmt::Result {
     let title = trace.title(compilation);
     writeln!(log, "compile {title}: {} bytes", compilation.code_bytes)?;
     if topics.contains(&Topic::Inlining) {
         let mut decisions: Vec<&Decision> = compilation.decisions.iter().collect();
-        decisions.sort_by_key(|decision| decision.path.iter().map(|link| (link.site, link.caller)).collect::<Vec<_>>());
+        decisions.sort_by_key(|decision| {
+            decision.path.iter().map(|link| (link.site, link.caller)).collect::<Vec<_>>()
+        });
         decisions.into_iter().try_for_each(|decision| write_decision(log, trace, decision))?;
     }
     for (step, function) in compilation.steps.iter().filter(|_| topics.contains(&Topic::Cfg)) {
@@ -79,7 +87,11 @@ fn write_decision(log: &mut String, trace: &Trace, decision: &Decision) -> std::
     writeln!(log, ")")
 }
 
-fn write_deoptimization(log: &mut String, trace: &Trace, deoptimization: &Deoptimization) -> std::fmt::Result {
+fn write_deoptimization(
+    log: &mut String,
+    trace: &Trace,
+    deoptimization: &Deoptimization,
+) -> std::fmt::Result {
     let verb = if deoptimization.reason == DeoptReason::SiteHot { "leave" } else { "deopt" };
     write!(log, "{verb} {}: {}", trace.name(deoptimization.function), deoptimization.reason.explanation())?;
     if deoptimization.objects > 0 {
@@ -87,5 +99,7 @@ fn write_deoptimization(log: &mut String, trace: &Trace, deoptimization: &Deopti
     }
     writeln!(log)?;
     let mut frames = deoptimization.frames.iter();
-    frames.try_for_each(|&(function, position)| writeln!(log, "  in {} at {}", trace.name(function), trace.place(position)))
+    frames.try_for_each(|&(function, position)| {
+        writeln!(log, "  in {} at {}", trace.name(function), trace.place(position))
+    })
 }

@@ -3,14 +3,18 @@
 use std::path::{Path, PathBuf};
 
 pub use inlab_emulator::cpu::built_in_text as built_in_cpu;
+use inlab_frontend::ruby::Program;
 
 use crate::Job;
-use crate::machine::WASM;
+use crate::machine::{WASM, with_stack};
 
 impl Job {
     /// The program's own files.
     pub fn sources(&self) -> Vec<PathBuf> {
-        vec![self.file.clone()]
+        // A program that does not load fails the same way until the file that was named changes.
+        let is_ruby = self.file.extension().is_some_and(|extension| extension == "rb");
+        let load = || with_stack(|| Some(Program::load(&self.file, &[]).ok()?.sources()));
+        is_ruby.then(load).flatten().unwrap_or_else(|| vec![self.file.clone()])
     }
 
     /// Every other file that the result depends on.

@@ -59,8 +59,11 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
 fn run(options: &Options) -> anyhow::Result<Outcome> {
     let job = options.program.job_with_defaults(&["clock=real"])?;
     // A person wants each line at once; a pipe wants few system calls.
-    let stdout: Box<dyn Write + Send> =
-        if io::stdout().is_terminal() { Box::new(io::stdout()) } else { Box::new(BufWriter::new(io::stdout())) };
+    let stdout: Box<dyn Write + Send> = if io::stdout().is_terminal() {
+        Box::new(io::stdout())
+    } else {
+        Box::new(BufWriter::new(io::stdout()))
+    };
     let streams = Streams { stdin: Box::new(io::stdin()), stdout, stderr: Box::new(io::stderr()) };
     let (outcome, trace) = inlab_runtime::trace(&job, streams, log::detail(&options.log))?;
     if !options.log.is_empty() {

@@ -18,12 +18,14 @@ pub(super) fn audit(job: &Job, sampled: &Trace, metrics: &mut Metrics) -> anyhow
         fuel_model: FuelModel::Wasmtime,
         ..job.params.clone()
     };
-    let streams = Streams { stdin: Box::new(io::empty()), stdout: Box::new(io::sink()), stderr: Box::new(io::sink()) };
+    let streams =
+        Streams { stdin: Box::new(io::empty()), stdout: Box::new(io::sink()), stderr: Box::new(io::sink()) };
     let exact_job = Job { params, target: machine::WASM.into(), ..job.clone() };
     let (_, exact) = super::run(&exact_job, streams, Detail::Events)?;
 
     let (estimated, real) = (counts(sampled), counts(&exact));
-    let error: u64 = real.iter().map(|(name, &count)| count.abs_diff(estimated.get(name).copied().unwrap_or(0))).sum();
+    let error: u64 =
+        real.iter().map(|(name, &count)| count.abs_diff(estimated.get(name).copied().unwrap_or(0))).sum();
     metrics.count_error_ppm = (error * 1_000_000).checked_div(real.values().sum());
     metrics.flipped_decisions = Some(inlined(sampled).symmetric_difference(&inlined(&exact)).count() as u64);
     Ok(())

@@ -43,7 +43,6 @@ struct Informant<'a> {
 
 impl Oracle for Informant<'_> {
     fn ask(&mut self, query: service::Query) -> service::Answer {
-        #[allow(irrefutable_let_patterns)]
         let service::Query::Ruby(query) = query else { unreachable!("a Ruby request leads to Ruby queries") };
         service::Answer::Ruby(match query {
             Query::Source(id) => Answer::Source(self.program.function(id), self.program.traits(id)),
@@ -58,6 +57,10 @@ impl Oracle for Informant<'_> {
             }
             Query::BlockOf(class) => Answer::Function(self.blocks.get(&class).copied()),
         })
+    }
+
+    fn name(&self, function: FuncId) -> String {
+        self.program.function_name(function)
     }
 }
 
@@ -83,7 +86,9 @@ impl Runtime {
 
     fn check_operands(&mut self, function: FuncId) -> Result<(), Stop> {
         let source = self.program.function(function);
-        let is_too_wide = |op: Op, operands| matches!(op, Op::Ruby(RubyOp::Send(..))) && operands > abi::MAX_OPERANDS as usize;
+        let is_too_wide = |op: Op, operands| {
+            matches!(op, Op::Ruby(RubyOp::Send(..))) && operands > abi::MAX_OPERANDS as usize
+        };
         match source.insts.values().find(|inst| is_too_wide(inst.op, inst.args.len())) {
             None => Ok(()),
             Some(call) => {
@@ -112,7 +117,10 @@ impl Runtime {
                 let (record, position) = (area + area::site_offset(number), inst.origin.position);
                 memory.set_u32(record + area::NOTIFY_AT, notify_at);
                 memory.set_u32(record + site::SELECTOR, selector.as_u32());
-                memory.set_u32(record + site::POSITION, if self.program.is_core(position) { 0 } else { position.as_u32() });
+                memory.set_u32(
+                    record + site::POSITION,
+                    if self.program.is_core(position) { 0 } else { position.as_u32() },
+                );
             }
         }
     }
@@ -137,13 +145,16 @@ impl Runtime {
             assumptions: Vec::new(),
         };
         let (mut recorder, fuel_before) = (StepRecorder::new(self.detail), self.compiler.fuel());
-        #[allow(irrefutable_let_patterns)]
-        let Response::Ruby(compiled) = self.compiler.handle(request, &mut informant, recorder.observer())? else {
+        let Response::Ruby(compiled) = self.compiler.handle(request, &mut informant, recorder.observer())?
+        else {
             unreachable!("a Ruby request gets a Ruby response")
         };
         let assumptions = informant.assumptions;
         if 8 * compiled.exits.words as usize > EXIT_VALUES.len().min(ENTRY_VALUES.len()) {
-            return Err(Stop::Limit(format!("{} has too many live values", self.program.function_name(function))));
+            return Err(Stop::Limit(format!(
+                "{} has too many live values",
+                self.program.function_name(function)
+            )));
         }
         self.program.flush_statics(machine.memory());
         let code_bytes = self.install(machine, &compiled.function)?;
@@ -192,7 +203,10 @@ impl Runtime {
 
     /// Puts `code` in an entry of the table that no function owns, and gives the entry.
     pub(super) fn spare_entry(&mut self, machine: &mut dyn Machine, code: FuncId) -> Result<u32, Stop> {
-        let entry = self.lowest_spare_entry.checked_sub(1).filter(|&entry| !self.tiers.contains_key(&FuncId::at(entry)));
+        let entry = self
+            .lowest_spare_entry
+            .checked_sub(1)
+            .filter(|&entry| !self.tiers.contains_key(&FuncId::at(entry)));
         self.lowest_spare_entry = entry.ok_or_else(too_many_functions)?;
         machine.set_entry(self.lowest_spare_entry, code)?;
         Ok(self.lowest_spare_entry)

@@ -47,7 +47,8 @@ type Rebuilt = FxHashMap<Value, u64>;
 impl Runtime {
     pub(super) fn source(&mut self, function: FuncId) -> Rc<Source> {
         let (program, params) = (&mut self.program, &self.params);
-        let read = || Rc::new(Source::new((*program.function(function)).clone(), program.traits(function), params));
+        let read =
+            || Rc::new(Source::new((*program.function(function)).clone(), program.traits(function), params));
         self.sources.entry(function).or_insert_with(read).clone()
     }
 
@@ -66,10 +67,17 @@ impl Runtime {
     }
 
     /// Takes over the frames of an exit of `code`, which ran in `context`.
-    pub(super) fn take_exit(&mut self, machine: &mut dyn Machine, context: u64, code: FuncId, number: usize) -> Result<(), Stop> {
+    pub(super) fn take_exit(
+        &mut self,
+        machine: &mut dyn Machine,
+        context: u64,
+        code: FuncId,
+        number: usize,
+    ) -> Result<(), Stop> {
         let unit = &self.units[&code];
         let (function, exit) = (unit.function, unit.exits.exits[number].clone());
-        let chain = std::iter::successors(Some(exit.frame), |&frame| unit.exits.frames[frame as usize].caller);
+        let chain =
+            std::iter::successors(Some(exit.frame), |&frame| unit.exits.frames[frame as usize].caller);
         let saved: Vec<_> = chain.map(|frame| unit.exits.frames[frame as usize].clone()).collect();
         let retired = unit.optimized.as_ref().map(|speculation| speculation.retired);
 
@@ -81,7 +89,13 @@ impl Runtime {
                 values.push((ty, self.restore(machine, value, ty, &objects)?));
             }
             let hot_at_depth = retired.is_none().then_some((context >> 32) as u32);
-            self.frames.push(Frame { function: frame.function, point: frame.point, depth, values, hot_at_depth });
+            self.frames.push(Frame {
+                function: frame.function,
+                point: frame.point,
+                depth,
+                values,
+                hot_at_depth,
+            });
         }
 
         let Some(retired) = retired else {
@@ -89,7 +103,8 @@ impl Runtime {
             return Ok(());
         };
         // The validity word does not say why it was set.
-        let is_for_better_code = exit.reason == DeoptReason::Invalidated && retired == Some(DeoptReason::SiteHot);
+        let is_for_better_code =
+            exit.reason == DeoptReason::Invalidated && retired == Some(DeoptReason::SiteHot);
         let reason = if is_for_better_code { DeoptReason::SiteHot } else { exit.reason };
         self.counts.deopts += u64::from(!is_for_better_code);
         if !matches!(reason, DeoptReason::SiteHot | DeoptReason::Invalidated | DeoptReason::Stress) {
@@ -97,10 +112,21 @@ impl Runtime {
             self.guard_failed(machine, code, reason, (saved[0].function, saved[0].point))?;
         }
         if self.detail > Detail::Nothing && self.trace.deoptimizations.len() < MOST_TRACED {
-            let frames = saved.iter().map(|frame| (frame.function, self.position_of(frame.function, frame.point))).collect();
-            let objects = exit.objects.iter().filter(|(_, object)| matches!(object, SavedObject::Unbuilt(..))).count();
+            let frames = saved
+                .iter()
+                .map(|frame| (frame.function, self.position_of(frame.function, frame.point)))
+                .collect();
+            let objects =
+                exit.objects.iter().filter(|(_, object)| matches!(object, SavedObject::Unbuilt(..))).count();
             let (compilations_before, meter) = (self.trace.compilations.len(), machine.meter());
-            self.trace.deoptimizations.push(Deoptimization { function, reason, frames, objects, compilations_before, meter });
+            self.trace.deoptimizations.push(Deoptimization {
+                function,
+                reason,
+                frames,
+                objects,
+                compilations_before,
+                meter,
+            });
         }
         Ok(())
     }
@@ -111,7 +137,9 @@ impl Runtime {
         for (name, object) in &exit.objects {
             let word = match object {
                 SavedObject::Built(real) => self.restore(machine, *real, Type::Tagged, &objects)?,
-                SavedObject::Unbuilt(class, fields) => self.new_object(machine, word::header(*class, fields.len() as u32))?,
+                SavedObject::Unbuilt(class, fields) => {
+                    self.new_object(machine, word::header(*class, fields.len() as u32))?
+                }
             };
             objects.insert(*name, word);
         }
@@ -132,7 +160,13 @@ impl Runtime {
     }
 
     /// The bits of a saved value as a `wanted`, which boxes it if the optimiser had unboxed it.
-    fn restore(&mut self, machine: &mut dyn Machine, value: SavedValue, wanted: Type, objects: &Rebuilt) -> Result<u64, Stop> {
+    fn restore(
+        &mut self,
+        machine: &mut dyn Machine,
+        value: SavedValue,
+        wanted: Type,
+        objects: &Rebuilt,
+    ) -> Result<u64, Stop> {
         let (ty, bits) = match value {
             SavedValue::Virtual(name) => return Ok(objects[&name]),
             SavedValue::Constant(ty, bits) => (ty, bits),
@@ -183,7 +217,8 @@ impl Runtime {
         let code = if key.2.is_some() {
             self.optimize(machine, function, Some(key.clone()))?
         } else {
-            let (compiled, _) = self.compile(machine, function, self.tiers[&function].area.start, Some(point), None)?;
+            let (compiled, _) =
+                self.compile(machine, function, self.tiers[&function].area.start, Some(point), None)?;
             let code = compiled.function.id;
             self.add_unit(function, compiled, None);
             code

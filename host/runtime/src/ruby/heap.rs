@@ -79,7 +79,8 @@ impl Heap {
             return Ok(object);
         }
         // Where the gaps are too small for what is wanted, collecting again would find the same ones.
-        let is_fragmented = self.allocated < self.taken.len() / (2 * HEADROOM) && self.taken.len() < self.most_words;
+        let is_fragmented =
+            self.allocated < self.taken.len() / (2 * HEADROOM) && self.taken.len() < self.most_words;
         if self.stress || !is_fragmented {
             let live = self.collect(memory, roots);
             self.grow_to(machine, live * HEADROOM)?;
@@ -101,8 +102,9 @@ impl Heap {
         let (size, first) = (self.taken.len(), if self.stress { PAGE_WORDS } else { FIRST_WORDS });
         self.grow_to(machine, (size + size / 4 + words).max(first))?;
         (self.next_gap, self.next_large_gap) = (self.next_gap.min(size), size);
-        self.take(machine.memory(), words)
-            .ok_or_else(|| Stop::Limit(format!("the heap needs more than {} bytes (limit.memory)", 8 * self.most_words)))
+        self.take(machine.memory(), words).ok_or_else(|| {
+            Stop::Limit(format!("the heap needs more than {} bytes (limit.memory)", 8 * self.most_words))
+        })
     }
 
     /// Finds room for an object. What is left of a small object's gap goes to generated code.
@@ -154,7 +156,8 @@ impl Heap {
             self.taken.set(first..first + 1 + fields as usize);
             live += 1 + fields as usize;
             if !matches!(word::class_of_key(header), word::BYTES | word::FLOAT) {
-                self.pending.extend(memory.words(object + 8..object + 8 + 8 * fields).filter_map(heap_address));
+                self.pending
+                    .extend(memory.words(object + 8..object + 8 + 8 * fields).filter_map(heap_address));
             }
         }
         (self.next_gap, self.next_large_gap, self.allocated) = (0, 0, 0);

@@ -31,7 +31,11 @@ pub(super) struct Outside {
 impl System for Outside {
     fn write(&mut self, fd: u32, bytes: &[u8]) {
         let Streams { stdout, stderr, .. } = &mut self.streams;
-        let written = if fd == 1 { stdout.write_all(bytes) } else { stdout.flush().and_then(|()| stderr.write_all(bytes)) };
+        let written = if fd == 1 {
+            stdout.write_all(bytes)
+        } else {
+            stdout.flush().and_then(|()| stderr.write_all(bytes))
+        };
         self.error = self.error.take().or(written.err());
     }
 
@@ -46,18 +50,29 @@ impl Host for Runtime {
         match Import::ALL[import.as_u32() as usize].0 {
             Import::FrontEnd => return self.call_front_end(machine, args),
             Import::Lookup => {
-                let callee = self.look_up(machine, word::class_of_key(args[0]), Selector::at(args[1] as u32))?;
+                let callee =
+                    self.look_up(machine, word::class_of_key(args[0]), Selector::at(args[1] as u32))?;
                 return Ok(callee.as_u32().into());
             }
-            Import::EntryLimit => return Ok(self.enter(machine, function(0), args[1])?.map_or(u64::MAX, u64::from)),
-            Import::NextFrame => return self.next_frame(machine).map(|(depth, entry)| abi::context(depth, entry)),
+            Import::EntryLimit => {
+                return Ok(self.enter(machine, function(0), args[1])?.map_or(u64::MAX, u64::from));
+            }
+            Import::NextFrame => {
+                return self.next_frame(machine).map(|(depth, entry)| abi::context(depth, entry));
+            }
             Import::Refill => {
                 let areas = [self.program.statics_in_use(), layout::SHADOW_STACK.start..args[0] as u32];
                 let roots = Roots { areas, words: &mut self.frames.iter().flat_map(Frame::roots) };
                 return self.heap.refill(machine, args[1] as u32, roots);
             }
             Import::Stress => return Ok(self.is_stressed(function(0), args[1] as u32).into()),
-            Import::Fail => return Err(self.failure(machine, Failure::ALL[args[0] as usize], Position::at(args[1] as u32))),
+            Import::Fail => {
+                return Err(self.failure(
+                    machine,
+                    Failure::ALL[args[0] as usize],
+                    Position::at(args[1] as u32),
+                ));
+            }
             Import::CounterFull => self.counter_full(machine, args[0] as u32)?,
             Import::Notify => self.make_due(machine.memory(), function(0), 0),
             Import::Exit => self.take_exit(machine, args[0], function(1), args[2] as usize)?,
@@ -86,7 +101,12 @@ impl Runtime {
     }
 
     /// Finds a method that the cache lacks, and enters it.
-    fn look_up(&mut self, machine: &mut dyn Machine, class: ClassId, selector: Selector) -> Result<FuncId, Stop> {
+    fn look_up(
+        &mut self,
+        machine: &mut dyn Machine,
+        class: ClassId,
+        selector: Selector,
+    ) -> Result<FuncId, Stop> {
         let callee = self.program.resolve(class, selector);
         self.ensure_code(machine, callee)?;
         if self.program.traits(callee).home.is_some() {
@@ -106,7 +126,11 @@ impl Runtime {
 
     /// `message` with the source line at `position`, if there is one.
     pub(super) fn describe(&self, position: Position, message: &str) -> String {
-        if position == Position::NONE { message.into() } else { self.program.diagnostic(position, message).to_string() }
+        if position == Position::NONE {
+            message.into()
+        } else {
+            self.program.diagnostic(position, message).to_string()
+        }
     }
 
     fn halt(&self, machine: &mut dyn Machine, halt: Halt) -> Stop {
@@ -123,12 +147,13 @@ impl Runtime {
         let position = if position == Position::NONE { current_position(machine) } else { position };
         match failure {
             Failure::IntegerOverflow => {
-                let message = "integer overflow: the result does not fit in 63 bits, and Bignum is not supported";
+                let message =
+                    "integer overflow: the result does not fit in 63 bits, and Bignum is not supported";
                 Stop::Failed(self.describe(position, message), UNSUPPORTED)
             }
-            Failure::ObjectTooLarge => {
-                Stop::Limit(self.describe(position, &format!("an object may have at most {} bytes", 8 * abi::MAX_WORDS)))
-            }
+            Failure::ObjectTooLarge => Stop::Limit(
+                self.describe(position, &format!("an object may have at most {} bytes", 8 * abi::MAX_WORDS)),
+            ),
             Failure::ShadowStackFull => Stop::Limit(self.describe(position, "the stack is full")),
         }
     }

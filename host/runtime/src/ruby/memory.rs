@@ -38,6 +38,10 @@ impl Words for [u8] {
     }
 
     fn words(&self, addresses: Range<u32>) -> impl Iterator<Item = u64> {
-        self[addresses.start as usize..addresses.end as usize].as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes))
+        self[addresses.start as usize..addresses.end as usize]
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&bytes| u64::from_le_bytes(bytes))
     }
 }

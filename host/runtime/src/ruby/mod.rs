@@ -94,7 +94,8 @@ pub(crate) fn run(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result
 
     let mut main = Err(Stop::Exit(0));
     process.with(&mut |runtime, machine| main = runtime.start(machine));
-    let end = main.and_then(|main| process.call(main, &[abi::context(1, layout::SHADOW_STACK.start), word::NIL]));
+    let end =
+        main.and_then(|main| process.call(main, &[abi::context(1, layout::SHADOW_STACK.start), word::NIL]));
     let (mut meter, mut fallbacks) = (Meter::default(), 0);
     process.with(&mut |runtime, machine| {
         (meter, fallbacks) = (machine.meter(), machine.memory().u64_at(layout::FALLBACKS));
@@ -107,6 +108,7 @@ pub(crate) fn run(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result
     runtime.outside.streams.stdout.flush()?;
     runtime.counts.guard_failures += fallbacks;
     let mut outcome = Outcome::new(end.map(drop), runtime.metrics(meter))?;
+    outcome.sensitivity = runtime.compiler.sensitivity();
     let trace = runtime.named_trace();
     if job.params.profile_audit {
         audit::audit(job, &trace, &mut outcome.metrics)?;
@@ -116,15 +118,23 @@ pub(crate) fn run(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result
 
 /// The module that a program starts as: imports, memory and a table, and no code.
 pub fn outline() -> Module {
-    let mut module = Module { memory: Some(Limits { initial: layout::HEAP / PAGE_BYTES, maximum: None }), ..Module::default() };
+    let mut module = Module {
+        memory: Some(Limits { initial: layout::HEAP / PAGE_BYTES, maximum: None }),
+        ..Module::default()
+    };
     module.tables.push(Limits { initial: abi::TABLE_ENTRIES, maximum: Some(abi::TABLE_ENTRIES) });
     for operands in 0..=abi::MAX_OPERANDS {
         module.signatures.push(abi::signature(operands as usize));
     }
     for (import, params) in Import::ALL {
-        let signature = module.signatures.push(Signature { params: vec![Type::I64; params], results: vec![Type::I64] });
+        let signature =
+            module.signatures.push(Signature { params: vec![Type::I64; params], results: vec![Type::I64] });
         let name = format!("{import:?}");
-        module.functions.push(Declaration { name: name.clone(), signature, body: Body::Import { module: "ruby".into(), name } });
+        module.functions.push(Declaration {
+            name: name.clone(),
+            signature,
+            body: Body::Import { module: "ruby".into(), name },
+        });
     }
     module
 }
@@ -194,9 +204,13 @@ impl Runtime {
     /// The trace, with the names and places of all that it mentions.
     fn named_trace(mut self) -> Trace {
         let compilations = &self.trace.compilations;
-        let code = compilations.iter().flat_map(|compilation| &compilation.steps).map(|(_, function)| function);
+        let code =
+            compilations.iter().flat_map(|compilation| &compilation.steps).map(|(_, function)| function);
         let compiled = code.flat_map(|function| function.frames.values().map(|frame| frame.function));
-        let judged = compilations.iter().flat_map(|compilation| &compilation.decisions).filter_map(|decision| decision.callee);
+        let judged = compilations
+            .iter()
+            .flat_map(|compilation| &compilation.decisions)
+            .filter_map(|decision| decision.callee);
         let functions: BTreeSet<FuncId> = compiled.chain(judged).collect();
         for function in functions {
             self.trace.names.insert(function, self.program.function_name(function));
@@ -204,8 +218,13 @@ impl Runtime {
             let origins = source.insts.values().map(|inst| inst.origin);
             for origin in origins.chain(source.blocks.values().map(|block| block.terminator.origin)) {
                 if let Some(at) = self.program.locate(origin.position) {
-                    let place =
-                        Place { file: at.file.into(), line: at.line, column: at.column, range: at.range, construct: at.construct };
+                    let place = Place {
+                        file: at.file.into(),
+                        line: at.line,
+                        column: at.column,
+                        range: at.range,
+                        construct: at.construct,
+                    };
                     self.trace.places.insert(origin.position, place);
                 }
             }

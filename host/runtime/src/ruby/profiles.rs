@@ -10,7 +10,12 @@ use crate::trace::ProfileRecord;
 
 impl Runtime {
     /// Applies `change` to each packed profile of `function`. Code that is compiled already stays as it is.
-    pub(super) fn change_profiles(&mut self, memory: &mut [u8], function: FuncId, change: fn(Slot, &mut [u8])) {
+    pub(super) fn change_profiles(
+        &mut self,
+        memory: &mut [u8],
+        function: FuncId,
+        change: fn(Slot, &mut [u8]),
+    ) {
         let start = self.tiers[&function].area.start;
         for (.., slot) in self.source(function).profiles() {
             change(slot, &mut memory[start as usize..]);
@@ -31,11 +36,19 @@ impl Runtime {
             let counts = [area::INVOCATIONS, area::BACK_EDGES].map(|offset| area::count(bytes, offset));
             self.trace.counts.insert(function, counts);
 
-            let record = |subject, position: Position, kind, state| ProfileRecord { function, position, subject, kind, state };
+            let record = |subject, position: Position, kind, state| ProfileRecord {
+                function,
+                position,
+                subject,
+                kind,
+                state,
+            };
             let mut records = Vec::new();
             for (subject, position, slot) in source.profiles() {
                 let state = match slot.read(bytes) {
-                    State::Only(Kind::ExactClass, key) => format!("always {}", self.program.class_name(word::class_of_key(key))),
+                    State::Only(Kind::ExactClass, key) => {
+                        format!("always {}", self.program.class_name(word::class_of_key(key)))
+                    }
                     state => state.to_string(),
                 };
                 records.push(record(subject, position, slot.kind.name(), state));
@@ -43,7 +56,12 @@ impl Runtime {
             for inst in source.function.insts.values() {
                 if let Op::Ruby(RubyOp::Send(_, site)) = inst.op {
                     let seen = SiteRecord::read(&bytes[area::site_offset(site) as usize..]);
-                    records.push(record("call", inst.origin.position, "receivers", self.describe_receivers(&seen)));
+                    records.push(record(
+                        "call",
+                        inst.origin.position,
+                        "receivers",
+                        self.describe_receivers(&seen),
+                    ));
                 }
             }
             records.sort_by_key(|record| self.program.locate(record.position).map(|at| at.range.start));
@@ -52,8 +70,12 @@ impl Runtime {
     }
 
     fn describe_receivers(&self, seen: &SiteRecord) -> String {
-        let named = seen.receivers.iter().map(|&(class, calls)| format!("{} {calls}", self.program.class_name(class)));
-        let parts: Vec<String> = named.chain((seen.other > 0).then(|| format!("other {}", seen.other))).collect();
+        let named = seen
+            .receivers
+            .iter()
+            .map(|&(class, calls)| format!("{} {calls}", self.program.class_name(class)));
+        let parts: Vec<String> =
+            named.chain((seen.other > 0).then(|| format!("other {}", seen.other))).collect();
         if parts.is_empty() { State::Uninitialized.to_string() } else { parts.join(", ") }
     }
 }

@@ -92,7 +92,12 @@ impl Runtime {
     }
 
     /// Baseline code found `context` past its entry limit. Gives the table entry to call instead, if any.
-    pub(super) fn enter(&mut self, machine: &mut dyn Machine, function: FuncId, context: u64) -> Result<Option<u32>, Stop> {
+    pub(super) fn enter(
+        &mut self,
+        machine: &mut dyn Machine,
+        function: FuncId,
+        context: u64,
+    ) -> Result<Option<u32>, Stop> {
         if context >= TOO_DEEP {
             return self.stack_overflow_entry(machine, function).map(Some);
         }
@@ -122,13 +127,24 @@ impl Runtime {
     }
 
     /// Compiles `function`, from its entry or from a resume point, and gives the code.
-    pub(super) fn optimize(&mut self, machine: &mut dyn Machine, function: FuncId, resume: Option<ResumeKey>) -> Result<FuncId, Stop> {
+    pub(super) fn optimize(
+        &mut self,
+        machine: &mut dyn Machine,
+        function: FuncId,
+        resume: Option<ResumeKey>,
+    ) -> Result<FuncId, Stop> {
         let validity = self.reserve_profile(8)?;
         let tier = self.tier(function);
         tier.compilations += 1;
         let (area, compilations) = (tier.area.start, tier.compilations);
         let classes = resume.as_ref().and_then(|(.., classes)| classes.clone()).unwrap_or_default();
-        let options = Optimize { baseline: tier.baseline, validity, classes, speculate: tier.speculate, hoist: tier.hoist };
+        let options = Optimize {
+            baseline: tier.baseline,
+            validity,
+            classes,
+            speculate: tier.speculate,
+            hoist: tier.hoist,
+        };
         let point = resume.as_ref().map(|&(_, point, _)| point);
         let (compiled, assumptions) = self.compile(machine, function, area, point, Some(options))?;
         let code = compiled.function.id;
@@ -145,7 +161,11 @@ impl Runtime {
             self.waiting.entry(counter).or_default().push(code);
         }
         let loops = compiled.decisions.iter().any(|decision| decision.features.loop_depth > 0);
-        self.add_unit(function, compiled, Some(Speculation { validity, assumptions, resume, loops, retired: None }));
+        self.add_unit(
+            function,
+            compiled,
+            Some(Speculation { validity, assumptions, resume, loops, retired: None }),
+        );
         self.valid_units.push(code);
         Ok(code)
     }
@@ -155,7 +175,8 @@ impl Runtime {
         for code in self.waiting.remove(&counter).unwrap_or_default() {
             self.invalidate(machine, code, DeoptReason::SiteHot)?;
         }
-        let (area, owner) = self.area_owners[self.area_owners.partition_point(|&(area, _)| area <= counter) - 1];
+        let (area, owner) =
+            self.area_owners[self.area_owners.partition_point(|&(area, _)| area <= counter) - 1];
         let (memory, traits) = (machine.memory(), self.program.traits(owner));
         // The library is inlined into the user's code, and is compiled alone only when it is hot itself.
         if traits.core || self.hot_site_calls() == 0 {
@@ -181,8 +202,12 @@ impl Runtime {
     /// A method or a constant has changed: gives up the code that assumed otherwise.
     pub(super) fn check_assumptions(&mut self, machine: &mut dyn Machine) -> Result<(), Stop> {
         for code in std::mem::take(&mut self.valid_units) {
-            let assumptions = self.units[&code].optimized.iter().flat_map(|speculation| &speculation.assumptions);
-            if assumptions.into_iter().all(|&(class, selector, callee)| self.program.resolve(class, selector) == callee) {
+            let assumptions =
+                self.units[&code].optimized.iter().flat_map(|speculation| &speculation.assumptions);
+            if assumptions
+                .into_iter()
+                .all(|&(class, selector, callee)| self.program.resolve(class, selector) == callee)
+            {
                 self.valid_units.push(code);
             } else {
                 self.invalidate(machine, code, DeoptReason::Invalidated)?;
@@ -197,7 +222,12 @@ impl Runtime {
     }
 
     /// Retires `code`, and makes its running frames leave it when their current call returns.
-    fn invalidate(&mut self, machine: &mut dyn Machine, code: FuncId, reason: DeoptReason) -> Result<(), Stop> {
+    fn invalidate(
+        &mut self,
+        machine: &mut dyn Machine,
+        code: FuncId,
+        reason: DeoptReason,
+    ) -> Result<(), Stop> {
         machine.memory().set_u32(self.speculation(code).1.validity, 1);
         self.retire(machine, code, reason)
     }
@@ -242,7 +272,11 @@ impl Runtime {
         let tier = self.tier(function);
         tier.is_optimized = false;
         machine.set_entry(function.as_u32(), tier.baseline)?;
-        let wait = if reason == DeoptReason::SiteHot { 0 } else { first_wait << tier.deoptimizations.min(MOST_DOUBLINGS) };
+        let wait = if reason == DeoptReason::SiteHot {
+            0
+        } else {
+            first_wait << tier.deoptimizations.min(MOST_DOUBLINGS)
+        };
         tier.deoptimizations += u32::from(wait > 0);
         self.make_due(machine.memory(), function, wait);
         Ok(())

@@ -30,7 +30,8 @@ fn check_all(target: &str, settings: &[&str]) {
 fn the_optimiser_s_file_tests_run_the_same_before_and_after() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../guest-ir/tests/filetests");
     let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let runnable: Vec<_> = files.filter(|file| fs::read_to_string(file).unwrap().contains("export func @main")).collect();
+    let runnable: Vec<_> =
+        files.filter(|file| fs::read_to_string(file).unwrap().contains("export func @main")).collect();
     assert!(!runnable.is_empty());
     for file in runnable {
         let run = |setting| {
