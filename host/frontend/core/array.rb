@@ -281,7 +281,7 @@ class Array
   end
 
   # Yields the values of one `yield` again.
-  intrinsic def __spread
+  intrinsic def __pass_on
     return yield(Prim.slot(@slots, 0)) if Prim.eq(@size, 1)
 
     Prim.eq(@size, 2) ? yield(Prim.slot(@slots, 0), Prim.slot(@slots, 1)) : yield(*self)

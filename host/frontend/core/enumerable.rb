@@ -66,7 +66,7 @@ module Enumerable
     return __enumerator { |given| map(&given) } unless block_given?
 
     result = []
-    each { |*values| result << values.__spread(&block) }
+    each { |*values| result << values.__pass_on(&block) }
     result
   end
   alias collect map
