@@ -80,7 +80,7 @@ fn split_index(function: &Function, index: Value) -> (Option<Value>, u64) {
 }
 
 /// Whether `value` is made by an allocation.
-fn is_fresh(function: &Function, value: Value) -> bool {
+pub fn is_fresh(function: &Function, value: Value) -> bool {
     let op = function.producer(value).map(|data| data.op);
     matches!(op, Some(Op::Ruby(RubyOp::Alloc(_) | RubyOp::AllocSlots | RubyOp::AllocBytes)))
 }
