@@ -1,6 +1,6 @@
 //! The bytes of one function body: scopes, branches and locals.
 
-use inlab_guest_ir::ir::{Control, FuncId, Op, SigId, Type};
+use inlab_guest_ir::ir::{Control, FuncId, Op, Origin, SigId, Type};
 use wasm_encoder::{BlockType, BranchHint, Encode, InstructionSink};
 
 use super::operators::{encode, value_type};
@@ -32,6 +32,8 @@ pub struct Body {
     pub locals: usize,
     /// The fuel that one call is expected to use, callees aside.
     pub fuel: f32,
+    /// The origin of the code from each offset on, in rising order.
+    pub origins: Vec<(u32, Origin)>,
 }
 
 /// The kinds of structured instruction.
@@ -92,6 +94,15 @@ impl<'i> Code<'i> {
         }
         let body = Body { bytes, locals: types.len(), ..Body::default() };
         Code { body, indices, numbers, scopes: Vec::new(), reachable: true, frequency: 1.0, last: None }
+    }
+
+    /// Says where the instructions that follow come from.
+    pub fn set_origin(&mut self, origin: Origin) {
+        let (offset, origins) = (self.body.bytes.len() as u32, &mut self.body.origins);
+        while origins.pop_if(|last| last.0 >= offset).is_some() {}
+        if origins.last().is_none_or(|last| last.1 != origin) {
+            origins.push((offset, origin));
+        }
     }
 
     /// Counts an instruction that costs fuel.

@@ -1,6 +1,6 @@
 //! A small module that adds functions to a running instance. It imports only what they refer to.
 
-use inlab_guest_ir::ir::{Control, FuncId, Function, Module, Op, SigId, Signature, TableId};
+use inlab_guest_ir::ir::{Control, FuncId, Function, Module, Op, Origin, SigId, Signature, TableId};
 use rustc_hash::FxHashMap;
 use wasm_encoder::{EntityType, ExportKind, ExportSection, FunctionSection, ImportSection, TypeSection};
 
@@ -30,6 +30,8 @@ pub struct Extension {
     pub needs: Needs,
     /// The size of its function bodies.
     pub code_bytes: u64,
+    /// The [`Body::origins`](super::Body::origins) of each.
+    pub origins: Vec<Vec<(u32, Origin)>>,
 }
 
 #[derive(Default)]
@@ -85,18 +87,19 @@ impl Extension {
         }
 
         let (mut declarations, mut exports) = (FunctionSection::new(), ExportSection::new());
-        let (mut code, mut code_bytes) = (Bodies::default(), 0);
+        let (mut code, mut code_bytes, mut origins) = (Bodies::default(), 0, Vec::new());
         for function in functions {
             let (index, body) = (numbering.function(function.id), body(function, &numbering));
             declarations.function(type_index(&function.signature()));
             exports.export(&function.id.to_string(), ExportKind::Func, index);
             code.push(index, &body);
             code_bytes += body.bytes.len() as u64;
+            origins.push(body.origins);
         }
         let mut out = wasm_encoder::Module::new();
         out.section(&types).section(&imports).section(&declarations).section(&exports);
         code.finish(&mut out);
-        Ok(Extension { bytes: out.finish(), needs, code_bytes })
+        Ok(Extension { bytes: out.finish(), needs, code_bytes, origins })
     }
 }
 

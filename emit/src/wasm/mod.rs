@@ -5,6 +5,7 @@
 //! the bodies, [`Extension`] one that joins a running instance, and [`Rewrite`] puts them in an existing one.
 
 mod code;
+mod counting;
 mod extension;
 mod locals;
 mod module;
@@ -20,6 +21,7 @@ mod structure;
 use std::borrow::Cow;
 
 pub use code::{Body, Indices};
+pub use counting::{Counter, Counting, body_offsets};
 pub use extension::{Extension, Needs};
 use inlab_guest_ir::ir::{FuncId, Function, Module};
 pub use module::{FunctionIndices, module};

@@ -5,7 +5,7 @@
 //! back into blocks, and lets a value reach a join as the result of a Wasm `block`.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use inlab_guest_ir::ir::{Binary, Block, Control, Def, Function, Op, Type, Unary, Value};
+use inlab_guest_ir::ir::{Binary, Block, Control, Def, Function, Op, Origin, Type, Unary, Value};
 
 use super::shape::Shape;
 use super::stackify::Stackifier;
@@ -18,8 +18,8 @@ pub enum Step {
     Set(Value),
     Tee(Value),
     Drop,
-    /// An operation, and the type of its first operand.
-    Op(Op, Type),
+    /// An operation, the type of its first operand, and where it came from.
+    Op(Op, Type, Origin),
 }
 
 /// The steps of a function.
@@ -61,8 +61,8 @@ impl Schedule {
                 (Some(&Step::Set(set)), Step::Get(got)) if set == got => {
                     (self.uses[got] > 1).then_some(Step::Tee(got))
                 }
-                (Some(&Step::Get(zero)), Step::Op(Op::Binary(Binary::Eq), ty)) if is_zero(zero) => {
-                    Some(Step::Op(Op::Unary(Unary::Eqz, Type::I32), ty))
+                (Some(&Step::Get(zero)), Step::Op(Op::Binary(Binary::Eq), ty, origin)) if is_zero(zero) => {
+                    Some(Step::Op(Op::Unary(Unary::Eqz, Type::I32), ty, origin))
                 }
                 _ => {
                     steps.push(step);
@@ -76,13 +76,13 @@ impl Schedule {
         loop {
             match steps[..] {
                 _ if function.blocks[block].terminator.control != Control::Branch => break,
-                [.., Step::Op(Op::Unary(Unary::Eqz, _), Type::I32)] => {
+                [.., Step::Op(Op::Unary(Unary::Eqz, _), Type::I32, _)] => {
                     steps.pop();
                     negated = !negated;
                 }
-                [.., Step::Get(zero), Step::Op(Op::Binary(Binary::Ne), ty)] if is_zero(zero) => {
+                [.., Step::Get(zero), Step::Op(Op::Binary(Binary::Ne), ty, origin)] if is_zero(zero) => {
                     steps.truncate(steps.len() - 2);
-                    steps.push(Step::Op(Op::Unary(Unary::Eqz, Type::I32), ty));
+                    steps.push(Step::Op(Op::Unary(Unary::Eqz, Type::I32), ty, origin));
                     negated = !negated;
                 }
                 _ => break,

@@ -218,7 +218,8 @@ impl<'f> Stackifier<'f> {
         for &result in &inst.results[kept..] {
             steps.push(if schedule.uses[result] == 0 { Step::Drop } else { Step::Set(result) });
         }
-        steps.push(Step::Op(inst.op, inst.args.first().map_or(Type::I32, |&arg| self.function.ty(arg))));
+        let operand = inst.args.first().map_or(Type::I32, |&arg| self.function.ty(arg));
+        steps.push(Step::Op(inst.op, operand, inst.origin));
         inst.args.iter().for_each(|&arg| self.push_operand(arg));
     }
 

@@ -6,7 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 use inlab_guest_ir::analysis::EdgeId;
-use inlab_guest_ir::ir::{Block, Control, Edge, Function, Op, Type, Value};
+use inlab_guest_ir::ir::{Block, Control, Edge, Function, Op, Origin, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -126,23 +126,30 @@ impl<'f> Writer<'f> {
         if terminator.control == Control::Switch {
             return self.switch(block, steps, next);
         }
-        self.steps(steps);
+        self.steps(steps, terminator.origin);
         match terminator.control {
             Control::Jump => self.edge(block, &terminator.edges[0], next),
             control => self.code.leave(control),
         }
     }
 
-    fn steps(&mut self, steps: &[Step]) {
-        for &step in steps {
+    /// Writes `steps`, which lead up to code from `user`. Reading a value counts towards the next operation, and
+    /// storing one towards the last.
+    fn steps(&mut self, steps: &[Step], user: Origin) {
+        let origin_of = |step: &Step| if let Step::Op(.., origin) = step { Some(*origin) } else { None };
+        for (index, &step) in steps.iter().enumerate() {
+            if index == 0 || matches!(step, Step::Get(_) | Step::Op(..)) {
+                self.code.set_origin(steps[index..].iter().find_map(origin_of).unwrap_or(user));
+            }
             match step {
                 Step::Get(value) => self.push(value),
                 Step::Set(value) => self.code.set(self.locals.of(value)),
                 Step::Tee(value) => self.code.tee(self.locals.of(value)),
                 Step::Drop => self.code.drop(),
-                Step::Op(op, ty) => self.code.op(op, ty),
+                Step::Op(op, ty, _) => self.code.op(op, ty),
             }
         }
+        self.code.set_origin(user);
     }
 
     fn push(&mut self, value: Value) {
@@ -173,6 +180,7 @@ impl<'f> Writer<'f> {
         let terminator = &self.function.blocks[from].terminator;
         let index = terminator.edges.element_offset(edge).expect("the edge leaves this block") as u32;
         self.code.frequency = self.shape.frequencies.of_edge(EdgeId { from, index });
+        self.code.set_origin(terminator.origin);
         // A jump's steps have pushed the value already.
         if let Some(index) =
             self.schedule.stack_param[edge.to].filter(|_| terminator.control != Control::Jump)
@@ -221,13 +229,15 @@ impl<'f> Writer<'f> {
             let leaves = self.function.blocks[edge.to].terminator.edges.is_empty();
             (stays(other), saved, by_br_if, self.shape.is_branch(block, edge.to) || leaves)
         };
+        let origin = self.function.blocks[block].terminator.origin;
         match steps {
-            [before @ .., Step::Op(op, ty)] if merit(no, yes) > merit(yes, no) && opposite(*op).is_some() => {
-                self.steps(before);
+            [before @ .., Step::Op(op, ty, test)] if merit(no, yes) > merit(yes, no) && opposite(*op).is_some() => {
+                self.steps(before, *test);
                 self.code.op(opposite(*op).expect("just checked"), *ty);
+                self.code.set_origin(origin);
                 (yes, no) = (no, yes);
             }
-            _ => self.steps(steps),
+            _ => self.steps(steps, origin),
         }
 
         let unlikely = |edge: &Edge, other: &Edge| u64::from(edge.weight) * UNLIKELY < other.weight.into();
@@ -275,7 +285,7 @@ impl<'f> Writer<'f> {
                 })
             });
         }
-        self.steps(steps);
+        self.steps(steps, self.function.blocks[block].terminator.origin);
         self.code.br_table(&scopes);
     }
 }

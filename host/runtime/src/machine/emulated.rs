@@ -9,7 +9,7 @@ use inlab_emulator::{Cpu, Emulator, Halt};
 use inlab_guest_ir::ir::{FuncId, Function, Module, PAGE_BYTES};
 use inlab_guest_ir::params::Params;
 
-use super::{Host, Machine, Meter, Process, Stop};
+use super::{Costs, Host, Machine, Meter, Process, Stop};
 
 /// The CPU that `target` names, with the `cpu.*` parameters applied.
 pub fn cpu(target: &str, params: &Params) -> anyhow::Result<Cpu> {
@@ -108,6 +108,10 @@ impl<H: Host> Process<H> for EmulatedProcess<H> {
 
     fn with(&mut self, action: &mut dyn FnMut(&mut H, &mut dyn Machine)) {
         action(&mut self.host, &mut self.machine);
+    }
+
+    fn costs(&mut self) -> Costs {
+        super::costs::of_image(self.image(), &self.cycles_by_address().unwrap_or_default())
     }
 
     fn into_host(self: Box<Self>) -> H {

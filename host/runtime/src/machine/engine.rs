@@ -44,7 +44,17 @@ pub fn config(model: FuelModel) -> Config {
         // Windows needs it to handle traps.
         .native_unwind_info(cfg!(windows));
     if model == FuelModel::Weighted {
-        config.operator_cost(OperatorCost {
+        config.operator_cost(operator_cost(model));
+    }
+    config
+}
+
+/// What each operator costs under a fuel model.
+pub(super) fn operator_cost(model: FuelModel) -> OperatorCost {
+    if model != FuelModel::Weighted {
+ return OperatorCost::new();
+}
+        OperatorCost {
             LocalGet: 0,
             LocalSet: 0,
             LocalTee: 0,
@@ -57,9 +67,7 @@ pub fn config(model: FuelModel) -> Config {
             CallIndirect: 10,
             ReturnCallIndirect: 10,
             ..OperatorCost::new()
-        });
-    }
-    config
+        }
 }
 
 /// wasmtime's cache of machine code, in the user's cache folder; `None` if that cannot be written.

@@ -1,10 +1,12 @@
 //! The one interface behind which wasmtime and the emulator stand, so that tiering and host calls are written
 //! once. Values cross it as bits, zero-extended to 64.
 
+mod costs;
 mod emulated;
 mod engine;
 mod wasm;
 
+pub use costs::{CodeCosts, Costs, Provenance};
 pub use emulated::{EmulatedProcess, cpu};
 pub use engine::{cache, config, with_stack};
 use inlab_guest_ir::ir::{FuncId, Function, Module};
@@ -27,6 +29,20 @@ pub fn start<H: Host>(
     }
     let bytes = encode(module, params).map_err(anyhow::Error::from)?;
     Ok(Box::new(WasmProcess::start(&bytes, module, Exposure::All, params, host)?))
+}
+
+/// Like [`start`], for a process that knows its [`Process::costs`]. On `wasm`, the module may only import.
+pub fn start_counting<H: Host>(
+    target: &str,
+    module: &Module,
+    params: &Params,
+    host: H,
+) -> Result<Box<dyn Process<H>>, Stop> {
+    if target != WASM {
+        return Ok(Box::new(EmulatedProcess::start(&cpu(target, params)?, module, params, host, true)?));
+    }
+    let bytes = encode(module, params).map_err(anyhow::Error::from)?;
+    Ok(Box::new(WasmProcess::counting(&bytes, Vec::new(), module, Exposure::All, params, host)?))
 }
 
 /// Why a program stopped before returning.
@@ -96,6 +112,8 @@ pub trait Process<H: Host> {
     fn call(&mut self, function: FuncId, args: &[u64]) -> Result<Vec<u64>, Stop>;
     /// Lends out the host and the machine.
     fn with(&mut self, action: &mut dyn FnMut(&mut H, &mut dyn Machine));
+    /// Where the fuel or the cycles have gone so far; nothing unless it was started to count them.
+    fn costs(&mut self) -> Costs;
     /// Gives the host back.
     fn into_host(self: Box<Self>) -> H;
 }

@@ -13,8 +13,12 @@ use wasmtime::{
     Store, StoreContextMut, Table, Trap, Val, ValType,
 };
 
+use super::costs::{Costs, Provenance, Tally};
 use super::engine::engine;
 use super::{Host, Machine, Meter, Process, Stop};
+
+/// Counters need fuel too, so a process that counts may use this many times `limit.fuel`.
+const COUNTING_FUEL_FACTOR: u64 = 16;
 
 /// How much of an instance can be reached from outside. Whatever is exposed takes time to compile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +67,8 @@ struct State<H> {
     globals: Vec<Global>,
     limits: Limits,
     params: Params,
+    /// The counters of each instance, if the process counts.
+    tallies: Option<Vec<(Instance, Tally)>>,
 }
 
 impl<H: Host> WasmProcess<H> {
@@ -70,6 +76,31 @@ impl<H: Host> WasmProcess<H> {
     /// are not looked at, so they may be opaque.
     pub fn start(
         bytes: &[u8],
+        module: &Module,
+        exposure: Exposure,
+        params: &Params,
+        host: H,
+    ) -> Result<Self, Stop> {
+        Self::new(bytes, None, module, exposure, params, host)
+    }
+
+    /// The same with counters in all code, for [`Process::costs`]. The meter includes their fuel, so this is
+    /// for a replay. `bodies` describes those of `bytes`, in order.
+    pub fn counting(
+        bytes: &[u8],
+        bodies: Vec<(FuncId, Provenance)>,
+        module: &Module,
+        exposure: Exposure,
+        params: &Params,
+        host: H,
+    ) -> Result<Self, Stop> {
+        let limit_fuel = params.limit_fuel.saturating_mul(COUNTING_FUEL_FACTOR);
+        Self::new(bytes, Some(bodies), module, exposure, &Params { limit_fuel, ..params.clone() }, host)
+    }
+
+    fn new(
+        bytes: &[u8],
+        counted: Option<Vec<(FuncId, Provenance)>>,
         module: &Module,
         exposure: Exposure,
         params: &Params,
@@ -96,7 +127,8 @@ impl<H: Host> WasmProcess<H> {
         let exports: Vec<_> =
             exposed.zip(0..).map(|((kind, i), n)| (format!("\0inlab{n}"), kind, i)).collect();
         let rewrite = Rewrite { exports, without_start: true, ..Rewrite::default() };
-        let bytes = rewrite.apply(bytes).map_err(anyhow::Error::from)?;
+        let mut bytes = rewrite.apply(bytes).map_err(anyhow::Error::from)?;
+        let tally = counted.map(|bodies| Tally::add_to(&mut bytes, bodies, params.fuel_model)).transpose()?;
         let compiled = wasmtime::Module::new(engine(params.fuel_model), bytes).map_err(stop)?;
 
         let mut store = Store::new(compiled.engine(), State::new(module, params, host));
@@ -116,6 +148,7 @@ impl<H: Host> WasmProcess<H> {
         store.set_fuel(u64::MAX).ok();
         let instance = Instance::new(&mut store, &compiled, &imports).map_err(stop)?;
         store.set_fuel(params.limit_fuel).ok();
+        store.data_mut().tallies = tally.map(|tally| vec![(instance, tally)]);
 
         let mut functions = functions.into_iter();
         for (name, ..) in &rewrite.exports {
@@ -170,6 +203,7 @@ impl<H> State<H> {
             globals: Vec::new(),
             limits: Limits { fuel: params.limit_fuel, memory: params.limit_memory },
             params: params.clone(),
+            tallies: None,
         }
     }
 
@@ -198,6 +232,15 @@ impl<H: Host> Process<H> for WasmProcess<H> {
         lend(self.store.as_context_mut(), action);
     }
 
+    fn costs(&mut self) -> Costs {
+        let (tallies, mut costs) = (self.store.data_mut().tallies.take(), Costs::new());
+        for (instance, tally) in tallies.iter().flatten() {
+            tally.read(*instance, &mut self.store, &mut costs);
+        }
+        self.store.data_mut().tallies = tallies;
+        costs
+    }
+
     fn into_host(self: Box<Self>) -> H {
         *self.store.into_data().host.expect("no host call is under way")
     }
@@ -222,8 +265,12 @@ impl<H: Host> Machine for View<'_, H> {
         let state = self.0.data();
         let lowered: Vec<_> = functions.iter().map(|function| portable(function, &state.params)).collect();
         let lowered: Vec<&Function> = lowered.iter().map(AsRef::as_ref).collect();
-        let extension = Extension::new(&state.outline, &lowered, |id| Some(&state.functions.get(&id)?.1))
+        let mut extension = Extension::new(&state.outline, &lowered, |id| Some(&state.functions.get(&id)?.1))
             .map_err(|id| anyhow!("{id} is called before it is installed"))?;
+        let origins = extension.origins.drain(..).map(Provenance::Emitted);
+        let bodies = functions.iter().map(|function| function.id).zip(origins);
+        let count = |_| Tally::add_to(&mut extension.bytes, bodies.collect(), state.params.fuel_model);
+        let tally = state.tallies.as_ref().map(count).transpose()?;
         let needs = &extension.needs;
         let imports: Vec<Extern> = (needs.functions.iter().map(|id| state.functions[id].0.into()))
             .chain(state.table.filter(|_| needs.table).map(Extern::Table))
@@ -236,6 +283,9 @@ impl<H: Host> Machine for View<'_, H> {
             instance.exports(&mut self.0).filter_map(|export| export.into_func()).collect();
         let added = functions.iter().zip(exported).map(|(ir, function)| (ir.id, (function, ir.signature())));
         self.0.data_mut().functions.extend(added);
+        if let Some((tallies, tally)) = self.0.data_mut().tallies.as_mut().zip(tally) {
+            tallies.push((instance, tally));
+        }
         Ok(extension.code_bytes)
     }
 

@@ -1,0 +1,101 @@
+//! Where a run's fuel or cycles went.
+
+use std::collections::BTreeMap;
+
+use anyhow::Context;
+use inlab_emit::native::Image;
+use inlab_emit::wasm::{Counter, Counting};
+use inlab_guest_ir::ir::{Frame, FuncId, Origin, Position};
+use inlab_guest_ir::params::FuelModel;
+use wasmtime::{AsContextMut, Instance};
+
+use super::engine::operator_cost;
+
+/// What each piece of code cost, by its id in the machine. Code that never ran is left out.
+pub type Costs = BTreeMap<FuncId, CodeCosts>;
+
+/// What one function's code cost, its callees aside.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CodeCosts {
+    /// The name of code that no compilation made, such as a routine of the runtime.
+    pub name: String,
+    /// Fuel or simulated cycles, by inlined frame and position.
+    pub by_origin: BTreeMap<(Frame, Position), u64>,
+}
+
+impl CodeCosts {
+    /// The cost of all of it.
+    pub fn total(&self) -> u64 {
+        self.by_origin.values().sum()
+    }
+
+    fn add(&mut self, origin: Origin, cost: u64) {
+        *self.by_origin.entry((origin.frame, origin.position)).or_default() += cost;
+    }
+}
+
+/// Where the operators of a Wasm body came from.
+#[derive(Clone, Debug)]
+pub enum Provenance {
+    /// From IR: the origin of the code from each offset on.
+    Emitted(Vec<(u32, Origin)>),
+    /// From the program's file, in which the body starts at this offset.
+    Copied(u32),
+}
+
+impl Provenance {
+    fn origin(&self, offset: u32) -> Origin {
+        match self {
+            Provenance::Copied(start) => Origin::root(Position::at(start + offset)),
+            Provenance::Emitted(origins) => {
+                let before = &origins[..origins.partition_point(|&(start, _)| start <= offset)];
+                before.last().map_or(Origin::root(Position::NONE), |&(_, origin)| origin)
+            }
+        }
+    }
+}
+
+/// The counters of one Wasm module.
+pub(super) struct Tally {
+    counters: Vec<Counter>,
+    /// The module's bodies, in order.
+    bodies: Vec<(FuncId, Provenance)>,
+}
+
+impl Tally {
+    /// Adds counters to the module in `bytes`.
+    pub fn add_to(
+        bytes: &mut Vec<u8>,
+        bodies: Vec<(FuncId, Provenance)>,
+        model: FuelModel,
+    ) -> anyhow::Result<Self> {
+        let prices = operator_cost(model);
+        let counting = Counting::new(bytes, |operator| prices.cost(operator) as u64)
+            .context("cannot add counters to the code")?;
+        *bytes = counting.bytes;
+        Ok(Tally { counters: counting.counters, bodies })
+    }
+
+    /// Adds what an instance of that module has counted to `costs`.
+    pub fn read(&self, instance: Instance, mut store: impl AsContextMut, costs: &mut Costs) {
+        for (index, counter) in self.counters.iter().enumerate() {
+            let global = instance.get_global(&mut store, &Counting::export(index));
+            let count = global.and_then(|global| global.get(&mut store).i64()).unwrap_or(0) as u64;
+            let (code, provenance) = &self.bodies[counter.body];
+            for &(offset, fuel) in counter.charges.iter().filter(|_| count > 0) {
+                costs.entry(*code).or_default().add(provenance.origin(offset), count.saturating_mul(fuel));
+            }
+        }
+    }
+}
+
+/// The costs of native code, given the cycles at each address.
+pub(super) fn of_image(image: &Image, cycles: &BTreeMap<u64, u64>) -> Costs {
+    let mut costs = Costs::new();
+    for (&address, &cycles) in cycles {
+        let placed = image.function_at(address).expect("only placed code runs");
+        let named = || CodeCosts { name: image.name(placed.id), ..CodeCosts::default() };
+        costs.entry(placed.id).or_insert_with(named).add(placed.origin(address), cycles);
+    }
+    costs
+}
