@@ -172,7 +172,7 @@ impl Inliner<'_> {
         id: FuncId,
         features: &mut Features,
     ) -> Result<(Rc<Callee>, Approval), Reason> {
-        let forced = self.policy.forced(host, call, id).transpose()?;
+        let forced = self.policy.forced(host, call, id);
         if forced.is_none() {
             self.policy.screen(&features.profile)?;
         }
@@ -184,8 +184,8 @@ impl Inliner<'_> {
             features.recursion =
                 host.frame_chain(call.origin.frame).filter(|f| f.function == repeated).count() as u32;
         }
-        if let Some(approval) = forced {
-            return Ok((callee, Approval { priority: policy::usual_priority(features), ..approval }));
+        if let Some(verdict) = forced {
+            return Ok((callee, Approval { priority: policy::usual_priority(features), ..verdict? }));
         }
         if callee.facts.is_block && !self.params.inline_blocks {
             return Err(Reason::BlocksOff);

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::trace::{Detail, Trace};
 use crate::{Job, Outcome, Streams};
 
 /// The most that is kept of each stream. A write past it fails.
@@ -33,16 +34,19 @@ impl Captured {
 
 /// Like [`run`](crate::run), with the program's output kept in memory.
 pub fn capture(job: &Job) -> anyhow::Result<Captured> {
+    Ok(capture_traced(job, Detail::Nothing)?.0)
+}
+
+/// Like [`trace`](crate::trace()), with the program's output kept in memory.
+pub fn capture_traced(job: &Job, detail: Detail) -> anyhow::Result<(Captured, Trace)> {
     let (stdout, stderr) = (SharedBuffer::default(), SharedBuffer::default());
-    let outcome = crate::run(
-        job,
-        Streams {
-            stdin: Box::new(io::empty()),
-            stdout: Box::new(stdout.clone()),
-            stderr: Box::new(stderr.clone()),
-        },
-    )?;
-    Ok(Captured { outcome, stdout: stdout.take(), stderr: stderr.take() })
+    let streams = Streams {
+        stdin: Box::new(io::empty()),
+        stdout: Box::new(stdout.clone()),
+        stderr: Box::new(stderr.clone()),
+    };
+    let (outcome, trace) = crate::trace(job, streams, detail)?;
+    Ok((Captured { outcome, stdout: stdout.take(), stderr: stderr.take() }, trace))
 }
 
 /// A stream whose bytes can be read through a clone, after a run has consumed the original.

@@ -13,7 +13,7 @@ pub mod ruby;
 mod settings;
 pub mod trace;
 
-pub use capture::{Captured, MAX_CAPTURED_BYTES, SharedBuffer, capture};
+pub use capture::{Captured, MAX_CAPTURED_BYTES, SharedBuffer, capture, capture_traced};
 pub use inputs::built_in_cpu;
 pub use job::{Job, Streams};
 pub use outcome::{Metrics, Outcome, Status};

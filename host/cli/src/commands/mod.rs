@@ -28,6 +28,7 @@ mod opt;
 mod params;
 mod plot;
 mod run;
+mod search;
 mod sweep;
 mod time;
 
@@ -36,6 +37,7 @@ commands! {
     Run in run,
     Sweep in sweep,
     Plot in plot,
+    Search in search,
     Time in time,
     Merge in merge,
     Emit in emit,

@@ -40,33 +40,14 @@ pub struct Options {
     /// Run even the points whose result follows from another's
     #[arg(long)]
     no_skip: bool,
-    #[command(flatten)]
-    running: RunningOptions,
-    #[command(flatten)]
-    experiment: ExperimentOptions,
-}
-
-/// How many points run at once, and whether earlier results are used.
-#[derive(clap::Args)]
-pub struct RunningOptions {
-    /// How many points run at once [default: one per core]
-    #[arg(long, short, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
     /// Neither read nor write the cache of points
     #[arg(long)]
     no_cache: bool,
-}
-
-impl RunningOptions {
-    pub fn with<'a>(&self, progress: &'a (dyn Fn(usize, usize) + Sync)) -> inlab_lab::Options<'a> {
-        let usual = inlab_lab::Options::default();
-        inlab_lab::Options {
-            jobs: self.jobs,
-            cache: usual.cache.filter(|_| !self.no_cache),
-            skip: true,
-            progress,
-        }
-    }
+    /// How many points run at once [default: one per core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    experiment: ExperimentOptions,
 }
 
 /// An experiment file, or a program and what to vary.
@@ -150,7 +131,9 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let sweep = options.experiment.sweep()?;
     sweep.ignored_parameters()?.iter().try_for_each(output::warn)?;
     let progress = progress::bar();
-    let running = inlab_lab::Options { skip: !options.no_skip, ..options.running.with(&progress) };
+    let cache = inlab_lab::Options::default().cache.filter(|_| !options.no_cache);
+    let running =
+        inlab_lab::Options { jobs: options.jobs, cache, skip: !options.no_skip, progress: &progress };
     let usual_folder = sweep.experiment().default_folder();
     if let Some(shard) = options.shard {
         let folder = options.out.unwrap_or(usual_folder.join(shard.folder_name()));

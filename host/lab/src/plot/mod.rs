@@ -18,6 +18,7 @@ mod spec;
 mod style;
 mod svg;
 
+pub(crate) use frontier::pareto;
 pub(crate) use spec::usual_plots;
 pub use spec::{Kind, PlotSpec};
 

@@ -17,10 +17,12 @@ use anyhow::{Context, ensure};
 use inlab_runtime::Job;
 
 pub use findings::Findings;
+pub(crate) use findings::result_cells;
 pub use manifest::Manifest;
 pub use reproduce::Stored;
 pub use runner::Options;
-pub(crate) use runner::{Measurement, Runner};
+use runner::Runner;
+pub(crate) use runner::{Measurement, reference_job};
 pub use shard::{Part, Shard, merge};
 pub use timing::TIMINGS_FILE;
 

@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex};
 
 use inlab_guest_ir::params::Params;
 use inlab_runtime::policy::Span;
-use inlab_runtime::{Job, Metrics, Status};
+use inlab_runtime::trace::{Detail, Trace};
+use inlab_runtime::{Captured, Job, Metrics, Outcome, Status};
 use serde::{Deserialize, Serialize};
 
 use super::cache::{self, Cache};
@@ -54,27 +55,38 @@ pub(crate) struct Measurement {
 impl Measurement {
     /// Runs `job`. Whatever goes wrong becomes a status, so that one point never loses a sweep.
     pub fn take(job: &Job) -> Measurement {
-        let message = match panic::catch_unwind(AssertUnwindSafe(|| inlab_runtime::capture(job))) {
-            Ok(Ok(run)) => {
-                return Measurement {
-                    status: run.outcome.status,
-                    message: run.outcome.message,
-                    metrics: run.outcome.metrics,
-                    spans: run.outcome.sensitivity.spans,
-                    is_own_error: false,
-                    self_trained: run.outcome.self_trained,
-                    exit_code: run.outcome.exit_code,
-                    output_hash: files::hash(run.stdout),
-                };
-            }
-            Ok(Err(error)) => format!("{error:#}"),
-            Err(panic) => {
-                let text =
-                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                format!("inlab panicked, which is a bug: {}", text.unwrap_or("no message"))
-            }
-        };
-        Measurement { is_own_error: true, ..Measurement::failure(Status::Error, message) }
+        Measurement::take_traced(job, Detail::Nothing).0
+    }
+
+    /// The same, with a record of what the compiler did.
+    pub fn take_traced(job: &Job, detail: Detail) -> (Measurement, Trace) {
+        let message =
+            match panic::catch_unwind(AssertUnwindSafe(|| inlab_runtime::capture_traced(job, detail))) {
+                Ok(Ok((Captured { outcome, stdout, .. }, trace))) => {
+                    let Outcome { status, message, exit_code, metrics, self_trained, .. } = outcome;
+                    let (spans, output_hash) = (outcome.sensitivity.spans, files::hash(stdout));
+                    return (
+                        Measurement {
+                            status,
+                            message,
+                            metrics,
+                            spans,
+                            is_own_error: false,
+                            self_trained,
+                            exit_code,
+                            output_hash,
+                        },
+                        trace,
+                    );
+                }
+                Ok(Err(error)) => format!("{error:#}"),
+                Err(panic) => {
+                    let text =
+                        panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+                    format!("inlab panicked, which is a bug: {}", text.unwrap_or("no message"))
+                }
+            };
+        (Measurement { is_own_error: true, ..Measurement::failure(Status::Error, message) }, Trace::default())
     }
 
     fn failure(status: Status, message: String) -> Measurement {

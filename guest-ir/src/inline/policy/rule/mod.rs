@@ -189,6 +189,8 @@ mod tests {
         ] {
             assert_eq!(Rule::parse(text).unwrap_err().column, column, "{text}");
         }
-        assert!(Rule::parse(&"(".repeat(100_000)).is_err());
+        for part in ["(", "-", "1+", "1?1:"] {
+            assert!(Rule::parse(&(part.repeat(100_000) + "1")).is_err());
+        }
     }
 }

@@ -2,8 +2,9 @@
 
 use super::{Expr, FEATURES, Operator, Rule};
 
-/// A rule is one line. This also bounds how deeply parsing and evaluation recurse.
-const MAX_TOKENS: usize = 500;
+/// These bound how deeply parsing and evaluation recurse. A longer policy is better written as a module.
+const MAX_TOKENS: usize = 1000;
+const MAX_NESTING: usize = 64;
 
 /// The binary operators, from the loosest to the tightest.
 const LEVELS: [&[(&str, Operator)]; 5] = [
@@ -41,7 +42,7 @@ pub struct RuleError {
 impl Rule {
     /// Reads a rule. Also gives the names of its `policy.*` numbers.
     pub fn parse(text: &str) -> Result<(Rule, Vec<String>), RuleError> {
-        let mut parser = Parser { text, rest: text.trim_start(), taken: 0, numbers: Vec::new() };
+        let mut parser = Parser { text, rest: text.trim_start(), taken: 0, nesting: 0, numbers: Vec::new() };
         let expression = parser.choice()?;
         if !parser.rest.is_empty() {
             return Err(parser.error("an operator such as `&&` or `==`"));
@@ -55,6 +56,7 @@ struct Parser<'a> {
     /// What is left, from the next token on.
     rest: &'a str,
     taken: usize,
+    nesting: usize,
     numbers: Vec<String>,
 }
 
@@ -95,6 +97,16 @@ impl<'a> Parser<'a> {
     }
 
     fn choice(&mut self) -> Result<Expr, RuleError> {
+        if self.nesting == MAX_NESTING {
+            return Err(self.error(&format!("at most {MAX_NESTING} levels of nesting")));
+        }
+        self.nesting += 1;
+        let choice = self.nested_choice();
+        self.nesting -= 1;
+        choice
+    }
+
+    fn nested_choice(&mut self) -> Result<Expr, RuleError> {
         let condition = self.binary(0)?;
         if !self.take("?") {
             return Ok(condition);

@@ -1,0 +1,60 @@
+//! `inlab search`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use inlab_lab::Search;
+
+use super::sweep::captioned;
+use crate::options::ProgramOptions;
+use crate::{output, progress};
+
+/// Look for the best inlining decisions, and rank the policies against them
+///
+/// The search tries every set of decisions if the evaluations suffice, and is a seeded local search otherwise.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  inlab search sum.rb
+  inlab search lz.wasm --target zen5 --evaluations 1000 --policy mine.wat -- small
+  inlab run sum.rb --set inline.decisions=results/sum-search/decisions.toml")]
+pub struct Options {
+    /// The metric to minimise [default: fuel, or cycles on a CPU]
+    #[arg(long, value_name = "COLUMN")]
+    minimize: Option<String>,
+    /// The most sets of decisions to try
+    #[arg(long, value_name = "N", default_value = "200")]
+    evaluations: usize,
+    /// A policy module to rank beside the built-in policies
+    #[arg(long = "policy", value_name = "P")]
+    policies: Vec<String>,
+    /// The seed of the random moves
+    #[arg(long, value_name = "N", default_value = "0")]
+    seed: u64,
+    /// The folder of the results [default: results/NAME-search]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// How many evaluations run at once [default: one per core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    program: ProgramOptions,
+}
+
+pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
+    let Options { minimize, evaluations, policies, seed, out, jobs, program } = options;
+    // Each of the ranked policies takes what it needs of the settings, so none is reported as ignored.
+    let job = program.job_without_settings().with(&program.settings)?;
+    let search = Search { job, minimize, evaluations, policies, seed };
+    let found = search.run(&inlab_lab::Options { jobs, progress: &progress::bar(), ..Default::default() })?;
+    let folder = out.unwrap_or_else(|| search.default_folder());
+    found.write(&folder)?;
+    found.failures.iter().try_for_each(output::note)?;
+    output::print(format!(
+        "{}See {}\n",
+        captioned(&found.verdict(), &found.policies),
+        folder.join("report.html").display()
+    ))?;
+    Ok(ExitCode::from(u8::from(!found.failures.is_empty())))
+}

@@ -1,0 +1,223 @@
+//! What a search found, as tables, plots and a report.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use inlab_guest_ir::inline::policy::FEATURES;
+use inlab_runtime::policy::Decisions;
+use inlab_runtime::{Metrics, Status};
+
+use super::Search;
+use super::local::{Flip, Flips};
+use super::trial::{Bench, Trial};
+use crate::experiment::Settings;
+use crate::files;
+use crate::plot::{Figure, Kind, PlotSpec, pareto};
+use crate::report::Page;
+use crate::results::{Results, describe_metric};
+use crate::sweep::result_cells;
+use crate::table::{Table, number};
+
+/// The file that `inline.decisions` replays.
+const DECISIONS_FILE: &str = "decisions.toml";
+
+/// What the best set of decisions is called beside the policies.
+const BEST: &str = "best found";
+
+/// The outcome of a search.
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// The metric that was minimised.
+    pub metric: String,
+    /// The best decisions.
+    pub best: Decisions,
+    /// Whether every set of decisions was tried.
+    pub is_proved: bool,
+    /// The best decisions and each policy, with its distance from them.
+    pub policies: Table,
+    /// Every trial: the search's own, then the policies'.
+    pub evaluations: Table,
+    /// Each site of the best trial or of a flip, with its features and its worth.
+    pub sites: Table,
+    /// A line for each trial that failed.
+    pub failures: Vec<String>,
+    name: String,
+    fuel_model: Option<String>,
+    trials: usize,
+}
+
+impl Found {
+    pub(super) fn new(
+        search: &Search,
+        metric: &str,
+        bench: &Bench,
+        best: usize,
+        is_proved: bool,
+        policies: &[(String, Trial)],
+        flips: &Flips,
+    ) -> Found {
+        let name = files::stem(&search.job.file);
+        let metrics = Metrics::default().columns().into_iter().map(|(name, _)| name);
+        let dimensions = ["workload", "target", "config", "evaluation", "status"].map(String::from);
+        let (mut evaluations, mut failures) = (Table::new(dimensions.into_iter().chain(metrics)), Vec::new());
+        let own =
+            bench.trials.iter().enumerate().map(|(number, (_, trial))| ("search", number.to_string(), trial));
+        let ranked = [(BEST, bench.trial(best))]
+            .into_iter()
+            .chain(policies.iter().map(|(name, trial)| (name.as_str(), trial)));
+        for (config, number, trial) in
+            own.chain(ranked.clone().map(|(name, trial)| (name, String::new(), trial)))
+        {
+            let cells = vec![name.clone(), search.job.target.clone(), config.into(), number];
+            if trial.run.status != Status::Ok {
+                let why = trial.run.message.as_deref().unwrap_or_default();
+                failures.push(format!("{}: {}: {why}", evaluations.describe(&cells), trial.run.status));
+            }
+            evaluations.rows.push([cells, result_cells(&trial.run)].concat());
+        }
+        Found {
+            metric: metric.into(),
+            best: bench.trials[best].0.clone(),
+            is_proved,
+            policies: distances(metric, ranked, bench.trial(best)),
+            evaluations,
+            sites: sites(bench, best, flips),
+            failures,
+            name,
+            fuel_model: search.job.params.get("fuel.model"),
+            trials: bench.trials.len(),
+        }
+    }
+
+    /// How far the result can be trusted, in a sentence.
+    pub fn verdict(&self) -> String {
+        let (trials, metric) = (self.trials, describe_metric(&self.metric));
+        if self.is_proved {
+            format!("Proved optimal for {metric}: every set of decisions was tried ({trials} evaluations)")
+        } else {
+            format!("Not proved optimal: the least {metric} in {trials} evaluations")
+        }
+    }
+
+    /// The trials that no other beats in both cost and size, by size.
+    pub fn frontier(&self) -> Table {
+        let table = &self.evaluations;
+        let point = |row| Some((table.metric(row, "code_bytes")?, table.metric(row, &self.metric)?));
+        let points = table.rows.iter().filter_map(|row| Some((point(row)?, row))).collect();
+        let rows = pareto(points, |&(point, _)| point).into_iter().map(|(_, row)| row.clone()).collect();
+        Table { columns: table.columns.clone(), rows }
+    }
+
+    /// Writes the decisions, tables, plots and report to `folder`.
+    pub fn write(&self, folder: &Path) -> anyhow::Result<()> {
+        let mut outputs: Vec<(String, Vec<u8>)> = vec![(DECISIONS_FILE.into(), self.best.to_string().into())];
+        let tables = [
+            ("policies", &self.policies),
+            ("evaluations", &self.evaluations),
+            ("frontier", &self.frontier()),
+            ("sites", &self.sites),
+        ];
+        outputs.extend(tables.map(|(name, table)| (format!("{name}.csv"), table.to_csv())));
+
+        let mut page = Page::new(&format!("The best decisions for {}", self.name));
+        page.paragraph(&format!(
+            "{}. Replay the best with --set inline.decisions={DECISIONS_FILE}.",
+            self.verdict()
+        ));
+        page.table("Each policy's distance from the best found (policies.csv)", &self.policies);
+        if !self.failures.is_empty() {
+            page.heading("Failures");
+            page.code(&self.failures.join("\n"));
+        }
+        page.heading("Plots");
+        for figure in self.figures()? {
+            let svg = figure.svg()?;
+            page.figure(&figure, &svg);
+            outputs.extend([
+                (format!("{}.svg", figure.name), svg.into()),
+                (format!("{}.png", figure.name), figure.png()?),
+            ]);
+        }
+        page.heading("Sites");
+        let columns = &self.sites.columns[..SITE_COLUMNS.len()];
+        let rows = self.sites.rows.iter().map(|row| row[..columns.len()].to_vec()).collect();
+        page.table(
+            "What inlining each site saves, all else equal (sites.csv also has its features)",
+            &Table { columns: columns.to_vec(), rows },
+        );
+        outputs.push(("report.html".into(), page.finish().into()));
+        outputs.iter().try_for_each(|(name, bytes)| files::write_atomically(&folder.join(name), bytes))
+    }
+
+    fn figures(&self) -> anyhow::Result<[Figure; 2]> {
+        let results =
+            |table: Table| Results { table, fuel_model: self.fuel_model.clone(), ..Results::default() };
+        let spec = |name: &str, x: &str| PlotSpec {
+            name: name.into(),
+            x: Some(x.into()),
+            y: [&self.metric].into_iter().collect(),
+            ..PlotSpec::default()
+        };
+        let mut ranked = self.evaluations.clone();
+        ranked.rows.drain(..self.trials);
+        let has_ratios = ranked.metric(&ranked.rows[0], &self.metric) != Some(0.0);
+        let bars = PlotSpec {
+            title: Some("Policies against the best decisions found".into()),
+            kind: Some(Kind::Bars),
+            relative_to: Settings(has_ratios.then(|| ("config".into(), BEST.into())).into_iter().collect()),
+            ..spec("policies", "config")
+        };
+        Ok([
+            Figure::new(&results(self.evaluations.clone()), &spec("frontier", "code_bytes"))?,
+            Figure::new(&results(ranked), &bars)?,
+        ])
+    }
+}
+
+fn cell(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+fn distances<'a>(metric: &str, ranked: impl Iterator<Item = (&'a str, &'a Trial)>, best: &Trial) -> Table {
+    let mut table = Table::new(["policy", "status", metric, "percent_above_best", "bytes", "calls_inlined"]);
+    for (name, Trial { run, cost, .. }) in ranked {
+        let ratio =
+            cost.zip(best.cost.filter(|&best| best > 0)).map(|(cost, best)| cost as f64 / best as f64);
+        let distance = cell(ratio.map(|ratio| format!("{:.2}", (ratio - 1.0) * 100.0)));
+        let numbers = [cell(*cost), distance, cell(run.metrics.code_bytes), cell(run.metrics.inlined)];
+        table.rows.push([name.into(), run.status.to_string()].into_iter().chain(numbers).collect());
+    }
+    table
+}
+
+const SITE_COLUMNS: [&str; 7] =
+    ["site", "place", "in_best", "worth", "added_bytes", "evaluation_inlined", "evaluation_kept"];
+
+/// The most valuable sites come first, and last those that the budget left no room to flip.
+fn sites(bench: &Bench, best: usize, flips: &Flips) -> Table {
+    let mut table = Table::new(SITE_COLUMNS.into_iter().chain(FEATURES.iter().map(|feature| feature.name)));
+    let unflipped = bench.trial(best).sites.iter().filter(|site| !flips.contains_key(&site.name));
+    for (site, flip) in
+        flips.values().map(|flip| (&flip.site, Some(flip))).chain(unflipped.map(|site| (site, None)))
+    {
+        let added = |of: fn(&Trial) -> Option<u64>| {
+            let &Flip { inlined, kept, .. } = flip?;
+            Some(i128::from(of(bench.trial(inlined))?) - i128::from(of(bench.trial(kept))?))
+        };
+        let in_best = bench.trial(best).decided.sites.get(&site.name).map(|&inlined| u8::from(inlined));
+        let cells = [
+            site.name.to_string(),
+            site.place.clone(),
+            cell(in_best),
+            cell(added(|trial| trial.cost).map(|cost| -cost)),
+            cell(added(|trial| trial.run.metrics.code_bytes)),
+            cell(flip.map(|flip| flip.inlined)),
+            cell(flip.map(|flip| flip.kept)),
+        ];
+        let features =
+            FEATURES.iter().map(|feature| cell(site.knows_callee.then(|| (feature.of)(&site.features))));
+        table.rows.push(cells.into_iter().chain(features).collect());
+    }
+    table.rows.sort_by_key(|row| Reverse(number(&row[3]).map(|worth| worth as i64)));
+    table
+}

@@ -1,0 +1,119 @@
+//! Looks for the best set of inlining decisions, and measures policies against it.
+
+mod exhaustive;
+mod found;
+mod local;
+mod trial;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{bail, ensure};
+use inlab_guest_ir::inline::policy::BuiltIn;
+use inlab_runtime::policy::{Decisions, Otherwise};
+use inlab_runtime::{Job, Metrics, did_you_mean};
+
+pub use found::Found;
+use trial::{Bench, Trial};
+
+use crate::experiment::MAX_POINTS;
+use crate::sweep::Options;
+use crate::{files, table::distinct};
+
+/// What to search for.
+#[derive(Clone, Debug)]
+pub struct Search {
+    /// The program. Its policy is where the search starts, and decides the sites that are not forced.
+    pub job: Job,
+    /// The metric to minimise; by default `fuel`, or `cycles` on a CPU.
+    pub minimize: Option<String>,
+    /// The most sets of decisions to try.
+    pub evaluations: usize,
+    /// Policy modules to rank beside the built-in policies.
+    pub policies: Vec<String>,
+    /// The seed of the random moves.
+    pub seed: u64,
+}
+
+/// How many of the best policies lend their decisions as starting points.
+const SEEDS: usize = 2;
+
+impl Search {
+    /// Where the results go unless `--out` says otherwise.
+    pub fn default_folder(&self) -> PathBuf {
+        Path::new("results").join(files::file_word(&files::stem(&self.job.file)) + "-search")
+    }
+
+    fn metric(&self) -> anyhow::Result<&str> {
+        let metric =
+            self.minimize.as_deref().unwrap_or(if self.job.target == "wasm" { "fuel" } else { "cycles" });
+        let known = Metrics::default().columns();
+        if known.iter().all(|(name, _)| name != metric) {
+            bail!(
+                "there is no metric `{metric}`{}",
+                did_you_mean(metric, known.iter().map(|(name, _)| name.as_str()))
+            );
+        }
+        Ok(metric)
+    }
+
+    /// Runs the search. The cache plays no part in it.
+    pub fn run(&self, options: &Options) -> anyhow::Result<Found> {
+        ensure!(
+            (1..=MAX_POINTS).contains(&self.evaluations),
+            "a search may have from 1 to {MAX_POINTS} evaluations"
+        );
+        ensure!(self.job.params.opt_enabled, "with opt.enabled=false nothing is inlined");
+        let (metric, start) = (self.metric()?, &self.job.params.inline_decisions);
+        let start = if start.is_empty() { Decisions::default() } else { Decisions::read(Path::new(start))? };
+        let mut bench = Bench::new(&self.job, metric, self.evaluations, options)?;
+
+        bench.try_all(&[start])?;
+        let first = bench.trial(0);
+        if first.cost.is_none() {
+            let absent = format!("`{metric}` is not measured on {} with these settings", self.job.target);
+            bail!("{}", first.run.message.as_ref().unwrap_or(&absent));
+        }
+        let policies = self.rank_policies(&bench)?;
+        let is_proved = exhaustive::search(&mut bench)?;
+        let mut flips = local::Flips::new();
+        if is_proved {
+            local::climb(&mut bench, &mut flips, 0)?;
+        } else {
+            let lent = policies.iter().take(SEEDS).map(|(_, trial)| trial.decided.clone());
+            bench.try_all(&lent.collect::<Vec<_>>())?;
+            local::leap(&mut bench)?;
+            local::climb(&mut bench, &mut flips, 1)?;
+            local::wander(&mut bench, &mut flips, self.seed, 1)?;
+        }
+        let best = standalone_best(&mut bench)?;
+        (options.progress)(self.evaluations, self.evaluations);
+        Ok(Found::new(self, metric, &bench, best, is_proved, &policies, &flips))
+    }
+
+    /// Each policy's name and trial, the best first.
+    fn rank_policies(&self, bench: &Bench) -> anyhow::Result<Vec<(String, Trial)>> {
+        let params = &self.job.params;
+        let built_in = BuiltIn::NAMES.iter().map(|name| name.to_string());
+        let mut names = distinct(built_in.chain([params.inline_policy.clone()]).chain(self.policies.clone()));
+        let alone = |name: &String| {
+            vec![format!("inline.policy={name}"), "inline.rule=".into(), "inline.decisions=".into()]
+        };
+        let mut settings: Vec<Vec<String>> = names.iter().map(alone).collect();
+        if !params.inline_rule.is_empty() {
+            names.push("inline.rule".into());
+            settings.push(vec!["inline.policy=default".into(), "inline.decisions=".into()]);
+        }
+        let mut ranked: Vec<_> = names.into_iter().zip(bench.try_settings(&settings)?).collect();
+        ranked.sort_by_key(|(_, trial)| trial.rank());
+        Ok(ranked)
+    }
+}
+
+/// The best trial, or one as good that lists all its inlines and so does not depend on any policy.
+fn standalone_best(bench: &mut Bench) -> anyhow::Result<usize> {
+    let best = bench.best();
+    let mut listed = Decisions { otherwise: Otherwise::Keep, ..bench.trial(best).decided.clone() };
+    listed.sites.retain(|_, &mut inlined| inlined);
+    let tried = bench.try_all(&[listed])?[0];
+    Ok(tried.filter(|&number| bench.trial(number).rank() <= bench.trial(best).rank()).unwrap_or(best))
+}

@@ -1,0 +1,176 @@
+//! Runs a program under one set of decisions after another, and remembers how each went.
+
+use std::collections::HashMap;
+
+use anyhow::ensure;
+use inlab_guest_ir::inline::{Features, Reason};
+use inlab_guest_ir::params::CompilerKind;
+use inlab_runtime::policy::{Decisions, SiteName};
+use inlab_runtime::trace::{Detail, Trace};
+use inlab_runtime::{Job, Status};
+
+use crate::sweep::{Measurement, Options, reference_job};
+use crate::table::{distinct, group_by};
+use crate::{files, workers};
+
+/// A call that a run met, and that could have been decided the other way.
+#[derive(Clone, Debug)]
+pub(super) struct Site {
+    pub name: SiteName,
+    pub place: String,
+    pub features: Features,
+    pub inlined: bool,
+    /// Whether `features` describes the callee. A policy that refuses on the profile alone never looks at it.
+    pub knows_callee: bool,
+}
+
+impl Site {
+    /// How much the site is likely to matter.
+    pub fn heat(&self) -> u64 {
+        self.features.profile.calls.saturating_add(self.features.profile.block_runs)
+    }
+}
+
+/// One checked run.
+pub(super) struct Trial {
+    pub run: Measurement,
+    /// The metric to minimise; `None` if the run failed.
+    pub cost: Option<u64>,
+    /// The sites of the search space, in the order in which they were first met.
+    pub sites: Vec<Site>,
+    /// Every decision, those outside the search space included.
+    pub decided: Decisions,
+}
+
+impl Trial {
+    /// Lower is better. Of two trials with the same cost the smaller code wins, then the one with fewer inlines.
+    pub fn rank(&self) -> (u64, Option<u64>, Option<u64>) {
+        (self.cost.unwrap_or(u64::MAX), self.run.metrics.code_bytes, self.run.metrics.inlined)
+    }
+}
+
+/// The program under test and the trials so far.
+pub(super) struct Bench<'a> {
+    job: Job,
+    metric: &'a str,
+    options: &'a Options<'a>,
+    reference: Measurement,
+    /// Holds the files of decisions, and the profile.
+    folder: tempfile::TempDir,
+    /// How many trials there may be.
+    budget: usize,
+    /// Each set of decisions that was tried, with its trial.
+    pub trials: Vec<(Decisions, Trial)>,
+    numbers: HashMap<Decisions, usize>,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(job: &Job, metric: &'a str, budget: usize, options: &'a Options<'a>) -> anyhow::Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let reference = Measurement::take(&reference_job(job));
+        let why = reference.message.clone().unwrap_or_default();
+        ensure!(!reference.is_own_error, "{why}");
+        ensure!(reference.status == Status::Ok, "the program fails even unoptimised: {why}");
+
+        let mut job = job.clone();
+        if inlab_runtime::aot::accepts(&job.file) && job.profile.is_none() {
+            // Training does not depend on the decisions, so it is done once.
+            let profile = job.save_profile.take().unwrap_or_else(|| folder.path().join("profile"));
+            let training = Job { save_profile: Some(profile.clone()), target: "wasm".into(), ..job.clone() };
+            inlab_runtime::capture(&training.with(["opt.enabled=false"])?)?;
+            (job.profile, job.train_args, job.train_stdin) = (Some(profile), None, None);
+        }
+        if !matches!(metric, "compile_fuel" | "total_fuel") {
+            // Both compilers give the same code, and this one sooner.
+            job.params.compiler = CompilerKind::Native;
+        }
+        Ok(Bench {
+            job,
+            metric,
+            options,
+            reference,
+            folder,
+            budget,
+            trials: Vec::new(),
+            numbers: HashMap::new(),
+        })
+    }
+
+    /// How many more trials there may be.
+    pub fn left(&self) -> usize {
+        self.budget - self.trials.len()
+    }
+
+    pub fn trial(&self, number: usize) -> &Trial {
+        &self.trials[number].1
+    }
+
+    /// The number of the best trial, and of equals the first.
+    pub fn best(&self) -> usize {
+        (0..self.trials.len()).min_by_key(|&number| self.trial(number).rank()).unwrap_or(0)
+    }
+
+    /// Runs the program under each of `settings`, such as `inline.policy=llvm`. These count against no budget.
+    pub fn try_settings(&self, settings: &[Vec<String>]) -> anyhow::Result<Vec<Trial>> {
+        let jobs =
+            settings.iter().map(|each| self.job.clone().with(each)).collect::<anyhow::Result<Vec<_>>>()?;
+        workers::map(&jobs, self.options.jobs, |job| self.run(job))
+    }
+
+    /// The number of the trial of each candidate; `None` for those that the budget has no room for.
+    pub fn try_all(&mut self, candidates: &[Decisions]) -> anyhow::Result<Vec<Option<usize>>> {
+        let mut fresh =
+            distinct(candidates.iter().filter(|&candidate| !self.numbers.contains_key(candidate)));
+        fresh.truncate(self.left());
+        let job = |(place, decisions): (usize, &&Decisions)| {
+            let file = self.folder.path().join(format!("decisions-{place}.toml"));
+            files::write_atomically(&file, decisions.to_string().as_bytes())?;
+            self.job.clone().with([format!("inline.decisions={}", file.display())])
+        };
+        let jobs = fresh.iter().enumerate().map(job).collect::<anyhow::Result<Vec<Job>>>()?;
+        for (decisions, trial) in
+            fresh.into_iter().zip(workers::map(&jobs, self.options.jobs, |job| self.run(job))?)
+        {
+            self.numbers.insert(decisions.clone(), self.trials.len());
+            self.trials.push((decisions.clone(), trial));
+        }
+        (self.options.progress)(self.trials.len(), self.budget);
+        Ok(candidates.iter().map(|candidate| self.numbers.get(candidate).copied()).collect())
+    }
+
+    fn run(&self, job: &Job) -> Trial {
+        let (run, trace) = Measurement::take_traced(job, Detail::Events);
+        let run = if run.status == Status::Ok { run.fault(&self.reference).unwrap_or(run) } else { run };
+        let metric = run.metrics.columns().into_iter().find(|(name, _)| name == self.metric);
+        let cost = metric.and_then(|(_, value)| value).filter(|_| run.status == Status::Ok);
+        Trial { run, cost, sites: self.sites(&trace), decided: Decisions::of(&trace) }
+    }
+
+    /// The search space holds the calls that ran, within the limits on depth and recursion that make it finite.
+    fn sites(&self, trace: &Trace) -> Vec<Site> {
+        let decisions = trace.compilations.iter().flat_map(|compilation| &compilation.decisions);
+        let possible =
+            decisions.filter(|decision| !matches!(decision.reason, Reason::Imported | Reason::Opaque));
+        let sites = possible.filter_map(|decision| {
+            Some(Site {
+                name: SiteName::of(decision, trace)?,
+                place: trace.place(decision.path.last()?.position),
+                features: decision.features,
+                inlined: decision.inlined,
+                knows_callee: decision.features.callee.blocks > 0,
+            })
+        });
+        // Under the JIT a site is met again with each compilation. The last one knows most.
+        let latest = |(_, meetings): (SiteName, Vec<Site>)| {
+            let inlined = meetings.iter().any(|site| site.inlined);
+            meetings.into_iter().next_back().map(|site| Site { inlined, ..site })
+        };
+        let params = &self.job.params;
+        let is_in_space = |site: &Site| {
+            let Features { depth, recursion, .. } = site.features;
+            let matters = site.heat() > 0 || self.metric == "code_bytes";
+            matters && depth <= params.inline_max_depth && recursion <= params.inline_max_recursion
+        };
+        group_by(sites, |site| site.name.clone()).into_iter().filter_map(latest).filter(is_in_space).collect()
+    }
+}
