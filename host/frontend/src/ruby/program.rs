@@ -93,6 +93,12 @@ impl Program {
         self.model.function_name(id)
     }
 
+    /// A name that tells the customised copies of a method or block apart, and is the same in every run:
+    /// such as `Shape#area(1, &) for Circle at shapes.rb:4:7`. Constants, which are never decided on, may share one.
+    pub fn unique_name(&self, id: FuncId) -> String {
+        self.model.unique_name(id, &self.sources)
+    }
+
     /// The name of a class, or a description of the block or object that has a class of its own.
     pub fn class_name(&self, class: ClassId) -> String {
         self.model.class_name(class)

@@ -1,10 +1,25 @@
 //! What messages and reports call classes and functions.
 
+use std::fmt;
+
 use inlab_guest_ir::ir::{ClassId, FuncId};
 use inlab_guest_ir::ruby::word;
 
-use super::{ClassKind, Closure, Constant, Model, Recipe, known};
-use crate::ruby::ast::CodeKind;
+use super::{ClassKind, Closure, Constant, Context, Model, Recipe, Shape, known};
+use crate::ruby::ast::{CodeId, CodeKind};
+use crate::ruby::source::Sources;
+
+/// Such as `(2, key:, &)`, or nothing for a call with no arguments.
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let positional =
+            self.positional.map_or(Some("*".into()), |count| (count > 0).then(|| count.to_string()));
+        let keywords = self.keywords.iter().map(|name| format!("{name}:"));
+        let parts: Vec<String> =
+            positional.into_iter().chain(keywords).chain(self.block.then(|| "&".into())).collect();
+        if parts.is_empty() { Ok(()) } else { write!(f, "({})", parts.join(", ")) }
+    }
+}
 
 impl Model {
     pub fn class_name(&self, class: ClassId) -> String {
@@ -44,6 +59,33 @@ impl Model {
         match std::iter::successors(closure.home, |&home| self.home_of(home)).last() {
             Some(outermost) => format!("{name} in {}", self.function_name(outermost)),
             None => name.to_string(),
+        }
+    }
+
+    pub fn unique_name(&self, id: FuncId, sources: &Sources) -> String {
+        let place = |code: CodeId| match sources.locate(self.tree.codes[code].body.at) {
+            Some(at) if !at.core || self.tree.codes[code].kind != CodeKind::Method => {
+                format!(" at {}:{}:{}", at.file, at.line, at.column)
+            }
+            _ => String::new(),
+        };
+        match &self.functions[id] {
+            Recipe::Code(code, Context { class, owner, .. }, shape) => {
+                let is_method = self.tree.codes[*code].kind == CodeKind::Method;
+                let customised = *class != known::OBJECT && (class != owner || !is_method);
+                let class =
+                    if customised { format!(" for {}", self.class_name(*class)) } else { String::new() };
+                format!("{}{shape}{class}{}", self.function_name(id), place(*code))
+            }
+            Recipe::Block(class, shape) => {
+                let Closure { code, home, .. } = **self.closure(*class).expect("a block has a closure");
+                let home = home.map(|home| format!(" in {}", self.unique_name(home, sources)));
+                format!("{}{shape}{}{}", self.tree.codes[code].name, place(code), home.unwrap_or_default())
+            }
+            Recipe::Failure { message, operands, .. } => {
+                format!("{} {message} ({operands})", self.function_name(id))
+            }
+            Recipe::Main(_) | Recipe::Constant(_) => self.function_name(id),
         }
     }
 
