@@ -151,7 +151,12 @@ fn ends_stretch(operator: &Operator) -> bool {
     let is_call = matches!(operator, Call { .. } | CallIndirect { .. } | CallRef { .. });
     let may_branch = matches!(
         operator,
-        If { .. } | BrIf { .. } | BrOnNull { .. } | BrOnNonNull { .. } | BrOnCast { .. } | BrOnCastFail { .. }
+        If { .. }
+            | BrIf { .. }
+            | BrOnNull { .. }
+            | BrOnNonNull { .. }
+            | BrOnCast { .. }
+            | BrOnCastFail { .. }
     );
     let leaves = matches!(
         operator,

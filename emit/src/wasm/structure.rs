@@ -231,7 +231,9 @@ impl<'f> Writer<'f> {
         };
         let origin = self.function.blocks[block].terminator.origin;
         match steps {
-            [before @ .., Step::Op(op, ty, test)] if merit(no, yes) > merit(yes, no) && opposite(*op).is_some() => {
+            [before @ .., Step::Op(op, ty, test)]
+                if merit(no, yes) > merit(yes, no) && opposite(*op).is_some() =>
+            {
                 self.steps(before, *test);
                 self.code.op(opposite(*op).expect("just checked"), *ty);
                 self.code.set_origin(origin);

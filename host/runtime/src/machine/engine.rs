@@ -52,22 +52,22 @@ pub fn config(model: FuelModel) -> Config {
 /// What each operator costs under a fuel model.
 pub(super) fn operator_cost(model: FuelModel) -> OperatorCost {
     if model != FuelModel::Weighted {
- return OperatorCost::new();
-}
-        OperatorCost {
-            LocalGet: 0,
-            LocalSet: 0,
-            LocalTee: 0,
-            I32Const: 0,
-            I64Const: 0,
-            F32Const: 0,
-            F64Const: 0,
-            Call: 5,
-            ReturnCall: 5,
-            CallIndirect: 10,
-            ReturnCallIndirect: 10,
-            ..OperatorCost::new()
-        }
+        return OperatorCost::new();
+    }
+    OperatorCost {
+        LocalGet: 0,
+        LocalSet: 0,
+        LocalTee: 0,
+        I32Const: 0,
+        I64Const: 0,
+        F32Const: 0,
+        F64Const: 0,
+        Call: 5,
+        ReturnCall: 5,
+        CallIndirect: 10,
+        ReturnCallIndirect: 10,
+        ..OperatorCost::new()
+    }
 }
 
 /// wasmtime's cache of machine code, in the user's cache folder; `None` if that cannot be written.
