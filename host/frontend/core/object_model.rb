@@ -170,7 +170,7 @@ class Array
   end
 
   # What a block with several parameters makes of these arguments.
-  def __for_block = Prim.eq(@size, 1) ? __at(0).__to_ary : self
+  def __for_block(keywords = nil) = Prim.eq(@size, 1) && !keywords ? __at(0).__to_ary : self
   def __with_keywords(keywords) = keywords ? [*self, keywords] : self
 
   def __check_count(least, most, expected)

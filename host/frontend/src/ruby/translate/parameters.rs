@@ -33,13 +33,7 @@ impl<'a> Translator<'a> {
             positional = self.append_keywords(positional, keywords.clone())?;
         }
         if self.code.kind == CodeKind::Block && params.spreads() {
-            positional = match positional {
-                Positional::Known(only) if only.len() == 1 => {
-                    Positional::Array(self.helper(only[0], "__to_ary", &[])?)
-                }
-                Positional::Array(array) => Positional::Array(self.helper(array, "__for_block", &[])?),
-                several => several,
-            };
+            positional = self.spread(positional, &keywords)?;
         }
         let (optional, rest) = match positional {
             Positional::Known(values) => self.bind_values(values)?,
@@ -93,6 +87,19 @@ impl<'a> Translator<'a> {
                 let hash = self.hash_of(keywords)?;
                 Positional::Array(self.helper(array, "__with_keywords", &[hash])?)
             }
+        })
+    }
+
+    /// A block with several parameters takes a lone argument apart, unless keywords come with it.
+    fn spread(&mut self, positional: Positional, keywords: &Keywords) -> Option<Positional> {
+        Some(match (positional, keywords) {
+            (Positional::Known(only), Keywords::Known(named)) if only.len() == 1 && named.is_empty() => {
+                Positional::Array(self.helper(only[0], "__to_ary", &[])?)
+            }
+            (Positional::Array(array), &Keywords::Hash(hash)) => {
+                Positional::Array(self.helper(array, "__for_block", &[hash])?)
+            }
+            (several, _) => several,
         })
     }
 

@@ -41,7 +41,7 @@ def give(...) = block_for(...)
 def block_for(*values, **keywords) = yield(*values, **keywords)
 p give(1, 2) { _1 + _2 }, give([1, 2]) { _1 }, give([1, 2]) { it }, give([1, 2]) { _2 }, give { |a, b = 2| [a, b] }
 p give([1, 2], k: 3) { |a, b, k: 0| [a, b, k] }, give([1, 2]) { |a, k: 0| [a, k] }, give(k: 1) { |a| a }
-p give([1, [2, 3]]) { |a, (b, c), d| [a, b, c, d] }, give([1, 2]) { |*a, b| [a, b] }, give([1, 2]) { |a = 0| a }
+p give([1, [2, 3]]) { |a, (b, c), d| [a, b, c, d] }, proc { |*a, b| [a, b] }.call([1, 2]), give([1, 2]) { |a = 0| a }
 shadow = 1
 p give(2) { |v; shadow| shadow = v }, shadow, give(3, &:-@), give(3, 4, &:+), give(5, &->(v) { v * 2 })
 p proc { |&inner| inner.call(1) }.call { |v| v + 1 }, proc { |&inner| inner }.call
