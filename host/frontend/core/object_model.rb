@@ -60,9 +60,7 @@ class Module
     names.flatten.each { |name| Host.set_visibility(self, name.to_sym, visibility) }
   end
 
-  class << self
-    unsupported %i[new]
-  end
+  def self.new(...) = Core.outside_subset("#{self}.new is not supported")
 end
 
 module Kernel

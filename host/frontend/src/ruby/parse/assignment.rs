@@ -264,7 +264,11 @@ impl Parser<'_> {
     fn store_constant(&mut self, owner: Option<Expr>, name: Name, value: Expr) -> Expr {
         self.note_constant(&name, owner.is_some());
         self.tree.facts.assigned_constants.extend((!self.core).then(|| name.clone()));
-        let literal = matches!(value.kind, Kind::Word(_) | Kind::Float(_) | Kind::Symbol(_) | Kind::Text(_));
+        let literal = match value.kind {
+            Kind::Float(number) => word::from_float(number).is_some(),
+            Kind::Word(_) | Kind::Symbol(_) | Kind::Text(_) => true,
+            _ => false,
+        };
         if owner.is_none() && (literal || self.core) {
             return self.declare(Declaration::Constant { name, literal: value });
         }

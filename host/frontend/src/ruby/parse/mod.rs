@@ -32,6 +32,8 @@ use scope::Scope;
 
 /// How deeply constructs may nest. Reading and translating them recurses.
 const MAX_NESTING: u32 = 500;
+/// How many local variables there may be in all. A closure's fields are numbered in 16 bits.
+const MAX_VARIABLES: usize = 65_000;
 /// The most text that a program's files may hold together.
 const MAX_SOURCE_BYTES: u64 = 2 << 20;
 
@@ -166,6 +168,9 @@ impl<'a> Parser<'a> {
             return Err(
                 self.error(format!("constructs nest more than {MAX_NESTING} deep, which is the limit"))
             );
+        }
+        if self.tree.variables.len() > MAX_VARIABLES {
+            return Err(self.error("the program has too many local variables: the limit is about 60,000"));
         }
         self.nesting += 1;
         let result = read(self)?;
