@@ -116,8 +116,8 @@ impl Program {
                 bail!("the compiler gave no module");
             };
             let compiled = self.assemble(&weighted, response, profile, params)?;
-            let excess = limit.map_or(0, |limit| compiled.code_bytes().saturating_sub(limit));
-            match compiled.worth_to_save(excess) {
+            let exceeded = limit.filter(|&limit| compiled.code_bytes() > limit);
+            match exceeded.and_then(|limit| compiled.worth_to_fit(size, limit)) {
                 Some(higher) => least_worth = higher.max(1.25 * least_worth),
                 None => {
                     let mut recorders = Recorders::new(detail);
@@ -218,23 +218,22 @@ impl<'p> Compiled<'p> {
         self.inlines().count()
     }
 
-    /// The least worth that would take about `excess` bytes off the module; `None` if there is no need, or no way.
-    fn worth_to_save(&self, excess: u64) -> Option<f32> {
-        /// About what an inlined node comes to after optimisation.
-        const BYTES_PER_NODE: u64 = 3;
-        let mut inlines: Vec<_> = self
-            .inlines()
-            .filter(|decision| decision.reason != Reason::Forced)
-            .map(|decision| (worth(&decision.features), decision.features.callee.size))
-            .collect();
+    /// The least worth that should bring a module of `original` bytes down to `limit`, unless nothing is inlined.
+    fn worth_to_fit(&self, original: u64, limit: u64) -> Option<f32> {
+        // The size is taken to be proportional to what is inlined, on top of a little less than the original.
+        let floor = 0.85 * original as f64;
+        let excess = 1.0 - 0.95 * (limit as f64 - floor) / (self.code_bytes() as f64 - floor);
+        let measure = |decision: &Decision| (worth(&decision.features), f64::from(decision.features.callee.size));
+        let mut inlines: Vec<_> = self.inlines().filter(|decision| decision.reason != Reason::Forced).map(measure).collect();
         inlines.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut saved = 0;
-        let dropped = inlines.into_iter().take_while(|&(_, size)| {
-            let needed = saved < excess;
-            saved += u64::from(size) * BYTES_PER_NODE;
-            needed
+        // Calls that cost nothing go last, and only all at once.
+        let costly = &inlines[..inlines.partition_point(|&(worth, _)| worth < f32::MAX)];
+        let mut to_drop = excess * costly.iter().map(|&(_, size)| size).sum::<f64>();
+        let last_dropped = costly.iter().find(|&&(_, size)| {
+            to_drop -= size;
+            to_drop <= 0.0
         });
-        dropped.last().map(|(worth, _)| worth.next_up())
+        last_dropped.or(inlines.first()).map(|&(worth, _)| worth.next_up())
     }
 
     /// Instantiates the program on `target`, and runs its start function.
