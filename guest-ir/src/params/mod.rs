@@ -141,6 +141,8 @@ parameters! {
     "opt.memory" opt_memory: bool = true;
     /// Keep slots of the shadow stack in values, and drop the stores to them. Needs `opt.memory` to do much.
     "opt.slots" opt_slots: bool = true;
+    /// Move small constants from addresses into the offsets of accesses, in modules that have a shadow stack.
+    "opt.offsets" opt_offsets: bool = true;
     /// Merge the shadow-stack frames of inlined functions.
     "opt.frames" opt_frames: bool = true;
 

@@ -71,6 +71,8 @@ pub fn optimize_wasm(
     pipeline.simplify();
     pipeline.function.compact();
     pipeline.run("copies", params.opt_memory, linear::copies::expand);
+    pipeline.run("choices", params.opt_slots, |f| linear::addresses::load_before_choosing(f, module));
+    pipeline.run("offsets", params.opt_offsets, |f| linear::addresses::fold_offsets(f, module));
     pipeline.promote_slots(module);
     pipeline.thread();
     pipeline
@@ -78,6 +80,7 @@ pub fn optimize_wasm(
     if pipeline.promote_slots(module) {
         pipeline.thread();
     }
+    pipeline.improve("offsets", params.opt_offsets, |f| linear::addresses::fold_offsets(f, module));
     pipeline.improve("frames", params.opt_frames, |function| linear::frames::merge(function, module));
     pipeline.hoist();
     pipeline.improve("ranges", params.opt_ranges, ranges::run);

@@ -41,6 +41,16 @@ impl Folder<'_> {
         }
     }
 
+    /// The only operand of the `or` that gives `value` which can have any of `bits` set. This unpacks the
+    /// pairs and small structures that compilers return as one integer.
+    fn half_within(&self, value: Value, bits: u64) -> Option<Value> {
+        let (Op::Binary(Or), a, b) = self.definition(value)? else { return None };
+        [(a, b), (b, a)]
+            .into_iter()
+            .find(|&(_, other)| self.possible_bits(other) & bits == 0)
+            .map(|pair| pair.0)
+    }
+
     /// Whether `value` is always 0 or 1.
     pub(super) fn is_boolean(&self, value: Value) -> bool {
         self.possible_bits(value) <= 1
@@ -79,6 +89,10 @@ impl Folder<'_> {
             (Eqz, Op::Binary(Sub | Xor)) => self.emit_binary(Eq, a, b),
             (Eqz, Op::Binary(comparison)) => self.emit_binary(opposite(comparison)?, a, b),
             (Wrap, Op::Unary(ExtendS | ExtendU, _)) | (Neg, Op::Unary(Neg, _)) => a,
+            (Wrap, Op::Binary(Or)) => {
+                let low = self.half_within(x, mask(Type::I32))?;
+                self.emit(Op::Unary(Wrap, ty), &[low], ty)
+            }
             (Reinterpret, Op::Unary(Reinterpret, _)) => a,
             (ExtendU, Op::Unary(Wrap, _)) if self.possible_bits(a) >> 32 == 0 => a,
             (ExtendS, Op::Unary(Wrap, _)) => self.emit(Op::Unary(Extend32S, ty), &[a], ty),
@@ -120,6 +134,11 @@ impl Folder<'_> {
             (Shl | ShrS | ShrU | Rotl | Rotr, _) if bits.is_multiple_of(ty.bits().into()) => a,
             (And, _) if possible & !bits == 0 => a,
             (And, _) if possible & bits == 0 => self.constant(ty, 0),
+            (And, _) => return self.half_within(a, bits).map(|half| self.emit_with_constant(op, half, bits)),
+            (ShrU, _) => {
+                let half = self.half_within(a, all << (bits % u64::from(ty.bits())))?;
+                self.emit_with_constant(op, half, bits)
+            }
             (Mul, 0) | (RemS | RemU, 1) => self.constant(ty, 0),
             (Or, _) if possible & !bits == 0 => self.constant(ty, bits),
             (Sub, _) => self.emit_with_constant(Add, a, bits.wrapping_neg()),

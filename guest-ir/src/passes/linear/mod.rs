@@ -5,6 +5,7 @@
 //! loads, drop the stores that nothing reads any more, and merge what is left of the frames. `docs/wasm.md` says
 //! what they assume.
 
+pub mod addresses;
 pub mod copies;
 mod events;
 pub mod forward;

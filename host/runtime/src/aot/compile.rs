@@ -223,8 +223,10 @@ impl<'p> Compiled<'p> {
         // The size is taken to be proportional to what is inlined, on top of a little less than the original.
         let floor = 0.85 * original as f64;
         let excess = 1.0 - 0.95 * (limit as f64 - floor) / (self.code_bytes() as f64 - floor);
-        let measure = |decision: &Decision| (worth(&decision.features), f64::from(decision.features.callee.size));
-        let mut inlines: Vec<_> = self.inlines().filter(|decision| decision.reason != Reason::Forced).map(measure).collect();
+        let measure =
+            |decision: &Decision| (worth(&decision.features), f64::from(decision.features.callee.size));
+        let mut inlines: Vec<_> =
+            self.inlines().filter(|decision| decision.reason != Reason::Forced).map(measure).collect();
         inlines.sort_by(|a, b| a.0.total_cmp(&b.0));
         // Calls that cost nothing go last, and only all at once.
         let costly = &inlines[..inlines.partition_point(|&(worth, _)| worth < f32::MAX)];

@@ -3,7 +3,10 @@
 mod cases;
 mod frames;
 mod generated;
+mod graphs;
+mod modules;
 mod spec;
+mod wasi;
 
 use inlab_guest_ir::ir::FuncId;
 use inlab_guest_ir::params::Params;

@@ -1,0 +1,216 @@
+//! What the optimised module keeps of the original, and what compilation reports.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use inlab_guest_ir::inline::Reason;
+use inlab_runtime::aot::Program;
+use inlab_runtime::trace::Detail;
+use inlab_runtime::{Captured, Job, Status, capture};
+use tempfile::TempDir;
+
+use crate::params;
+
+/// A job that calls `main` in a file with this text.
+pub fn job(folder: &TempDir, name: &str, text: &str) -> Job {
+    let file = folder.path().join(name);
+    std::fs::write(&file, text).unwrap();
+    Job { invoke: Some("main".into()), ..Job::new(file) }.with(["compiler=native"]).unwrap()
+}
+
+/// Runs a program with and without optimisation, which must agree, and gives both runs.
+fn both_ways(name: &str, text: &str) -> [Captured; 2] {
+    let folder = TempDir::new().unwrap();
+    let job = job(&folder, name, text);
+    let runs = ["opt.enabled=false", "opt.enabled=true"]
+        .map(|set| capture(&job.clone().with([set]).unwrap()).unwrap());
+    assert_eq!((&runs[0].stdout, &runs[0].outcome.message), (&runs[1].stdout, &runs[1].outcome.message));
+    runs
+}
+
+/// The optimised module as text, and the reason for each decision.
+fn optimize(text: &str) -> (String, Vec<Reason>) {
+    let folder = TempDir::new().unwrap();
+    let job = job(&folder, "m.wat", text);
+    let program = Program::read(&job.file).unwrap();
+    let (profile, _) = program.profile(&job, Box::new(std::io::empty())).unwrap();
+    let compiled = program.compile(Some(&profile), &job.params, Detail::Nothing).unwrap();
+    let reasons =
+        compiled.functions.iter().flat_map(|each| &each.decisions).map(|each| each.reason).collect();
+    (inlab_emit::wasm::text(&compiled.wasm).unwrap(), reasons)
+}
+
+/// A module whose `main` adds up 100 calls of `step`.
+fn looping(step: &str, rest: &str) -> String {
+    format!(
+        "(module {rest}
+           (func (export \"main\") (result i32) (local $i i32) (local $sum i32)
+             (loop (local.set $sum (i32.add (local.get $sum) {step}))
+               (br_if 0 (i32.ne (local.tee $i (i32.add (local.get $i) (i32.const 1))) (i32.const 100))))
+             (local.get $sum)))"
+    )
+}
+
+fn workload(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../experiments/workloads").join(name)
+}
+
+#[test]
+fn a_function_with_simd_is_kept_with_its_callees_and_reported() {
+    let text = looping(
+        "(call $wide (local.get $i))",
+        "(func $wide (param i32) (result i32) (i32x4.extract_lane 2 (i32x4.splat (call $twice (local.get 0)))))
+         (func $twice (param i32) (result i32) (i32.shl (local.get 0) (i32.const 1)))",
+    );
+    assert_eq!(both_ways("m.wat", &text)[1].stdout_text(), "9900\n");
+    assert_eq!(optimize(&text).1, [Reason::Opaque]);
+    assert_eq!(Program::from_wasm(text.as_bytes()).unwrap().opaque().collect::<Vec<_>>(), [("wide", "SIMD")]);
+}
+
+#[test]
+fn exceptions_pass_through_inlined_code() {
+    let text = looping(
+        "(call $guarded (local.get $i))",
+        "(tag $odd (param i32))
+         (func $throw (param i32) (throw $odd (local.get 0)))
+         (func $check (param i32) (if (i32.and (local.get 0) (i32.const 1)) (then (call $throw (local.get 0)))))
+         (func $work (param i32) (result i32) (call $check (local.get 0)) (i32.const 0))
+         (func $guarded (param i32) (result i32) (try_table (result i32) (catch $odd 0) (call $work (local.get 0))))",
+    );
+    let [_, after] = both_ways("m.wat", &text);
+    assert_eq!((after.stdout_text().as_str(), after.outcome.metrics.inlined), ("2500\n", Some(1)));
+}
+
+#[test]
+fn an_indirect_call_is_guarded_unless_the_host_can_change_the_table() {
+    let module = |export: &str| {
+        let rest = format!(
+            "(table {export} funcref (elem $a $b))
+             (func $a (result i32) (i32.const 1)) (func $b (result i32) (i32.const 1000))"
+        );
+        looping("(call_indirect (result i32) (i32.eq (local.get $i) (i32.const 7)))", &rest)
+    };
+    assert_eq!(both_ways("m.wat", &module(""))[1].stdout_text(), "1099\n");
+    assert_eq!(optimize(&module("")).1, [Reason::HotAndSmall, Reason::Fallback]);
+    assert_eq!(optimize(&module("(export \"table\")")).1, [Reason::OpenTable]);
+}
+
+#[test]
+fn only_what_is_still_true_is_kept() {
+    let (text, _) = optimize(&looping(
+        "(call $gone (local.get $i))",
+        "(import \"env\" \"unused\" (func))
+         (@custom \"licence\" \"mine\") (@custom \".debug_line\" \"offsets\")
+         (func $gone (param i32) (result i32) (i32.mul (local.get 0) (i32.const 77)))
+         (func $tight (export \"tight\") (param $kept i32) (result i32) (local.get $kept))",
+    ));
+    for kept in ["\"licence\"", "\"unused\"", "(export \"tight\"", "$gone", "$kept"] {
+        assert!(text.contains(kept), "{kept} in {text}");
+    }
+    assert!(!text.contains(".debug_line") && !text.contains("$sum"), "{text}");
+    assert_eq!(text.matches("i32.const 77").count(), 1, "the callee should be emptied: {text}");
+}
+
+#[test]
+fn a_stack_pointer_that_is_used_in_another_way_is_left_alone() {
+    // The callee finds its argument through the stack pointer.
+    let text = looping(
+        "(call $pass (local.get $i))",
+        "(memory 1) (global $__stack_pointer (mut i32) (i32.const 4096))
+         (func $peek (result i32) (i32.load (global.get $__stack_pointer)))
+         (func $pass (param i32) (result i32) (local $frame i32)
+           (global.set $__stack_pointer (local.tee $frame (i32.sub (global.get $__stack_pointer) (i32.const 16))))
+           (i32.store (local.get $frame) (local.get 0))
+           (call $peek)
+           (global.set $__stack_pointer (i32.add (local.get $frame) (i32.const 16))))",
+    );
+    assert_eq!(both_ways("m.wat", &text)[1].stdout_text(), "4950\n");
+}
+
+#[test]
+fn deep_nesting_and_long_expressions_need_no_deep_stack() {
+    let mut text = String::from("(module (func (export \"main\") (param i32) (result i32)\n");
+    (0..5000).for_each(|depth| writeln!(text, "local.get 0 i32.const {depth} i32.ne if").unwrap());
+    text += &"local.get 0 i32.const 3 i32.rotl i32.const 1 i32.add local.set 0 end\n".repeat(5000);
+    text +=
+        &("local.get 0\n".to_string() + &"local.get 0 i32.xor i32.const 5 i32.rotl\n".repeat(20_000) + "))");
+    let program = Program::from_wasm(text.as_bytes()).unwrap();
+    let small_stack = std::thread::Builder::new().stack_size(256 << 10);
+    let bytes = small_stack
+        .spawn(move || inlab_emit::wasm::module(&program.module))
+        .unwrap()
+        .join()
+        .unwrap()
+        .unwrap();
+    Program::from_wasm(&bytes).unwrap();
+}
+
+#[test]
+fn runaway_programs_reach_a_limit() {
+    let folder = TempDir::new().unwrap();
+    for (body, message) in [
+        ("(loop (br 0))", "limit.fuel"),
+        ("(loop (drop (memory.grow (i32.const 1))) (br 0))", "limit.memory"),
+        ("(call 0) (call 0)", "stack"),
+    ] {
+        let job = job(&folder, "m.wat", &format!("(module (memory 1) (func (export \"main\") {body}))"));
+        let outcome =
+            capture(&job.with(["limit.fuel=100000000", "limit.memory=1000000"]).unwrap()).unwrap().outcome;
+        assert!(
+            outcome.status == Status::Limit && outcome.message.as_ref().unwrap().contains(message),
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn a_saved_profile_gives_the_same_code_and_fits_no_other_module() {
+    let folder = TempDir::new().unwrap();
+    let text = looping("(call $same (local.get $i))", "(func $same (param i32) (result i32) (local.get 0))");
+    let file = Some(folder.path().join("m.profile"));
+    let trained =
+        capture(&Job { save_profile: file.clone(), ..job(&folder, "m.wat", &text) }).unwrap().outcome;
+    let reused = capture(&Job { profile: file.clone(), ..job(&folder, "m.wat", &text) }).unwrap().outcome;
+    assert_eq!((trained.metrics.inlined, trained.self_trained, reused.self_trained), (Some(1), true, false));
+    assert_eq!(trained.metrics, reused.metrics);
+    let error =
+        capture(&Job { profile: file, ..job(&folder, "m.wat", &text.replace("100", "99")) }).unwrap_err();
+    assert!(error.to_string().contains("different module"), "{error}");
+}
+
+#[test]
+fn real_programs_get_faster_within_the_limit_on_growth() {
+    for (name, most_fuel) in [("raytrace.wasm", 0.3), ("words.wasm", 0.8)] {
+        let job = Job {
+            args: vec!["2".into()],
+            train_args: Some(vec!["small".into()]),
+            ..Job::new(workload(name))
+        };
+        let run = |setting| capture(&job.clone().with(["compiler=native", setting]).unwrap()).unwrap();
+        let (before, after) = (run("opt.enabled=false"), run("inline.module_growth=5"));
+        assert_eq!(before.stdout_text(), after.stdout_text());
+        let (before, after) = (before.outcome.metrics, after.outcome.metrics);
+        assert!(
+            (after.fuel.unwrap() as f64) < most_fuel * before.fuel.unwrap() as f64,
+            "{before:?} {after:?}"
+        );
+        assert!(after.code_bytes.unwrap() * 100 <= before.code_bytes.unwrap() * 105);
+    }
+}
+
+#[test]
+fn emitting_what_llvm_made_costs_no_more_fuel() {
+    let folder = TempDir::new().unwrap();
+    for name in ["lz.wasm", "regex.wasm"] {
+        let file = folder.path().join(name);
+        let program = Program::read(&workload(name)).unwrap();
+        std::fs::write(&file, inlab_runtime::machine::encode(&program.module, &params(&[])).unwrap())
+            .unwrap();
+        let [before, after] = [workload(name), file].map(|file| {
+            let job = Job { args: vec!["small".into()], ..Job::new(file) };
+            capture(&job.with(["compiler=native", "opt.enabled=false"]).unwrap()).unwrap()
+        });
+        assert_eq!(before.stdout, after.stdout);
+        assert!(after.outcome.metrics.fuel <= before.outcome.metrics.fuel, "{name}: {before:?} {after:?}");
+    }
+}
