@@ -7,26 +7,20 @@ use cranelift_entity::EntitySet;
 use inlab_emit::wasm;
 use inlab_frontend::wasm::Original;
 use inlab_guest_ir::analysis::CallGraph;
-use inlab_guest_ir::aot::{self, CompiledFunction, Profile, worth};
-use inlab_guest_ir::inline::{Decision, Reason};
+use inlab_guest_ir::aot::{self, CompiledFunction, Profile};
+use inlab_guest_ir::inline::Decision;
 use inlab_guest_ir::ir::{Body, FuncId, Function, Module};
 use inlab_guest_ir::params::Params;
 use inlab_guest_ir::passes::edit::Flow;
 use inlab_guest_ir::service::{Answer, Oracle, Query, Request, Response};
 
-use super::Program;
 use super::record::{FunctionRecord, Recorders};
+use super::{Program, growth};
 use crate::compiler::Compiler;
 use crate::machine::{self, Exposure, Host, Process, Stop, WasmProcess};
 use crate::policy::Sensitivity;
 use crate::trace::{Detail, Trace};
 
-/// `inline.module_growth` allows at least this many bytes, so that it does not stifle a tiny module.
-const LEAST_GROWTH: u64 = 512;
-/// Under `inline.module_growth`, a node of code must save this share of the training run's calls.
-const LEAST_SHARE: f32 = 2e-7;
-/// With no training run it must have this worth: a callee of 8 nodes more than its call, or 64 in a loop.
-const LEAST_GUESSED_WORTH: f32 = 12.0;
 /// A new body with nothing inlined must save this share of the estimated fuel, or else be smaller at no more cost.
 const LEAST_GAIN: f32 = 0.005;
 /// The most locals that engines allow a function, and the most bytes.
@@ -70,8 +64,7 @@ impl Oracle for NoQuestions<'_> {
 impl Program {
     /// Compiles the program. Without a profile, the compiler guesses how often each call runs.
     ///
-    /// Under `inline.module_growth` the module is compiled again, without its least worthy inlines, until it is
-    /// small enough. The trace is that of the last compilation.
+    /// Under `inline.module_growth` it may take several attempts. The fuel is that of them all.
     pub fn compile(
         &self,
         profile: Option<&Profile>,
@@ -100,44 +93,22 @@ impl Program {
                 least_worth,
             }))
         };
-        let limit = params
-            .inline_module_growth
-            .0
-            .map(|percent| size + (size * u64::from(percent) / 100).max(LEAST_GROWTH));
-        let mut least_worth = match (limit, profile) {
-            (None, _) => 0.0,
-            (_, Some(profile)) => profile.calls() as f32 * LEAST_SHARE,
-            (_, None) => LEAST_GUESSED_WORTH,
+        let mut attempt = |least_worth: f32| {
+            let response = compiler.handle(request(least_worth), &mut NoQuestions(&self.module), None)?;
+            let Response::Module(response) = response else { bail!("the compiler gave no module") };
+            self.assemble(&weighted, response, profile, params)
         };
-        loop {
-            let Response::Module(response) =
-                compiler.handle(request(least_worth), &mut NoQuestions(&self.module), None)?
-            else {
-                bail!("the compiler gave no module");
-            };
-            let compiled = self.assemble(&weighted, response, profile, params)?;
-            let exceeded = limit.filter(|&limit| compiled.code_bytes() > limit);
-            match exceeded.and_then(|limit| compiled.worth_to_fit(size, limit)) {
-                Some(higher) => least_worth = higher.max(1.25 * least_worth),
-                None => {
-                    let mut recorders = Recorders::new(detail);
-                    if detail >= Detail::Stages {
-                        Compiler::new(params)?.handle(
-                            request(least_worth),
-                            &mut NoQuestions(&self.module),
-                            Some(&mut recorders),
-                        )?;
-                    }
-                    let trace = recorders.finish(&compiled.module, &self.name, &compiled.functions);
-                    return Ok(Compiled {
-                        trace,
-                        fuel: compiler.fuel(),
-                        sensitivity: compiler.sensitivity(),
-                        ..compiled
-                    });
-                }
-            }
+        let (least_worth, compiled) = match params.inline_module_growth.0 {
+            Some(percent) => growth::fit(size, percent, profile, attempt)?,
+            None => (0.0, attempt(0.0)?),
+        };
+        let mut recorders = Recorders::new(detail);
+        if detail >= Detail::Stages {
+            let oracle = &mut NoQuestions(&self.module);
+            Compiler::new(params)?.handle(request(least_worth), oracle, Some(&mut recorders))?;
         }
+        let trace = recorders.finish(&compiled.module, &self.name, &compiled.functions);
+        Ok(Compiled { trace, fuel: compiler.fuel(), sensitivity: compiler.sensitivity(), ..compiled })
     }
 
     /// Keeps the new bodies that are better, and empties the functions that nothing calls after that.
@@ -204,7 +175,7 @@ impl<'p> Compiled<'p> {
         Compiled { program, module, functions, trace, removed, improved: 0, wasm, fuel: None, sensitivity }
     }
 
-    fn inlines(&self) -> impl Iterator<Item = &Decision> {
+    pub(super) fn inlines(&self) -> impl Iterator<Item = &Decision> {
         self.functions.iter().flat_map(|function| &function.decisions).filter(|decision| decision.inlined)
     }
 
@@ -216,26 +187,6 @@ impl<'p> Compiled<'p> {
     /// How many calls were inlined.
     pub fn inlined(&self) -> usize {
         self.inlines().count()
-    }
-
-    /// The least worth that should bring a module of `original` bytes down to `limit`, unless nothing is inlined.
-    fn worth_to_fit(&self, original: u64, limit: u64) -> Option<f32> {
-        // The size is taken to be proportional to what is inlined, on top of a little less than the original.
-        let floor = 0.85 * original as f64;
-        let excess = 1.0 - 0.95 * (limit as f64 - floor) / (self.code_bytes() as f64 - floor);
-        let measure =
-            |decision: &Decision| (worth(&decision.features), f64::from(decision.features.callee.size));
-        let mut inlines: Vec<_> =
-            self.inlines().filter(|decision| decision.reason != Reason::Forced).map(measure).collect();
-        inlines.sort_by(|a, b| a.0.total_cmp(&b.0));
-        // Calls that cost nothing go last, and only all at once.
-        let costly = &inlines[..inlines.partition_point(|&(worth, _)| worth < f32::MAX)];
-        let mut to_drop = excess * costly.iter().map(|&(_, size)| size).sum::<f64>();
-        let last_dropped = costly.iter().find(|&&(_, size)| {
-            to_drop -= size;
-            to_drop <= 0.0
-        });
-        last_dropped.or(inlines.first()).map(|&(worth, _)| worth.next_up())
     }
 
     /// Instantiates the program on `target`, and runs its start function.

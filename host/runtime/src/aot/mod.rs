@@ -3,6 +3,7 @@
 
 mod compile;
 mod execute;
+mod growth;
 mod profile_file;
 mod program;
 mod record;

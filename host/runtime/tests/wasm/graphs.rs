@@ -84,7 +84,7 @@ fn installed_functions_follow_their_graphs() {
         for start in 0..10 {
             assert_eq!(
                 process.call(id, &[start.into()]).unwrap(),
-                [walk(&graph, start).into()],
+                [u64::from(walk(&graph, start))],
                 "seed {seed}"
             );
         }
