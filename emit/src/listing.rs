@@ -69,7 +69,7 @@ impl Listing<'_> {
             let bytes = &placed.code[offset as usize..];
             let (length, instruction) = self.instruction(bytes, at(offset), placed);
             let hex: String = bytes[..length].iter().map(|byte| format!("{byte:02x}")).collect();
-            let _ = writeln!(text, "    {:x}  {hex:22}  {instruction}", at(offset));
+            let _ = writeln!(text, "    {:x}  {hex:24}  {instruction}", at(offset));
             offset += length as u32;
         }
         text

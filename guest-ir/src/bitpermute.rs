@@ -1,25 +1,69 @@
 //! How programs reach `bitpermute`, and its portable lowering to shifts and masks.
 
+use std::collections::BTreeMap;
+
 use crate::ir::{
-    Access, Aliases, Binary, Builder, Edge, Function, Op, Permutation, Signature, Type, Unary, Value,
+    Access, Aliases, Binary, Body, Builder, Control, Declaration, Edge, FuncId, Function, Module, Op, Origin,
+    Permutation, Position, Type, Value,
 };
-use crate::params::{Params, VectorPermute};
 
-/// The module name of the imports that stand for `bitpermute`.
+/// The module name of the imports that stand for `bitpermute`. Their field names are the variants'.
 pub const IMPORT_MODULE: &str = "inlab";
-/// The import that tells a program whether `bitpermute.vector` asks for indices in big-endian order.
-const ORDER_IMPORT: &str = "bitpermute_big_endian";
 
-/// The operation that an import stands for, if it has the right name and type.
-pub fn imported_op(module: &str, name: &str, signature: &Signature, params: &Params) -> Option<Op> {
-    let (op, takes, gives) = if name == ORDER_IMPORT {
-        let wanted = params.bitpermute_vector == VectorPermute::BigEndian;
-        (Op::Const(Type::I32, wanted.into()), vec![], Type::I32)
-    } else {
-        let &(_, variant) = Permutation::ALL.iter().find(|(known, _)| *known == name)?;
-        (Op::BitPermute(variant), vec![variant.ty(), Type::I32, Type::I32], variant.ty())
+fn operand_types(variant: Permutation) -> [Type; 3] {
+    [variant.ty(), Type::I32, Type::I32]
+}
+
+/// The imports of `module` that have the name and the type of a variant.
+pub fn imports(module: &Module) -> BTreeMap<FuncId, Permutation> {
+    let variant = |declaration: &Declaration| {
+        let Body::Import { module: from, name } = &declaration.body else { return None };
+        let &(_, variant) = Permutation::ALL.iter().find(|(known, _)| known == name)?;
+        let signature = &module.signatures[declaration.signature];
+        let fits = signature.params == operand_types(variant) && signature.results == [variant.ty()];
+        (from == IMPORT_MODULE && fits).then_some(variant)
     };
-    (module == IMPORT_MODULE && signature.params == takes && signature.results == [gives]).then_some(op)
+    module.functions.iter().filter_map(|(id, declaration)| Some((id, variant(declaration)?))).collect()
+}
+
+/// A function that is one `bitpermute`, to stand for an import that is exported or put in a table.
+pub fn function(id: FuncId, variant: Permutation) -> Function {
+    let mut function = Function::new(id, &operand_types(variant), &[variant.ty()]);
+    let (entry, operands) = (function.entry, function.params().to_vec());
+    let mut b = Builder::new(&mut function, entry, Origin::root(Position::NONE));
+    let result = b.value(Op::BitPermute(variant), &operands, variant.ty());
+    b.exit(Control::Return, &[result]);
+    function
+}
+
+/// Puts the operation in the place of each direct call of `functions`.
+pub fn replace_calls(module: &mut Module, functions: &BTreeMap<FuncId, Permutation>) {
+    for declaration in module.functions.values_mut() {
+        let Body::Ir(function) = &mut declaration.body else { continue };
+        for inst in function.insts.values_mut() {
+            if let Op::Call(callee, _) = inst.op
+                && let Some(&variant) = functions.get(&callee)
+            {
+                inst.op = Op::BitPermute(variant);
+            }
+        }
+        for block in function.blocks.keys() {
+            let terminator = &function.blocks[block].terminator;
+            if let Control::TailCall(callee, _) = terminator.control
+                && let Some(&variant) = functions.get(&callee)
+            {
+                let (operands, origin) = (terminator.args.clone(), terminator.origin);
+                let mut b = Builder::new(function, block, origin);
+                let result = b.value(Op::BitPermute(variant), &operands, variant.ty());
+                b.exit(Control::Return, &[result]);
+            }
+        }
+    }
+}
+
+/// Whether `function` may have a `bitpermute`.
+pub fn occurs_in(function: &Function) -> bool {
+    function.insts.values().any(|inst| matches!(inst.op, Op::BitPermute(_)))
 }
 
 /// Replaces every `bitpermute` of `function` with its portable lowering.
@@ -33,7 +77,7 @@ pub fn lower_if(
     unroll_limit: u32,
     chosen: impl Fn(Permutation, Option<u32>) -> bool,
 ) {
-    if !function.insts.values().any(|inst| matches!(inst.op, Op::BitPermute(_))) {
+    if !occurs_in(function) {
         return;
     }
     let mut aliases = Aliases::default();
@@ -126,7 +170,7 @@ fn unrolled(b: &mut Builder, variant: Permutation, value: Value, address: Value,
     result.unwrap_or_else(|| b.constant(variant.ty(), 0))
 }
 
-/// Takes the highest bit first, so that each step shifts the result by one.
+/// Takes the highest bit first, so that each step shifts the result by one. A constant length is not zero.
 fn looped(b: &mut Builder, variant: Permutation, value: Value, address: Value, length: Value) -> Value {
     let ty = variant.ty();
     let (body, done) = (b.function.add_block(&[Type::I32, ty]), b.function.add_block(&[ty]));
@@ -134,8 +178,11 @@ fn looped(b: &mut Builder, variant: Permutation, value: Value, address: Value, l
     let zero = b.constant(ty, 0);
     let end = b.binary(Binary::Add, address, count);
     let (first, last) = if variant.big_endian { (address, end) } else { (end, address) };
-    let empty = b.unary(Unary::Eqz, count, Type::I32);
-    b.branch(empty, Edge::new(done, &[zero]), Edge::new(body, &[first, zero]));
+    if b.function.constant(count).is_some() {
+        b.jump(body, &[first, zero]);
+    } else {
+        b.branch(count, Edge::new(body, &[first, zero]), Edge::new(done, &[zero]));
+    }
 
     let state = b.enter(body);
     let next = b.binary_const(Binary::Add, state[0], if variant.big_endian { 1 } else { -1 });

@@ -82,7 +82,7 @@ pub fn write(image: &Image, segments: &[Segment], entry: u64) -> Vec<u8> {
         sh_flags: (elf::SHF_ALLOC | elf::SHF_EXECINSTR).into(),
         sh_addr: CODE,
         sh_offset: text_offset as u64,
-        sh_size: functions.last().map_or(0, |last| last.address + last.code.len() as u64 - CODE),
+        sh_size: functions.last().map_or(0, |last| last.addresses().end - CODE),
         sh_link: 0,
         sh_info: 0,
         sh_addralign: 16,

@@ -1,6 +1,7 @@
 //! A module in the native address space: its layout, and the linking of its code.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 use inlab_guest_ir::ir::{
@@ -42,6 +43,11 @@ impl Placed {
     /// Whether it is part of the runtime, and so has no source.
     pub fn is_runtime(&self) -> bool {
         routines::is_runtime(self.id)
+    }
+
+    /// The addresses of its code.
+    pub fn addresses(&self) -> Range<u64> {
+        self.address..self.address + self.code.len() as u64
     }
 
     /// The origin of the instruction at `address`, which must lie in this function.
@@ -209,7 +215,7 @@ impl Image {
     /// The function whose code `address` lies in.
     pub fn function_at(&self, address: u64) -> Option<&Placed> {
         let before = &self.placed[..self.placed.partition_point(|placed| placed.address <= address)];
-        before.last().filter(|placed| address < placed.address + placed.code.len() as u64)
+        before.last().filter(|placed| placed.addresses().contains(&address))
     }
 
     fn address(&self, function: FuncId) -> Result<u64, Error> {
@@ -249,7 +255,7 @@ impl Image {
     /// the former.
     fn link<'f>(&mut self, functions: impl IntoIterator<Item = &'f Function>) -> Result<u64, Error> {
         let first = self.placed.len();
-        let mut end = self.placed.last().map_or(CODE, |last| last.address + last.code.len() as u64);
+        let mut end = self.placed.last().map_or(CODE, |last| last.addresses().end);
         let (mut batch, mut own_bytes) = (Vec::new(), 0);
         for function in functions {
             let compiled = self.place(function, &mut end)?;

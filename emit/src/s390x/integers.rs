@@ -48,7 +48,7 @@ impl Selector<'_> {
         let (opcode, immediate) = match value {
             -0x8000..=0x7FFF => (Lghi, value),
             -0x8000_0000..=0x7FFF_FFFF => (Lgfi, value),
-            0..=0xFFFF_FFFF => (Llilf, value),
+            0x8000_0000..=0xFFFF_FFFF => (Llilf, value),
             _ if value as u32 == 0 => (Llihf, (value as u64 >> 32) as i64),
             _ => {
                 let high = self.constant(Type::I64, value as u64 & !0xFFFF_FFFF);

@@ -7,6 +7,7 @@
 mod code;
 mod counting;
 mod extension;
+mod imports;
 mod locals;
 mod module;
 mod operators;
@@ -19,10 +20,12 @@ mod stackify;
 mod structure;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 pub use code::{Body, Indices};
 pub use counting::{Counter, Counting, body_offsets};
 pub use extension::{Extension, Needs};
+pub use imports::define_imports;
 use inlab_guest_ir::ir::{FuncId, Function, Module};
 pub use module::{FunctionIndices, module};
 pub use rewrite::{Rewrite, code_bytes};
@@ -81,4 +84,12 @@ pub fn text_of(bytes: &[u8], module: &Module, functions: &[FuncId]) -> Result<St
         chosen.extend([line, "\n"].into_iter().filter(|_| inside));
     }
     Ok(chosen)
+}
+
+/// The text of each instruction of an encoded module, by its offset.
+pub fn lines(bytes: &[u8]) -> Result<BTreeMap<u32, String>, Error> {
+    let mut text = String::new();
+    let lines = wasmprinter::Config::new().offsets_and_lines(bytes, &mut text);
+    let lines = lines.map_err(|error| Error::Malformed(error.to_string()))?;
+    Ok(lines.filter_map(|(offset, line)| Some((offset? as u32, line.trim().into()))).collect())
 }

@@ -59,7 +59,7 @@ choice! {
         Off = "off",
         /// Yes, with indices in the order that OMR has today.
         Current = "current",
-        /// Yes, and programs that ask are told to keep their indices in the order that OMR proposed for Z.
+        /// Yes, and the profiler's tables keep their indices in the order that OMR proposed for Z.
         BigEndian = "big-endian",
     }
 }

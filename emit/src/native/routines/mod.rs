@@ -17,10 +17,11 @@ const ROUTINES: u32 = 0xF000_0000;
 const TRAPS: u32 = ROUTINES + 0x1000;
 const ENTRIES: u32 = TRAPS + 0x1000;
 
-/// The functions of common.ir, in its order. The first four are no functions, but stand for instructions.
+/// The functions of common.ir, in its order. Those before `Copy` stand for one instruction or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Routine {
     At,
+    Bits,
     MultiplyHigh,
     Request,
     SystemCall,
@@ -159,10 +160,11 @@ fn adopt(mut function: Function) -> Function {
             let inst = &mut function.insts[inst];
             let (Op::Call(callee, _) | Op::RefFunc(callee)) = &mut inst.op else { return true };
             renumber(callee);
-            if *callee == Routine::At.id() {
+            let is_cast = [Routine::At.id(), Routine::Bits.id()].contains(callee);
+            if is_cast {
                 aliases.set(inst.results[0], inst.args[0]);
             }
-            *callee != Routine::At.id()
+            !is_cast
         });
     }
     let blocks = function.reverse_postorder();

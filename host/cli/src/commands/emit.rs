@@ -24,6 +24,8 @@ Examples:
   inlab emit lz.wasm --format ir --stage inlined --function compress
   inlab emit lz.wasm --format dot --function compress | dot -Tsvg > compress.svg
   inlab emit fib.wat --format wat --invoke fib -- 20
+  inlab emit lz.wasm --format asm --target z14 --function compress
+  inlab emit lz.wasm --format elf --target x86-64 -o lz
   inlab emit fib.wat --format ir --set opt.enabled=false")]
 pub struct Options {
     /// What to write
@@ -54,6 +56,10 @@ enum Format {
     Wat,
     /// A Wasm module
     Wasm,
+    /// The machine code for --target, with each block's share of the simulated cycles unless --static
+    Asm,
+    /// A static Linux executable for --target
+    Elf,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -77,17 +83,21 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let job = options.program.job()?;
     let shows_ir = matches!(options.format, Format::Ir | Format::Dot);
     ensure!(shows_ir || options.stage == Stage::Lowered, "only --format ir and dot can show that stage");
-    if options.format == Format::Wasm {
+    if matches!(options.format, Format::Wasm | Format::Elf) {
         ensure!(
             options.function.is_none(),
-            "--format wasm writes the whole module; use wat for one function"
+            "that format holds the whole module; use wat or asm for one function"
         );
         ensure!(
             options.output.is_some() || !io::stdout().is_terminal(),
-            "Wasm is binary; name a file with -o"
+            "that format is binary; name a file with -o"
         );
     }
     ensure!(aot::accepts(&job.file), "{}: expected a .wasm, .wat or .ir file", job.file.display());
+    if matches!(options.format, Format::Asm | Format::Elf) {
+        machine::with_stack(|| native(&job, &options))?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let code = machine::with_stack(|| ahead_of_time(&job, &options))?;
     let chosen = options.function.as_deref().map(|name| functions_called(&code.module, name)).transpose()?;
     output::write(options.output.as_deref(), render(code, options.format, chosen.as_deref())?)?;
@@ -110,7 +120,29 @@ fn render(Code { module, wasm }: Code, format: Format, chosen: Option<&[FuncId]>
         (Format::Wat, None) => inlab_emit::wasm::text(&wasm)?.into(),
         (Format::Wat, Some(chosen)) => inlab_emit::wasm::text_of(&wasm, &module, chosen)?.into(),
         (Format::Wasm, _) => wasm,
+        (Format::Asm | Format::Elf, _) => unreachable!("native code is not made from a stage"),
     })
+}
+
+fn native(job: &Job, options: &Options) -> anyhow::Result<()> {
+    let (program, file) = (Program::read(&job.file)?, options.output.as_deref());
+    if options.format == Format::Elf {
+        let profile = options.guess.profile(&program, job)?;
+        output::write(file, program.compile(profile.as_ref(), &job.params, Detail::Nothing)?.elf(job)?)?;
+        #[cfg(unix)]
+        if let Some(file) = file.filter(|file| file.is_file()) {
+            std::fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        }
+        return Ok(());
+    }
+    let chosen =
+        options.function.as_deref().map(|name| functions_called(&program.module, name)).transpose()?;
+    let stdin = (!options.guess.untrained).then(|| Box::new(io::stdin()) as _);
+    let (listing, outcome) = program.listing(job, stdin, chosen.as_deref())?;
+    if let Some(why) = outcome.and_then(|outcome| outcome.message) {
+        output::note(format!("inlab: the run ended early ({why}); --static needs none"))?;
+    }
+    output::write(file, listing)
 }
 
 /// Generic functions may share a name.

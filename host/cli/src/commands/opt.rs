@@ -41,7 +41,7 @@ pub struct Options {
 pub struct Guess {
     /// Skip the training run, and guess from the loops which calls matter
     #[arg(long = "static", conflicts_with_all = ["profile", "save_profile", "train_args", "train_stdin"])]
-    untrained: bool,
+    pub untrained: bool,
 }
 
 impl Guess {

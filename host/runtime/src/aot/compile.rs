@@ -8,6 +8,7 @@ use inlab_emit::wasm;
 use inlab_frontend::wasm::Original;
 use inlab_guest_ir::analysis::CallGraph;
 use inlab_guest_ir::aot::{self, CompiledFunction, Profile};
+use inlab_guest_ir::bitpermute;
 use inlab_guest_ir::inline::Decision;
 use inlab_guest_ir::ir::{Body, FuncId, Function, Module};
 use inlab_guest_ir::params::Params;
@@ -130,6 +131,8 @@ impl Program {
                 bail!("`{}` has grown past what Wasm engines accept; lower inline.budget", declaration.name);
             }
             let runs = profile.is_none_or(|profile| profile.functions.contains_key(&id));
+            // The original of a `bitpermute` is a call of the loop, whose fuel its estimate leaves out.
+            let essential = essential || bitpermute::occurs_in(&function);
             let optional = !essential && !decisions.iter().any(|decision| decision.inlined);
             let original = self.originals.as_ref().filter(|_| optional).map(|originals| &originals[id]);
             let kept = original.filter(|original| matches!(&declaration.body, Body::Ir(old) if !improves(&body, old, original, runs)));

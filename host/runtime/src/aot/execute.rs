@@ -68,7 +68,7 @@ impl<'j> Run<'j> {
     }
 
     /// Calls the entry point and prints its results.
-    fn call(&self, process: &mut dyn Process<Wasi>) -> Result<(), Stop> {
+    pub fn call(&self, process: &mut dyn Process<Wasi>) -> Result<(), Stop> {
         for (function, args) in self.calls() {
             let types = &self.module.signatures[self.module.functions[function].signature].results;
             let results = process.call(function, args)?;
@@ -110,7 +110,7 @@ fn open(path: &Path) -> anyhow::Result<Input> {
 }
 
 /// The calls that make up a run with these arguments.
-fn calls(job: &Job, module: &Module, args: &[String]) -> anyhow::Result<Vec<(FuncId, Vec<u64>)>> {
+pub fn calls(job: &Job, module: &Module, args: &[String]) -> anyhow::Result<Vec<(FuncId, Vec<u64>)>> {
     let export = |wanted: &str| module.exports.iter().find(|(name, _)| name == wanted).map(|&(_, id)| id);
     let params = |id: FuncId| &module.signatures[module.functions[id].signature].params;
     let (file, name) = (job.file.display(), job.invoke.as_deref().unwrap_or(START));

@@ -4,6 +4,8 @@
 mod compile;
 mod execute;
 mod growth;
+mod intrinsics;
+mod native;
 mod profile_file;
 mod program;
 mod record;

@@ -11,6 +11,7 @@ use inlab_guest_ir::aot::Outside;
 use inlab_guest_ir::ir::{Body, Control, FuncId, Function, Module, Op, Type};
 use inlab_guest_ir::params::Params;
 
+use super::intrinsics;
 use crate::machine::portable;
 
 /// A program before compilation.
@@ -47,22 +48,25 @@ impl Program {
         let program = if path.extension().is_some_and(|extension| extension == "ir") {
             Self::from_ir(source, path)?
         } else {
-            inlab_frontend::wasm::read(&source, Some(path))
-                .with_context(|| path.display().to_string())?
-                .into()
+            Self::lift(&source, Some(path)).with_context(|| path.display().to_string())?
         };
         Ok(Program { name: path.file_name().unwrap_or_default().to_string_lossy().into(), ..program })
     }
 
     /// Reads Wasm, in binary or in text.
     pub fn from_wasm(source: &[u8]) -> anyhow::Result<Self> {
-        Ok(inlab_frontend::wasm::read(source, None)?.into())
+        Self::lift(source, None)
+    }
+
+    fn lift(source: &[u8], path: Option<&Path>) -> anyhow::Result<Self> {
+        Ok(intrinsics::resolve_wasm(inlab_frontend::wasm::read(source, path)?)?.into())
     }
 
     fn from_ir(source: Vec<u8>, path: &Path) -> anyhow::Result<Self> {
         let text = String::from_utf8(source).with_context(|| format!("{} is not text", path.display()))?;
         let mut module =
             inlab_guest_ir::text::parse(&text).map_err(|error| anyhow!("{}:{error}", path.display()))?;
+        intrinsics::resolve(&mut module);
         for declaration in module.functions.values_mut() {
             if let Body::Ir(function) = &mut declaration.body {
                 function.compact();
