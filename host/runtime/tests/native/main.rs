@@ -161,3 +161,18 @@ fn inlining_unlocks_the_vector_lowering() {
     assert!(listing("inline.threshold=0").contains("[inlined some]"));
     assert!(listing("inline.threshold=0").contains("vbperm"));
 }
+
+#[test]
+fn executables_are_made_for_both_architectures() {
+    let program = read(include_str!("calls.wat"));
+    let compiled = program.compile(None, &params("opt.enabled=false"), Detail::Nothing).unwrap();
+    let elf = |target: &str| {
+        let (invoke, args) = (Some("main".into()), vec!["1".into()]);
+        compiled.elf(&Job { target: target.into(), invoke, args, ..Job::new("") })
+    };
+    // The byte order, and then the machine.
+    let kind = |file: Vec<u8>| (file[5], [file[18], file[19]]);
+    assert_eq!(kind(elf("x86-64").unwrap()), (1, [62, 0]));
+    assert_eq!(kind(elf("s390x").unwrap()), (2, [0, 22]));
+    assert!(elf("wasm").unwrap_err().to_string().contains("needs a CPU"));
+}
