@@ -7,10 +7,15 @@ use crate::ir::{Access, Binary, Builder, Edge, Op, Type, Unary, Value};
 /// Appends the code that shows `observed` to a profile of this kind.
 ///
 /// `flags` and `data` are the `I32` addresses of its state, in bits and in bytes. `observed` is an `I64`: the
-/// truth of a condition, the value of an integer, the bits of a double, or a class. A value that the kind is too
+/// truth of a condition, a trip count, the value of an integer, the bits of a double, or a class. A value that the kind is too
 /// narrow for makes it generic.
 pub fn record(builder: &mut Builder, kind: Kind, flags: Value, data: Value, observed: Value) {
     match (kind, kind.counts()) {
+        (Kind::CountedLoop, Some([trips, exits])) => {
+            let fits = add_saturating(builder, trips, data, observed);
+            let step = builder.unary(Unary::ExtendU, fits, Type::I64);
+            add_saturating(builder, exits, data, step);
+        }
         (_, Some([if_true, if_false])) => {
             let is_false = builder.unary(Unary::Eqz, observed, Type::I32);
             for (count, happened) in
@@ -38,14 +43,15 @@ fn narrow(ty: Type, bytes: u32, offset: u32) -> Access {
     Access { ty, bytes: bytes as u8, signed: false, offset }
 }
 
-/// Adds `step`, unless that would pass the count's limit.
-fn add_saturating(builder: &mut Builder, count: Count, data: Value, step: Value) {
+/// Adds `step`, unless that would pass the count's limit, and gives whether it did.
+fn add_saturating(builder: &mut Builder, count: Count, data: Value, step: Value) -> Value {
     let access = narrow(Type::I64, count.bytes, count.offset);
     let old = builder.value(Op::Load(access), &[data], Type::I64);
     let new = builder.binary(Binary::Add, old, step);
     let fits = builder.binary_const(Binary::LeU, new, count.limit as i64);
     let kept = builder.select(fits, new, old);
     builder.effect(Op::Store(access), &[data, kept]);
+    fits
 }
 
 /// The address of the flag byte, its contents, and the position of the flags in it.

@@ -13,6 +13,8 @@ pub enum Kind {
     CountingCondition,
     /// How often a loop went on and how often it ended.
     LoopCondition,
+    /// The same counts, told once per loop how many trips it will make.
+    CountedLoop,
     /// The only value seen of an 8-bit integer.
     Byte,
     /// The same of a 32-bit integer.
@@ -29,9 +31,21 @@ pub enum Kind {
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Kind; 10] = {
+    pub const ALL: [Kind; 11] = {
         use Kind::*;
-        [Branch, Condition, CountingCondition, LoopCondition, Byte, Int, Long, Float, Double, ExactClass]
+        [
+            Branch,
+            Condition,
+            CountingCondition,
+            LoopCondition,
+            CountedLoop,
+            Byte,
+            Int,
+            Long,
+            Float,
+            Double,
+            ExactClass,
+        ]
     };
 
     /// Its name in reports.
@@ -41,6 +55,7 @@ impl Kind {
             Kind::Condition => "condition",
             Kind::CountingCondition => "counting condition",
             Kind::LoopCondition => "loop condition",
+            Kind::CountedLoop => "counted loop",
             Kind::Byte => "byte value",
             Kind::Int => "int value",
             Kind::Long => "long value",
@@ -53,7 +68,7 @@ impl Kind {
     /// How many bits of a flag byte it takes.
     pub fn flag_bits(self) -> u32 {
         match self {
-            Kind::CountingCondition | Kind::LoopCondition => 0,
+            Kind::CountingCondition | Kind::LoopCondition | Kind::CountedLoop => 0,
             Kind::Branch => 1,
             _ => 2,
         }
@@ -66,7 +81,7 @@ impl Kind {
             Kind::Byte => 1,
             Kind::Int | Kind::Float | Kind::ExactClass => 4,
             Kind::CountingCondition | Kind::Long | Kind::Double => 8,
-            Kind::LoopCondition => 12,
+            Kind::LoopCondition | Kind::CountedLoop => 12,
         }
     }
 
@@ -76,7 +91,7 @@ impl Kind {
         match self {
             // Each stops at 30 bits so that their sum fits a signed word.
             Kind::CountingCondition => Some([count(0, 4, 30), count(4, 4, 30)]),
-            Kind::LoopCondition => Some([count(0, 8, 63), count(8, 4, 31)]),
+            Kind::LoopCondition | Kind::CountedLoop => Some([count(0, 8, 63), count(8, 4, 31)]),
             _ => None,
         }
     }

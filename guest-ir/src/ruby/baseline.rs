@@ -6,7 +6,7 @@ use super::source::{ParameterProbe, PointKind, Source};
 use super::{lower, word};
 use crate::ir::{Binary, Boxed, Builder, Function, Inst, Op, RubyOp, Type, Unary, Value};
 use crate::params::Params;
-use crate::profile::Slot;
+use crate::profile::{Kind, Slot};
 
 /// Adds profiling to `function`, a copy of `source` or of a part of it, whose profile area is at `area`.
 pub fn add_profiling(function: &mut Function, source: &Source, area: u32, params: &Params) {
@@ -48,7 +48,16 @@ impl Prober<'_> {
                 }
             }
             (&PointKind::Condition(Some(slot)), Some(condition)) => self.record_truth(slot, condition, true),
-            (&PointKind::LoopCondition(Some(slot), stays), Some(condition)) => {
+            (&PointKind::LoopEntry(Some((slot, index))), _) => {
+                let builder = &mut self.builder;
+                let limit = number_bits(builder, builder.function.insts[state].args[index], false);
+                let (is_positive, zero) = (builder.binary_const(Binary::GtS, limit, 0), builder.i64(0));
+                let trips = builder.select(is_positive, limit, zero);
+                record(builder, self.area, slot, trips);
+            }
+            (&PointKind::LoopCondition(Some(slot), stays), Some(condition))
+                if slot.kind == Kind::LoopCondition =>
+            {
                 self.record_truth(slot, condition, stays)
             }
             (&PointKind::Landing(Some(slot)), _) => {

@@ -7,6 +7,7 @@ mod compile;
 mod counters;
 mod knowledge;
 pub mod layout;
+mod loops;
 mod lower;
 mod resume;
 mod sends;

@@ -5,14 +5,14 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::{Cfg, Dominators, EdgeId, Liveness, LoopData, Loops};
-use crate::ir::{
-    Args, Block, Builder, Control, Function, Inst, Op, Origin, Position, RubyOp, Site, Type, Value,
-};
+use cranelift_entity::SecondaryMap;
+
+use crate::analysis::{Cfg, Dominators, Liveness, Loops};
+use crate::ir::{Args, Block, Control, Function, Inst, Op, Origin, Position, RubyOp, Site, Type, Value};
 use crate::params::Params;
 use crate::profile::{Area, Kind, Slot};
 
-use super::{Traits, area};
+use super::{Traits, area, loops};
 
 /// The profiles of one parameter.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,7 @@ pub enum PointKind {
     /// The function's first instruction.
     Entry(Vec<ParameterProbe>),
     /// A call: this point, then the call's `Return` point, then the `Send`.
-    Send,
+    Send(Site),
     /// The code after a call, which is given the call's result or its unwinding.
     Return,
     /// The code after a host call, which may have defined something.
@@ -44,8 +44,8 @@ pub enum PointKind {
     LoopCondition(Option<Slot>, bool),
     /// A handler.
     Landing(Option<Slot>),
-    /// The jump into a loop.
-    LoopEntry,
+    /// The jump into a loop. If that is counted, its profile, and which of the point's values is its trip count.
+    LoopEntry(Option<(Slot, usize)>),
     /// The jump back to the start of a loop.
     BackEdge,
 }
@@ -85,7 +85,7 @@ pub(super) fn is_constant(function: &Function, value: Value) -> bool {
 impl Source {
     /// Marks the points of `function`.
     pub fn new(mut function: Function, traits: Traits, params: &Params) -> Self {
-        let marks = add_loop_blocks(&mut function);
+        let loop_ends = loops::add_ends(&mut function);
         let cfg = Cfg::new(&function);
         let dominators = Dominators::new(&cfg);
         let loops = Loops::new(&cfg, &dominators);
@@ -95,14 +95,29 @@ impl Source {
             _ => None,
         });
         let area = Area::after(area::site_offset(Site::at(sites.max().unwrap_or(0))));
-        let tests = loop_tests(&function, &cfg, &dominators, &loops);
 
         let mut marker = Marker { function, traits, params, area, points: Vec::new() };
+        let mut at_end: SecondaryMap<Block, Option<PointKind>> = SecondaryMap::new();
+        for ends in loop_ends {
+            let test = loops
+                .headed_by(ends.header)
+                .and_then(|of| loops::test(&marker.function, &dominators, &loops, of, ends));
+            let limit = loops::counted_limit(&marker.function, &cfg, ends)
+                .filter(|_| test == Some((ends.header, true)));
+            let trips = limit.and_then(|limit| liveness.live_out(ends.preheader).binary_search(&limit).ok());
+            let kind = if trips.is_some() { Kind::CountedLoop } else { Kind::LoopCondition };
+            let slot = marker.profile((params.profile_loops && test.is_some()).then_some(kind));
+            at_end[ends.preheader] = Some(PointKind::LoopEntry(slot.zip(trips)));
+            at_end[ends.latch] = Some(PointKind::BackEdge);
+            if let Some((block, stays)) = test {
+                at_end[block] = Some(PointKind::LoopCondition(slot, stays));
+            }
+        }
         for &block in &cfg.order {
-            let end = match marks.iter().find(|(marked, _)| *marked == block) {
-                Some((_, kind)) => Some(kind.clone()),
-                None => marker.branch_point(block, &tests),
-            };
+            let is_branch = marker.function.blocks[block].terminator.control == Control::Branch;
+            let condition =
+                || is_branch.then(|| PointKind::Condition(marker.profile(params.profile_conditions.kind())));
+            let end = at_end[block].take().or_else(condition);
             marker.mark_block(block, liveness.live_out(block), end);
         }
         let Marker { function, points, area, .. } = marker;
@@ -159,48 +174,6 @@ impl Source {
     }
 }
 
-/// Leads all ways into each loop through one new block, and all its back edges through another.
-fn add_loop_blocks(function: &mut Function) -> Vec<(Block, PointKind)> {
-    let cfg = Cfg::new(function);
-    let mut marks = Vec::new();
-    for &header in &cfg.order {
-        let (back, forward): (Vec<EdgeId>, Vec<EdgeId>) =
-            cfg.incoming(header).iter().partition(|edge| cfg.is_backward(edge.from, header));
-        if back.is_empty() {
-            continue;
-        }
-        let types: Vec<Type> =
-            function.blocks[header].params.iter().map(|&param| function.ty(param)).collect();
-        for (edges, kind) in [(forward, PointKind::LoopEntry), (back, PointKind::BackEdge)] {
-            let block = function.add_block(&types);
-            let origin = function.blocks[edges[0].from].terminator.origin;
-            let mut builder = Builder::new(function, block, origin);
-            let args = builder.enter(block);
-            builder.jump(header, &args);
-            edges.into_iter().for_each(|edge| function.edge_mut(edge).to = block);
-            marks.push((block, kind));
-        }
-    }
-    marks
-}
-
-/// For each loop, the first branch that every iteration passes and that can end it, and which way stays.
-fn loop_tests(function: &Function, cfg: &Cfg, dominators: &Dominators, loops: &Loops) -> Vec<(Block, bool)> {
-    let test = |(id, data): (_, &LoopData)| {
-        let latch = *cfg.predecessors(data.header).iter().find(|&&from| loops.contains(id, from))?;
-        loops.blocks(id).iter().find_map(|&block| {
-            let [if_true, if_false] = &function.blocks[block].terminator.edges[..] else { return None };
-            let stays = loops.contains(id, if_true.to);
-            let is_test = function.blocks[block].terminator.control == Control::Branch
-                && stays != loops.contains(id, if_false.to)
-                && loops.innermost(block) == Some(id)
-                && dominators.dominates(block, latch);
-            is_test.then_some((block, stays))
-        })
-    };
-    loops.all.iter().filter_map(test).collect()
-}
-
 struct Marker<'a> {
     function: Function,
     traits: Traits,
@@ -213,19 +186,6 @@ impl Marker<'_> {
     /// A new profile, unless its kind is switched off.
     fn profile(&mut self, kind: Option<Kind>) -> Option<Slot> {
         kind.filter(|_| self.params.opt_enabled).map(|kind| self.area.add(kind))
-    }
-
-    fn branch_point(&mut self, block: Block, loop_tests: &[(Block, bool)]) -> Option<PointKind> {
-        if self.function.blocks[block].terminator.control != Control::Branch {
-            return None;
-        }
-        Some(match loop_tests.iter().find(|(test, _)| *test == block) {
-            Some(&(_, stays)) => PointKind::LoopCondition(
-                self.profile(self.params.profile_loops.then_some(Kind::LoopCondition)),
-                stays,
-            ),
-            None => PointKind::Condition(self.profile(self.params.profile_conditions.kind())),
-        })
     }
 
     fn parameter_probes(&mut self, live: &BTreeSet<Value>) -> Vec<ParameterProbe> {
@@ -283,11 +243,11 @@ impl Marker<'_> {
             for result in &self.function.insts[inst].results {
                 live.remove(result);
             }
-            let returned = matches!(op, Op::Ruby(RubyOp::Send(..)))
-                .then(|| self.point(block, PointKind::Return, &live, origin));
+            let site = if let Op::Ruby(RubyOp::Send(_, site)) = op { Some(site) } else { None };
+            let returned = site.map(|_| self.point(block, PointKind::Return, &live, origin));
             self.add_uses(&mut live, self.function.insts[inst].args.iter().copied());
-            if let Some(returned) = returned {
-                let send = self.point(block, PointKind::Send, &live, origin);
+            if let Some((site, returned)) = site.zip(returned) {
+                let send = self.point(block, PointKind::Send(site), &live, origin);
                 let states = [send, returned].map(|state| self.function.result(state));
                 self.function.insts[inst].args.extend(states);
                 reversed.extend([returned, send]);

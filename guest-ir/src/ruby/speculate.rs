@@ -6,8 +6,8 @@ use super::source::{ParameterProbe, PointKind, Source};
 use super::word;
 use crate::analysis::{Cfg, Dominators, Loops};
 use crate::ir::{
-    Aliases, Binary, Block, Boxed, Builder, Control, DeoptReason, Function, Inst, Op, RubyOp, Terminator,
-    Type, Unary, Value,
+    Aliases, Binary, Block, Boxed, Builder, Control, DeoptReason, Function, Inst, RubyOp, Terminator, Type,
+    Unary, Value,
 };
 use crate::profile::{Kind, Slot, State};
 
@@ -41,13 +41,13 @@ pub(super) fn speculate(function: &mut Function, source: &Source, licence: Licen
         let origin = function.blocks[block].terminator.origin;
         let builder = Builder::new(function, block, origin);
         let mut speculator = Speculator { builder, licence, loops: &loops, aliases: &mut aliases };
-        for (index, &inst) in insts.iter().enumerate() {
+        for inst in insts {
             let function = &mut *speculator.builder.function;
             function.insts[inst].args.iter_mut().for_each(|arg| *arg = speculator.aliases.resolve(*arg));
             function.blocks[block].insts.push(inst);
             let Some(point) = source.point_of(function, inst) else { continue };
             speculator.builder.origin = function.insts[inst].origin;
-            if !speculator.is_reached(point, &insts[index..]) {
+            if !speculator.is_reached(point) {
                 let state = speculator.builder.function.result(inst);
                 speculator.builder.exit(Control::Deopt(DeoptReason::Unreached), &[state]);
                 break;
@@ -70,14 +70,11 @@ impl Speculator<'_> {
         Some(slot?.read(self.licence.profile?))
     }
 
-    /// Whether the code after a point has to be compiled. `insts` starts with that point.
-    fn is_reached(&self, point: &PointKind, insts: &[Inst]) -> bool {
+    /// Whether the code after a point has to be compiled.
+    fn is_reached(&self, point: &PointKind) -> bool {
         let Some(profile) = self.licence.profile.filter(|_| self.licence.deopt) else { return true };
         match *point {
-            PointKind::Send => match self.builder.function.insts[insts[2]].op {
-                Op::Ruby(RubyOp::Send(_, site)) => area::count(profile, site_offset(site)) > 0,
-                _ => unreachable!("a send follows its two points"),
-            },
+            PointKind::Send(site) => area::count(profile, site_offset(site)) > 0,
             PointKind::Condition(slot) | PointKind::LoopCondition(slot, _) | PointKind::Landing(slot) => {
                 self.read(slot) != Some(State::Uninitialized)
             }
@@ -105,14 +102,16 @@ impl Speculator<'_> {
             }
             PointKind::LoopCondition(slot, stays) => {
                 if let Some([iterations, exits]) = self.read(slot).map(State::weights) {
-                    // A loop that has not ended yet is expected to.
+                    // A loop that has not ended yet is expected to, and a counted one never deoptimises.
+                    let is_counted = slot.is_some_and(|slot| slot.kind == Kind::CountedLoop);
+                    let iterations = iterations.max(is_counted.into());
                     self.weigh_branch(
                         if stays { [iterations, exits.max(1)] } else { [exits.max(1), iterations] },
                         inst,
                     );
                 }
             }
-            PointKind::LoopEntry | PointKind::BackEdge if self.licence.hoist && self.enters_loop() => {
+            PointKind::LoopEntry(_) | PointKind::BackEdge if self.licence.hoist && self.enters_loop() => {
                 self.builder.effect(RubyOp::Anchor, &[state]);
             }
             PointKind::AfterHost => {
