@@ -270,6 +270,17 @@ impl Generator {
         }
         self.statements(depth);
         let next = self.value(format!("add {counter}, {step}"));
+        if self.random.bool() {
+            // A second way out, at the end.
+            let (again, early, limit) =
+                (self.name(), self.name(), self.pick(&["1", "2", &count]).to_string());
+            let test = self.pick(&["lt_s", "le_s", "ne"]);
+            let more = self.value(format!("{test} {counter}, {limit}"));
+            self.line(format!(
+                "branch {more}, {again} weight 50, {early}\n{early}:\n  return {}\n{again}:",
+                self.variables[0]
+            ));
+        }
         self.jump(&header, &format!(", {next}"));
         self.text += &format!("{done}:\n");
         self.variables = leaving;

@@ -3,7 +3,10 @@
 use cranelift_entity::EntityRef;
 
 use crate::analysis::{Cfg, uncast};
-use crate::ir::{Aliases, Block, Function, Value};
+use crate::ir::{Aliases, Block, Function, Op, RubyOp, Value};
+
+/// How many operators deep the arguments of twins are compared.
+const DEPTH: u32 = 2;
 
 /// Each needless parameter of `joins`, with the value that it equals.
 pub fn find(function: &Function, cfg: &Cfg, joins: &[Block]) -> Aliases {
@@ -96,6 +99,20 @@ impl Finder<'_> {
     fn agree(&self, leaders: &[Value], (block, place, leader): (Block, usize, usize)) -> bool {
         self.args(block, place)
             .zip(self.args(block, leader))
-            .all(|(a, b)| leaders[a.index()] == leaders[b.index()])
+            .all(|(a, b)| self.are_equal(leaders, a, b, DEPTH))
+    }
+
+    /// Whether two values are equal if twins are, as `i + 1` and `j + 1` are.
+    fn are_equal(&self, leaders: &[Value], a: Value, b: Value, depth: u32) -> bool {
+        let (a, b) = (self.aliases.resolve(a), self.aliases.resolve(b));
+        leaders[a.index()] == leaders[b.index()]
+            || self.function.producer(a).zip(self.function.producer(b)).is_some_and(|(a, b)| {
+                let computes = matches!(a.op, Op::Binary(_) | Op::Ruby(RubyOp::CheckInt { .. }));
+                let mut operands = a.args.iter().zip(&b.args);
+                depth > 0
+                    && computes
+                    && a.op == b.op
+                    && operands.all(|(&a, &b)| self.are_equal(leaders, a, b, depth - 1))
+            })
     }
 }

@@ -120,7 +120,7 @@ impl Facts {
     }
 
     /// The most by which `a` can exceed `b`.
-    fn excess(&self, a: Value, b: Value) -> i128 {
+    pub fn excess(&self, a: Value, b: Value) -> i128 {
         let ((a_base, a_offset), (b_base, b_offset)) = (self.sum(a), self.sum(b));
         let by_range = i128::from(self.range(a).high) - i128::from(self.range(b).low);
         let of_bases =

@@ -5,17 +5,19 @@
 //! repeated; only the findings of a walk in which every guess held are used.
 
 mod facts;
+mod findings;
 mod interval;
 
 use cranelift_entity::EntityRef;
 
 use self::facts::{Comparison, Facts};
+use self::findings::{Finding, apply};
 use self::interval::Interval;
-use super::edit::{Patch, is_safe_division};
-use super::evaluate::{mask, signed};
+use super::edit::{home_of, is_safe_division};
+use super::evaluate::signed;
 use crate::analysis::{Cfg, Dominators, EdgeId, uncast};
 use crate::ir::{
-    Aliases, Binary, Block, Boxed, Control, Function, Holds, Inst, InstData, Op, RubyOp, Type, Unary, Value,
+    Binary, Block, Boxed, Control, Function, Holds, Inst, InstData, Op, RubyOp, Type, Unary, Value,
 };
 
 /// After this many walks, loops are given up on.
@@ -25,22 +27,8 @@ const MOST_WALKS: u32 = 6;
 #[derive(Clone, Copy)]
 struct Guess {
     range: Interval,
-    /// It never exceeds the value that it started with.
-    falling: bool,
-}
-
-/// A way to improve an instruction.
-enum Finding {
-    /// Its result is this constant.
-    Constant(i64),
-    /// Its result is this value.
-    Value(Value),
-    /// This operation does the same, with this constant for a second operand if there is one.
-    Cheaper(Op, Option<u64>),
-    /// It is a checked product that fits 64 bits.
-    Product(Interval),
-    /// The condition of this guard or choice has this truth.
-    Decided(bool),
+    /// A value from before the loop, and the most by which the parameter exceeds it: 0 or -1.
+    limit: Option<(Value, i128)>,
 }
 
 /// Improves what ranges allow, and says whether there was anything.
@@ -50,6 +38,8 @@ pub fn run(function: &mut Function) -> bool {
     let mut walk = Walk {
         function,
         cfg: &cfg,
+        dominators: &dominators,
+        homes: function.homes(&cfg.order),
         facts: Facts::new(function),
         arriving: vec![None; function.values.len()],
         guesses: vec![None; function.values.len()],
@@ -58,7 +48,7 @@ pub fn run(function: &mut Function) -> bool {
         findings: Vec::new(),
     };
     while !walk.held {
-        walk.all(&dominators);
+        walk.all();
     }
     let findings = walk.findings;
     let changed = !findings.is_empty();
@@ -73,6 +63,8 @@ fn is_integer(ty: Type) -> bool {
 struct Walk<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    homes: Vec<Option<Block>>,
     facts: Facts,
     /// For each parameter, what the forward edges seen so far pass.
     arriving: Vec<Option<Interval>>,
@@ -85,7 +77,8 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn all(&mut self, dominators: &Dominators) {
+    fn all(&mut self) {
+        let dominators = self.dominators;
         (self.walks, self.held) = (self.walks + 1, true);
         self.findings.clear();
         let mut marks = Vec::new();
@@ -111,7 +104,7 @@ impl Walk<'_> {
     fn enter(&mut self, block: Block) {
         let incoming = self.cfg.incoming(block);
         let (forward, backward) = incoming.split_at(incoming.len() - self.cfg.backward(block).len());
-        if let [only] = *incoming {
+        if let [only] = *if self.dominators.irreducible { incoming } else { forward } {
             self.take(only);
         }
         for (place, &param) in self.function.blocks[block].params.iter().enumerate() {
@@ -121,28 +114,64 @@ impl Walk<'_> {
                 self.facts.define(param, entering);
                 continue;
             }
-            let steps_down = |&edge: &EdgeId| {
-                step(self.function, param, self.function.edge(edge).args[place]).is_some_and(|by| by < 0)
-            };
-            let mut guess = self.guesses[param.index()].unwrap_or_else(|| {
-                let falling = backward.iter().any(steps_down);
-                let room = if falling {
-                    Interval::new(-1, -1)
-                } else {
-                    Interval::new(entering.low, Interval::INTEGER.high)
-                };
-                Guess { range: entering.hull(room).meet(Interval::full(ty)), falling }
-            });
+            let start = if let [only] = *forward { Some(self.function.edge(only).args[place]) } else { None };
+            let first = || self.first_guess(param, (backward, place), entering, start);
+            let mut guess = self.guesses[param.index()].unwrap_or_else(first);
             guess.range = guess.range.hull(entering);
+            guess.limit = start.and_then(|start| self.relax(guess.limit, start));
             if self.walks > MOST_WALKS {
-                guess = Guess { range: Interval::full(ty), falling: false };
+                guess = Guess { range: Interval::full(ty), limit: None };
             }
             self.guesses[param.index()] = Some(guess);
             self.facts.define(param, guess.range);
-            if let ([only], true) = (forward, guess.falling) {
-                self.facts.bound(param, self.function.edge(*only).args[place], 0);
-            }
+            guess.limit.into_iter().for_each(|(limit, most)| self.facts.bound(param, limit, most));
         }
+    }
+
+    /// A counter that falls is limited by its start, and one that rises by what it is compared with before it goes
+    /// round. `place` is that of `param` among the arguments of the `backward` edges.
+    fn first_guess(
+        &self,
+        param: Value,
+        (backward, place): (&[EdgeId], usize),
+        entering: Interval,
+        start: Option<Value>,
+    ) -> Guess {
+        let function = self.function;
+        let steps =
+            backward.iter().filter_map(|&edge| step(function, param, function.edge(edge).args[place]));
+        let (room, limit) = match steps.min() {
+            Some(..0) => (Interval::new(-1, -1), start.map(|start| (start, 0))),
+            rise => (
+                Interval::new(entering.low, Interval::INTEGER.high),
+                rise.and_then(|_| self.last_limit(param, backward[0])),
+            ),
+        };
+        let limit = limit.filter(|&(limit, _)| function.ty(limit) == function.ty(param));
+        Guess { range: entering.hull(room).meet(Interval::full(function.ty(param))), limit }
+    }
+
+    /// The value from before the loop that the test just before the back edge `edge` compares with.
+    fn last_limit(&self, param: Value, edge: EdgeId) -> Option<(Value, i128)> {
+        let (function, header) = (self.function, self.function.edge(edge).to);
+        let tester = match (&function.blocks[edge.from].terminator.args[..], self.cfg.predecessors(edge.from))
+        {
+            ([], &[only]) => only,
+            _ => edge.from,
+        };
+        let test = function.producer(*function.blocks[tester].terminator.args.first()?)?;
+        let before = |home| home != header && self.dominators.dominates(home, header);
+        let limit =
+            test.args.iter().copied().find(|&arg| home_of(function, &self.homes, arg).is_some_and(before))?;
+        // A test that comes before the step lets the parameter reach the limit.
+        Some((limit, if test.args.contains(&param) { 0 } else { -1 }))
+    }
+
+    /// As much of `limit` as holds for `value`.
+    fn relax(&self, limit: Option<(Value, i128)>, value: Value) -> Option<(Value, i128)> {
+        limit
+            .map(|(limit, most)| (limit, most.max(self.facts.excess(value, limit))))
+            .filter(|&(_, most)| most <= 0)
     }
 
     fn leave(&mut self, block: Block) {
@@ -161,13 +190,11 @@ impl Walk<'_> {
                     *arriving = Some(arriving.map_or(range, |others| others.hull(range)));
                     continue;
                 }
-                let guess = self.guesses[param.index()].as_mut().expect("the target has been entered");
-                let falls = matches!(self.facts.sum(arg), (base, ..=0) if base == param);
-                self.held &= guess.range.contains(range) && (falls || !guess.falling);
-                *guess = Guess {
-                    range: guess.range.widened(range, self.function.ty(param)),
-                    falling: guess.falling && falls,
-                };
+                let guess = self.guesses[param.index()].expect("the target has been entered");
+                let limit = self.relax(guess.limit, arg);
+                self.held &= guess.range.contains(range) && limit == guess.limit;
+                self.guesses[param.index()] =
+                    Some(Guess { range: guess.range.widened(range, self.function.ty(param)), limit });
             }
             self.facts.go_back(mark);
         }
@@ -349,47 +376,4 @@ fn step(function: &Function, param: Value, next: Value) -> Option<i64> {
     }
     let adds = data.op == Op::Binary(Binary::Add) && data.args[0] == param;
     adds.then(|| function.constant(data.args[1]))?.map(|bits| signed(function.ty(param), bits))
-}
-
-fn apply(function: &mut Function, cfg: &Cfg, findings: Vec<(Block, Option<Inst>, Finding)>) {
-    let (mut aliases, mut patch) = (Aliases::default(), Patch::default());
-    for (block, place, finding) in findings {
-        let origin =
-            place.map_or(function.blocks[block].terminator.origin, |inst| function.insts[inst].origin);
-        let mut emit = |function: &mut Function, op, args: &[Value], ty| {
-            let (inst, value) = function.make_value(op, args, ty, origin);
-            patch.insert(block, place, inst);
-            value
-        };
-        if let Finding::Decided(truth) = finding {
-            let condition = emit(function, Op::Const(Type::I32, truth.into()), &[], Type::I32);
-            match place.map(|inst| &mut function.insts[inst]) {
-                Some(data) => data.args[if data.op == Op::Select { 2 } else { 0 }] = condition,
-                None => function.blocks[block].terminator.args[0] = condition,
-            }
-            continue;
-        }
-        let inst = place.expect("only a decision is about a terminator");
-        let (result, args) = (function.result(inst), function.insts[inst].args.clone());
-        let ty = function.ty(result);
-        let better = match finding {
-            Finding::Constant(value) => emit(function, Op::Const(ty, value as u64 & mask(ty)), &[], ty),
-            Finding::Cheaper(op, None) => emit(function, op, &args, ty),
-            Finding::Cheaper(op, Some(bits)) => {
-                let second = emit(function, Op::Const(ty, bits), &[], ty);
-                emit(function, op, &[args[0], second], ty)
-            }
-            Finding::Product(range) => {
-                let (low, high) = (range.low < Interval::INTEGER.low, range.high > Interval::INTEGER.high);
-                let product = emit(function, Op::Binary(Binary::Mul), &args, ty);
-                emit(function, RubyOp::CheckInt { low, high }.into(), &[product], ty)
-            }
-            Finding::Value(value) => value,
-            Finding::Decided(_) => unreachable!("handled above"),
-        };
-        aliases.set(result, better);
-        patch.remove(inst);
-    }
-    patch.apply(function, &cfg.order);
-    aliases.apply(function, &cfg.order);
 }
