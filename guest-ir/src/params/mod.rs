@@ -78,6 +78,26 @@ choice! {
     }
 }
 
+choice! {
+    /// How a call site counts its receiver classes, or its indirect targets.
+    TargetProfile {
+        /// In a list, in the order they were seen.
+        List = "list",
+        /// In a small hash table, as OpenJ9's JProfiling does.
+        JProfiling = "jprofiling",
+    }
+}
+
+choice! {
+    /// How many bits of a key index a hash table.
+    HashBits {
+        /// Four slots, for three keys.
+        Two = "2",
+        /// Eight slots, for four keys.
+        Three = "3",
+    }
+}
+
 parameters! {
     /// Who decides what is inlined: `default`; `none` to optimise without inlining; `jruby`, `hotspot`, `truffle`,
     /// `llvm`, `v8` or `binaryen`; or the path of a `.wat` or `.wasm` policy module.
@@ -148,7 +168,7 @@ parameters! {
 
     /// The longest constant length at which `bitpermute` is unrolled.
     "bitpermute.unroll_limit" bitpermute_unroll_limit: u32 = 4;
-    /// Vector instructions for longer constant lengths: `off`, `current`, or `big-endian` for that index order.
+    /// Vector instructions past that limit: `off`, `current`, or `big-endian`, where the profiler uses that index order.
     "bitpermute.vector" bitpermute_vector: VectorPermute = VectorPermute::Current;
     /// Whose `bitpermute` a CPU runs: `tuned`, `omr`, `omr-wide` (no byte-wide writes) or `portable`.
     "bitpermute.sequences" bitpermute_sequences: PermuteSequences = PermuteSequences::Tuned;
@@ -174,6 +194,10 @@ parameters! {
     "profile.branches" profile_branches: bool = true;
     /// Profile the exact class of the first argument at each call site.
     "profile.classes" profile_classes: bool = true;
+    /// How a site counts receiver classes and indirect targets: in a `list`, or in `jprofiling`'s hash table.
+    "profile.targets" profile_targets: TargetProfile = TargetProfile::List;
+    /// The length of the `bitpermute` that indexes such a table, which holds one key more than that.
+    "profile.hash_bits" profile_hash_bits: HashBits = HashBits::Two;
     /// The width of the value profile of Integer parameters; a wider value makes it generic.
     "profile.integers" profile_integers: IntegerProfile = IntegerProfile::Long;
     /// The width of the value profile of Float parameters.

@@ -3,11 +3,13 @@
 //!
 //! Generated code updates them ([`record`]); the compiler and reports read them ([`Slot::read`]).
 
+mod hashed;
 mod record;
 mod sampler;
 mod slot;
 mod state;
 
+pub use hashed::{Counts, HashTable};
 pub use record::record;
 pub use sampler::RandomSources;
 pub use slot::{Area, Kind, Slot};

@@ -60,11 +60,13 @@ pub enum Import {
     Fail,
     /// `[unit, exit]` gives 1 if the stress setting wants that exit taken.
     Stress,
+    /// `[table, key]` adds a class to a site's hash table.
+    InsertKey,
 }
 
 impl Import {
     /// All of them, in the order of their ids, each with its number of parameters.
-    pub const ALL: [(Import, usize); 10] = [
+    pub const ALL: [(Import, usize); 11] = [
         (Import::FrontEnd, 5),
         (Import::Lookup, 2),
         (Import::CounterFull, 1),
@@ -75,6 +77,7 @@ impl Import {
         (Import::Refill, 2),
         (Import::Fail, 2),
         (Import::Stress, 2),
+        (Import::InsertKey, 2),
     ];
 
     /// The id that code calls it by.

@@ -3,7 +3,8 @@
 //! A *counter* is two `I32`s: a count, and the count at which the host wants to be told.
 
 use crate::ir::{ClassId, Site};
-use crate::profile::{Kind, Slot, State, read_word};
+use crate::params::Params;
+use crate::profile::{HashTable, Kind, Slot, State, read_word};
 
 use super::word;
 
@@ -35,6 +36,8 @@ pub mod site {
     pub const ARGUMENT: Slot = Slot { kind: Kind::ExactClass, flags: 20 * 8, data: 24 };
     /// The table of receiver classes, in the order they were seen: each a class key and a count.
     pub const RECEIVERS: u32 = 32;
+    /// Where a [`HashTable`](crate::profile::HashTable) lies in the place of that one, if one is asked for.
+    pub const HASHED_RECEIVERS: u32 = RECEIVERS - 4;
     /// The size of a record.
     pub const BYTES: u32 = RECEIVERS + 8 * 8;
 }
@@ -64,17 +67,25 @@ pub struct SiteRecord {
 
 impl SiteRecord {
     /// Reads the record at the start of `record`.
-    pub fn read(record: &[u8]) -> Self {
-        let mut receivers: Vec<_> = (site::RECEIVERS..site::BYTES)
-            .step_by(8)
-            .map(|entry| (word::class_of_key(count(record, entry)), count(record, entry + 4)))
-            .filter(|&(_, calls)| calls > 0)
-            .collect();
+    pub fn read(record: &[u8], params: &Params) -> Self {
+        let (calls, hashed) = (count(record, 0), HashTable::of(params));
+        let counts = hashed.map(|shape| shape.read(&record[site::HASHED_RECEIVERS as usize..]));
+        let (keys, other) = match counts {
+            // What a sweep has cleared away is "other" too.
+            Some(counts) => (counts.keys.clone(), counts.other.max(calls.saturating_sub(counts.matched()))),
+            None => {
+                let entries = (site::RECEIVERS..site::BYTES).step_by(8);
+                let keys = entries.map(|entry| (count(record, entry) as u32, count(record, entry + 4)));
+                (keys.filter(|&(_, calls)| calls > 0).collect(), count(record, site::OTHER))
+            }
+        };
+        let mut receivers: Vec<_> =
+            keys.into_iter().map(|(key, calls)| (word::class_of_key(key.into()), calls)).collect();
         receivers.sort_by_key(|&(_, calls)| std::cmp::Reverse(calls));
         let argument = match site::ARGUMENT.read(record) {
             State::Only(_, key) => Some(word::class_of_key(key)),
             _ => None,
         };
-        SiteRecord { calls: count(record, 0), receivers, other: count(record, site::OTHER), argument }
+        SiteRecord { calls, receivers, other, argument }
     }
 }

@@ -115,7 +115,7 @@ impl<'a> Specializer<'a> {
     fn site_record(&mut self, host: &Function, call: &Call) -> SiteRecord {
         let profile = self.knowledge.profile(call.caller(host));
         profile.map_or_else(SiteRecord::default, |profile| {
-            SiteRecord::read(&profile.bytes[area::site_offset(call.site) as usize..])
+            SiteRecord::read(&profile.bytes[area::site_offset(call.site) as usize..], self.params)
         })
     }
 

@@ -180,7 +180,10 @@ impl Lowerer<'_> {
         let selector = builder.load(Type::I32, record, site::SELECTOR);
         let index = self.look_up(key, selector);
         if is_profiled {
-            self.record_receiver(record, key);
+            match profile::HashTable::of(self.plan.params) {
+                Some(shape) => self.hash_receiver(shape, record, key),
+                None => self.record_receiver(record, key),
+            }
             if let Some(&argument) = call.get(2).filter(|_| self.plan.params.profile_classes) {
                 self.record_argument(record, argument);
             }
@@ -188,6 +191,14 @@ impl Lowerer<'_> {
             self.count(record, one);
         }
         self.tail_call_entry(index, call);
+    }
+
+    fn hash_receiver(&mut self, shape: profile::HashTable, record: Value, key: Value) {
+        let table = self.builder.binary_const(Binary::Add, record, site::HASHED_RECEIVERS.into());
+        shape.record(&mut self.builder, table, key, |builder| {
+            let args = [table, key].map(|arg| builder.unary(Unary::ExtendU, arg, Type::I64));
+            call_host(builder, Import::InsertKey, &args);
+        });
     }
 
     /// Counts the class in the first entry of the site's table that has it or is empty, or else as "other".

@@ -9,6 +9,7 @@ mod native;
 mod profile_file;
 mod program;
 mod record;
+mod targets;
 mod train;
 mod wasi;
 

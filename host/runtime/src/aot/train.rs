@@ -6,9 +6,9 @@ use anyhow::Context;
 use inlab_guest_ir::aot::{Instrumented, Profile};
 use inlab_guest_ir::ir::{Body, FuncId};
 use inlab_guest_ir::params::{Clock, FuelModel, Params};
-use rustc_hash::FxHashMap;
 
 use super::execute::Run;
+use super::targets::Targets;
 use super::wasi::Wasi;
 use super::{Program, profile_file};
 use crate::machine::{self, Exposure, Host, Machine, Process, Stop, WasmProcess};
@@ -34,15 +34,14 @@ pub enum Training {
 struct Trainer {
     wasi: Wasi,
     hook: FuncId,
-    /// How often the hook has had each list of arguments.
-    indirect_calls: FxHashMap<[u64; 3], u64>,
+    targets: Targets,
 }
 
 impl Host for Trainer {
     fn call(&mut self, machine: &mut dyn Machine, import: FuncId, args: &[u64]) -> Result<u64, Stop> {
         match *args {
             [function, site, entry] if import == self.hook => {
-                *self.indirect_calls.entry([function, site, entry]).or_default() += 1;
+                self.targets.note([function, site, entry]);
                 Ok(0)
             }
             _ => self.wasi.call(machine, import, args),
@@ -89,19 +88,14 @@ impl Program {
 
         let hook = self.module.functions.next_key();
         let wasi = run.host([Box::new(io::sink()), Box::new(io::sink())], params);
-        let trainer = Trainer { wasi, hook, indirect_calls: FxHashMap::default() };
+        let trainer = Trainer { wasi, hook, targets: Targets::new(params) };
         let (end, profile) =
             match WasmProcess::start(&bytes, &instrumented.module, Exposure::Counters(hook), params, trainer)
             {
                 Ok(mut process) => {
                     let end =
                         run.calls().try_for_each(|(function, args)| process.call(function, args).map(drop));
-                    process.with(&mut |trainer, _| {
-                        trainer
-                            .indirect_calls
-                            .drain()
-                            .for_each(|(args, count)| instrumented.note_indirect_call(args, count));
-                    });
+                    process.with(&mut |trainer, _| trainer.targets.report(&mut instrumented));
                     (end, instrumented.finish(|counter| process.global(counter).unwrap_or(0)))
                 }
                 Err(stop) => (Err(stop), Profile::default()),

@@ -3,6 +3,7 @@
 use inlab_frontend::ruby::Program;
 use inlab_guest_ir::inline::Call;
 use inlab_guest_ir::ir::{ClassId, FuncId, Function, Op, RubyOp, Selector};
+use inlab_guest_ir::profile::HashTable;
 use inlab_guest_ir::ruby::abi::{self, Routine};
 use inlab_guest_ir::ruby::area::{self, site};
 use inlab_guest_ir::ruby::layout::{ENTRY_VALUES, EXIT_VALUES, PROFILES};
@@ -109,6 +110,7 @@ impl Runtime {
     }
 
     fn prepare_area(&mut self, memory: &mut [u8], function: FuncId, area: u32) {
+        self.change_hash_tables(memory, (function, area), HashTable::clear);
         let notify_at = self.hot_site_calls();
         memory.set_u64(area + area::ENTRY_LIMIT, TOO_DEEP);
         memory.set_u32(area + area::BLOCK_RUNS + area::NOTIFY_AT, notify_at);

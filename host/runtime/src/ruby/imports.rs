@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use inlab_frontend::ruby::{Halt, System};
 use inlab_guest_ir::ir::{ClassId, FuncId, Position, Selector};
+use inlab_guest_ir::profile::HashTable;
 use inlab_guest_ir::ruby::abi::{self, Failure, Import};
 use inlab_guest_ir::ruby::{layout, word};
 
@@ -74,7 +75,15 @@ impl Host for Runtime {
                 ));
             }
             Import::CounterFull => self.counter_full(machine, args[0] as u32)?,
-            Import::Notify => self.make_due(machine.memory(), function(0), 0),
+            Import::Notify => {
+                let area = (function(0), self.tiers[&function(0)].area.start);
+                self.change_hash_tables(machine.memory(), area, HashTable::sweep);
+                self.make_due(machine.memory(), function(0), 0);
+            }
+            Import::InsertKey => {
+                let shape = HashTable::of(&self.params).expect("only a hash table asks for this");
+                shape.insert(&mut machine.memory()[args[0] as usize..], args[1] as u32);
+            }
             Import::Exit => self.take_exit(machine, args[0], function(1), args[2] as usize)?,
         }
         Ok(0)

@@ -1,7 +1,7 @@
 //! Profiles as the host sees them: listed for reports, disabled and reset.
 
 use inlab_guest_ir::ir::{FuncId, Op, Position, RubyOp};
-use inlab_guest_ir::profile::{Kind, Slot, State};
+use inlab_guest_ir::profile::{HashTable, Kind, Slot, State};
 use inlab_guest_ir::ruby::area::{self, SiteRecord};
 use inlab_guest_ir::ruby::word;
 
@@ -19,6 +19,22 @@ impl Runtime {
         let start = self.tiers[&function].area.start;
         for (.., slot) in self.source(function).profiles() {
             change(slot, &mut memory[start as usize..]);
+        }
+    }
+
+    /// Applies `change` to the hash table of each call site of `function`, if receivers are counted that way.
+    pub(super) fn change_hash_tables(
+        &mut self,
+        memory: &mut [u8],
+        (function, start): (FuncId, u32),
+        change: fn(HashTable, &mut [u8]),
+    ) {
+        let Some(shape) = HashTable::of(&self.params) else { return };
+        for inst in self.program.function(function).insts.values() {
+            if let Op::Ruby(RubyOp::Send(_, site)) = inst.op {
+                let table = start + area::site_offset(site) + area::site::HASHED_RECEIVERS;
+                change(shape, &mut memory[table as usize..]);
+            }
         }
     }
 
@@ -55,7 +71,7 @@ impl Runtime {
             }
             for inst in source.function.insts.values() {
                 if let Op::Ruby(RubyOp::Send(_, site)) = inst.op {
-                    let seen = SiteRecord::read(&bytes[area::site_offset(site) as usize..]);
+                    let seen = SiteRecord::read(&bytes[area::site_offset(site) as usize..], &self.params);
                     records.push(record(
                         "call",
                         inst.origin.position,

@@ -193,7 +193,7 @@ impl Runtime {
             let callee = self.program.resolve(class, selector);
             !self.program.traits(callee).intrinsic
         };
-        if SiteRecord::read(&memory[counter as usize..]).receivers.iter().any(&mut is_a_call) {
+        if SiteRecord::read(&memory[counter as usize..], &self.params).receivers.iter().any(&mut is_a_call) {
             self.make_due(memory, owner, 0);
         }
         Ok(())

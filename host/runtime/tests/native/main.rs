@@ -2,6 +2,7 @@
 //! on the real CPU and under qemu.
 
 mod programs;
+mod tables;
 
 use inlab_emit::native::{Image, Isa, Options};
 use inlab_emit::s390x::{Instruction, Level};
