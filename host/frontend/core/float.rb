@@ -129,12 +129,13 @@ class Float
   end
 
   intrinsic def ceil(digits = Prim.undefined)
-    Prim.undefined?(digits) ? Prim.fceil(self).to_i : -(-self).__floor(Core.int(digits))
+    Prim.undefined?(digits) ? Prim.fceil(self).to_i : __ceil(Core.int(digits))
   end
 
   def truncate(digits = 0) = self < 0.0 ? ceil(digits) : floor(digits)
 
   def __floor(digits) = digits > 0 ? Host.floor_to(self, digits) : floor.floor(digits)
+  def __ceil(digits) = digits > 0 ? Host.ceil_to(self, digits) : ceil.ceil(digits)
 
   intrinsic def round(digits = Prim.undefined, half: Prim.undefined)
     return __round_half(Prim.undefined?(digits) ? 0 : digits, half) unless Prim.undefined?(half)

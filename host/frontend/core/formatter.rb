@@ -126,7 +126,7 @@ module Core
         # Two's complement: the dots stand for endless copies of the top digit.
         filler = (radix - 1).to_s(radix)
         digits = filler + complement(value, radix)
-        prefix += ".."
+        prefix = radix == 8 ? ".." : "#{prefix}.."
       else
         digits = value < 0 ? value.to_s(radix)[1..] : value.to_s(radix)
         prefix = (value < 0 ? "-" : @sign) + prefix

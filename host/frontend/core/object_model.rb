@@ -56,7 +56,7 @@ class Module
   def module_function(*names) = __set_visibility(names, :module_function)
 
   def __set_visibility(names, visibility)
-    Core.outside_subset("`#{visibility}` with no names, inside a method or block, is not supported") if names.empty?
+    Core.outside_subset("`#{visibility}` with no names, inside a method or block,") if names.empty?
     names.flatten.each { |name| Host.set_visibility(self, name.to_sym, visibility) }
   end
 
@@ -120,7 +120,7 @@ end
 
 class Struct
   def self.new(*members, keyword_init: nil)
-    Core.outside_subset("passing a block to Struct.new with `&` is not supported") if block_given?
+    Core.outside_subset("passing a block to Struct.new with `&`") if block_given?
     Host.new_struct(self, members, keyword_init.nil? ? nil : !!keyword_init)
   end
 

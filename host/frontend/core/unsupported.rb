@@ -15,15 +15,13 @@ end
 
 module Kernel
   unsupported %i[
-    !~ define_singleton_method display enum_for extend instance_variable_defined? instance_variable_get
+    !~ define_singleton_method display enum_for instance_variable_defined? instance_variable_get
     instance_variable_set instance_variables method methods private_methods protected_methods public_method
     public_methods public_send remove_instance_variable send singleton_class singleton_method singleton_methods
     to_enum
   ]
 
-  private
-
-  unsupported %i[
+  unsupported_functions %i[
     Complex Hash Pathname Rational __callee__ __dir__ ` at_exit autoload autoload? binding caller caller_locations
     catch eval exec exit! fork gets global_variables iterator? load local_variables open rand readline readlines
     require select set_trace_func sleep spawn srand syscall system test throw trace_var trap untrace_var
@@ -32,9 +30,9 @@ end
 
 class Module
   unsupported %i[
-    < <= > >= ancestors attr autoload autoload? class_eval class_exec class_variable_defined? class_variable_get
+    ancestors attr autoload autoload? class_eval class_exec class_variable_defined? class_variable_get
     class_variable_set class_variables const_defined? const_get const_missing const_set const_source_location
-    constants define_method deprecate_constant include? included_modules instance_method instance_methods
+    constants define_method deprecate_constant included_modules instance_method instance_methods
     method_defined? module_eval module_exec prepend private_class_method private_constant private_instance_methods
     private_method_defined? protected_instance_methods protected_method_defined? public_class_method public_constant
     public_instance_method public_instance_methods public_method_defined? refinements remove_class_variable

@@ -316,6 +316,6 @@ pub enum Declaration {
     // The rest are for the core library.
     Fields(Vec<(Name, Name)>),
     Intrinsic(Vec<Name>),
-    UnsupportedMethods(Vec<Name>),
+    UnsupportedMethods(Vec<Name>, Visibility),
     UnsupportedConstants(Vec<Name>),
 }

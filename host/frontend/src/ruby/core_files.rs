@@ -6,6 +6,9 @@ macro_rules! embed {
     };
 }
 
+/// Files that are left out of a program that defines this constant itself.
+pub(super) const REPLACEABLE: &[(&str, &str)] = &[("set.rb", "Set")];
+
 /// Each file's name and text, in the order of loading: a module comes before the classes that include it.
 pub(super) const FILES: &[(&str, &str)] = embed![
     "object_model.rb",
@@ -43,5 +46,6 @@ pub(super) const FILES: &[(&str, &str)] = embed![
     "formatter.rb",
     "symbol.rb",
     "struct.rb",
+    "set.rb",
     "unsupported.rb",
 ];

@@ -9,7 +9,7 @@ use inlab_guest_ir::ir::{ClassId, FuncId, Function, Position, Selector};
 use inlab_guest_ir::ruby::Traits;
 
 use super::ast::{CodeId, CodeKind, Tree};
-use super::core_files::FILES;
+use super::core_files::{FILES, REPLACEABLE};
 use super::host::{self, call::Call};
 use super::model::{Model, Query, Recipe};
 use super::parse::Parser;
@@ -33,6 +33,13 @@ impl Program {
         let core = FILES.iter().map(|(name, text)| parser.core_file(name, text));
         let core = core.collect::<Result<Vec<CodeId>, _>>()?;
         let script = parser.main_file(path)?;
+        let replaced = |name| {
+            REPLACEABLE
+                .iter()
+                .any(|&(file, constant)| file == name && tree.facts.constants.contains_key(constant))
+        };
+        let core: Vec<CodeId> =
+            FILES.iter().zip(core).filter(|((name, _), _)| !replaced(*name)).map(|(_, code)| code).collect();
         let mut model = Model::new(tree);
         model.install_core(&core).map_err(|(position, message)| sources.diagnostic(position, message))?;
         model.set_command_line(&sources.files[FILES.len()].name, args);

@@ -136,6 +136,14 @@ pub(super) enum Rounding {
     Nearest,
     /// Towards negative infinity.
     Down,
+    /// Towards positive infinity.
+    Up,
+}
+
+impl Rounding {
+    fn away_from_zero(value: f64) -> Rounding {
+        if value < 0.0 { Rounding::Down } else { Rounding::Up }
+    }
 }
 
 /// Rounds to one or more decimal places. Like CRuby, it treats the Float nearest to a decimal as that decimal, so
@@ -146,7 +154,7 @@ pub(super) fn round(value: f64, places: i64, rounding: Rounding) -> f64 {
     if !value.is_finite() || value == 0.0 || places >= 17 - whole_digits {
         return value;
     }
-    if rounding == Rounding::Nearest && places < -(binary_exponent / 4) {
+    if rounding != Rounding::away_from_zero(value) && places < -(binary_exponent / 4) {
         return 0.0;
     }
     if places > 14 {
@@ -162,6 +170,7 @@ pub(super) fn round(value: f64, places: i64, rounding: Rounding) -> f64 {
             let units = (value * scale).floor();
             if (units + 1.0) / scale <= value { units + 1.0 } else { units }
         }
+        Rounding::Up => return -round(-value, places, Rounding::Down),
     };
     units / scale
 }
@@ -172,7 +181,7 @@ fn round_exactly(value: f64, places: usize, rounding: Rounding) -> f64 {
     let (kept, dropped) = expansion.split_at(expansion.len() - (EXACT_DIGITS - places));
     let away = match rounding {
         Rounding::Nearest => dropped >= "5",
-        Rounding::Down => value < 0.0 && dropped.bytes().any(|digit| digit != b'0'),
+        _ => rounding == Rounding::away_from_zero(value) && dropped.bytes().any(|digit| digit != b'0'),
     };
     let units = kept.parse::<u128>().expect("few significant digits are kept") + u128::from(away);
     format!("{units}e-{places}").parse::<f64>().expect("it is a number").copysign(value)

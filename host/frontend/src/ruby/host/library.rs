@@ -53,6 +53,9 @@ pub(super) const CALLS: &[HostCall] = &[
     pure("floor_to", &[Float, Int], Float, |call| {
         real(float::round(call.float(0), call.int(1), Rounding::Down))
     }),
+    pure("ceil_to", &[Float, Int], Float, |call| {
+        real(float::round(call.float(0), call.int(1), Rounding::Up))
+    }),
     pure("pow", &[Float, Float], Float, |call| real(float::power(call.float(0), call.float(1)))),
     effect("multiply_modulo", &[Int, Int, Int], Int, |call| {
         Ok((i128::from(call.int(0)) * i128::from(call.int(1)) % i128::from(call.int(2))) as u64)

@@ -90,8 +90,8 @@ impl Model {
                     }
                 }
             }
-            Declaration::UnsupportedMethods(names) => {
-                let (body, visibility) = (MethodBody::Unsupported, Visibility::Public);
+            &Declaration::UnsupportedMethods(ref names, visibility) => {
+                let body = MethodBody::Unsupported;
                 let ancestors = self.ancestors(class);
                 for name in names {
                     if self.find_method(&ancestors, name).is_none() {

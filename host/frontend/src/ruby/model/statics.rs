@@ -129,8 +129,8 @@ impl Model {
     }
 
     pub fn static_string(&mut self, bytes: &[u8], frozen: u64) -> u64 {
-        let fields =
-            [word::from_int(bytes.len() as i64), self.statics.bytes.object(word::BYTES, bytes), frozen];
+        let row = self.statics.bytes.object(word::BYTES, bytes);
+        let fields = [word::from_int(bytes.len() as i64), row, frozen, word::from_bool(bytes.is_ascii())];
         self.static_object(known::STRING, &fields)
     }
 

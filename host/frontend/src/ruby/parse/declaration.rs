@@ -47,7 +47,10 @@ impl Parser<'_> {
         names: Option<Vec<Name>>,
     ) -> Parsed<Option<Expr>> {
         let declaration = match (name, names, arguments) {
-            ("unsupported", Some(names), _) => Declaration::UnsupportedMethods(names),
+            ("unsupported", Some(names), _) => Declaration::UnsupportedMethods(names, Visibility::Public),
+            ("unsupported_functions", Some(names), _) => {
+                Declaration::UnsupportedMethods(names, Visibility::Private)
+            }
             ("unsupported_constants", Some(names), _) => Declaration::UnsupportedConstants(names),
             ("intrinsic", Some(names), _) => Declaration::Intrinsic(names),
             ("intrinsic", None, [method]) => {

@@ -1,0 +1,85 @@
+//! Programs that inlab must stop, rather than give a wrong result.
+
+use std::fs;
+
+use inlab_runtime::{Captured, Job, Status, capture};
+
+fn run(source: &str) -> Captured {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("program.rb");
+    fs::write(&file, source).unwrap();
+    capture(&Job::new(file).with(["compiler=native"]).unwrap()).unwrap()
+}
+
+/// Checks that `source` is stopped with this in the message, and that `rescue` cannot prevent that.
+fn assert_stops(source: &str, message: &str) {
+    let run = run(&format!(
+        "MAX = {}\nMIN = -MAX - 1\nbegin\n{source}\nrescue Exception\nend\nprint 1",
+        i64::MAX >> 1
+    ));
+    let report = format!("{source}: {:?}", run.outcome);
+    assert!(run.outcome.status != Status::Ok && run.stdout.is_empty(), "{report}");
+    assert!(run.outcome.message.is_some_and(|text| text.contains(message)), "{report}");
+}
+
+#[test]
+fn integers_never_wrap() {
+    let sources = [
+        "MAX + 1",
+        "MIN - 1",
+        "MIN / -1",
+        "-MIN",
+        "MIN.abs",
+        "(1 << 31) * (1 << 31)",
+        "MAX * MAX",
+        "1 << 62",
+        "3 << 61",
+        "1 << 200",
+        "1 >> -62",
+        "2**62",
+        "MAX.succ",
+        "1e19.to_i",
+        "'4611686018427387904'.to_i",
+        "[MAX, 1].sum",
+    ];
+    for source in sources {
+        assert_stops(source, "overflow");
+    }
+}
+
+#[test]
+fn optimised_code_checks_for_overflow_too() {
+    for operation in ["n + MAX - 50_000", "n * 92_233_720_368_547", "n << 46", "-(MIN + 50_000 - n)"] {
+        assert_stops(&format!("def f(n) = {operation}\n100_000.times {{ |n| f(n) }}"), "overflow");
+    }
+}
+
+#[test]
+fn what_the_library_lacks_is_named() {
+    for (source, name) in
+        [("[1].shuffle", "Array#shuffle"), ("rand", "rand"), ("File", "File"), ("2**-1", "Rational")]
+    {
+        assert_stops(source, name);
+    }
+    assert_stops("Array.new(1 << 40)", "too large");
+}
+
+#[test]
+fn an_uncaught_exception_gives_its_message_and_class() {
+    let outcome = run("raise KeyError, 'lost'").outcome;
+    assert_eq!((outcome.status, outcome.exit_code), (Status::Error, 1));
+    assert!(outcome.message.unwrap().contains("lost (KeyError)"));
+}
+
+#[test]
+fn exit_runs_ensure_and_sets_the_status() {
+    let run = run("begin\n  exit 3\nensure\n  print 'bye'\nend");
+    assert_eq!((run.outcome.status, run.outcome.exit_code), (Status::Ok, 3));
+    assert_eq!(run.stdout_text(), "bye");
+}
+
+#[test]
+fn a_program_may_define_its_own_set() {
+    let run = run("class Set < Struct.new(:only)\nend\nprint Set.new(4).only, Set.new(4).respond_to?(:add)");
+    assert_eq!(run.stdout_text(), "4false");
+}
