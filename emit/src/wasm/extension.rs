@@ -104,7 +104,7 @@ impl Extension {
 }
 
 /// What `functions` need from outside, and the types of their indirect calls.
-fn references(module: &Module, functions: &[&Function]) -> (Needs, Vec<SigId>) {
+pub(super) fn references(module: &Module, functions: &[&Function]) -> (Needs, Vec<SigId>) {
     let mut needs = Needs { memory: module.memory.is_some(), ..Needs::default() };
     let mut indirect = Vec::new();
     for function in functions {

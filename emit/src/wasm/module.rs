@@ -11,6 +11,7 @@ use wasm_encoder::{
     TypeSection,
 };
 
+use super::extension::references;
 use super::operators::{add_type, encode, value_type};
 use super::{Body, Error, Indices, body};
 
@@ -42,11 +43,27 @@ impl Indices for FunctionIndices {
     }
 }
 
+/// How many signatures there are up to the last that is used. wasmtime compiles a trampoline for each type, and a
+/// module that is to be extended declares many that it does not need yet.
+fn signatures_in_use(module: &Module) -> usize {
+    let bodies = module.functions.values().filter_map(|declaration| match &declaration.body {
+        ir::Body::Ir(function) => Some(function),
+        _ => None,
+    });
+    let (_, indirect) = references(module, &bodies.collect::<Vec<_>>());
+    let used = module.functions.values().map(|declaration| declaration.signature).chain(indirect);
+    used.max().map_or(0, |last| last.as_u32() as usize + 1)
+}
+
 /// Encodes a lowered module. Its memory is exported as `memory`, as WASI demands.
 pub fn module(module: &Module) -> Result<Vec<u8>, Error> {
     let indices = FunctionIndices::new(module);
     let mut types = TypeSection::new();
-    module.signatures.values().for_each(|signature| add_type(&mut types, signature));
+    module
+        .signatures
+        .values()
+        .take(signatures_in_use(module))
+        .for_each(|signature| add_type(&mut types, signature));
     let (mut imports, mut functions, mut code) =
         (ImportSection::new(), FunctionSection::new(), Bodies::default());
     let (mut names, mut referenced) = (NameMap::new(), BTreeSet::new());

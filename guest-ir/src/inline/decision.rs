@@ -27,6 +27,8 @@ pub struct SiteProfile {
 pub struct CalleeFacts {
     /// Its size in IR nodes.
     pub size: u32,
+    /// Its size with all that was inlined into it, if the JIT has optimised it; or else 0.
+    pub compiled_size: u32,
     /// How many basic blocks it has.
     pub blocks: u32,
     /// How many calls it makes.

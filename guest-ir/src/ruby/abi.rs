@@ -26,9 +26,9 @@ pub const fn context(depth: u32, shadow_top: u32) -> u64 {
     (depth as u64) << 32 | shadow_top as u64
 }
 
-/// The id of the type of functions with this many operands.
+/// The id of the type of functions with this many operands. The types of the imports come first.
 pub fn signature_id(operands: usize) -> SigId {
-    SigId::at(operands as u32)
+    SigId::at((Import::ALL.len() + operands) as u32)
 }
 
 /// The type of functions with this many operands.

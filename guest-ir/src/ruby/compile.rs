@@ -53,6 +53,8 @@ pub struct Compiled {
     pub function: Function,
     /// The ways out of it.
     pub exits: Exits,
+    /// Its size in IR nodes before it was lowered.
+    pub size: u32,
     /// The size of the function's profile area.
     pub area_bytes: u32,
     /// What the inliner decided.
@@ -110,6 +112,7 @@ impl Compiler {
             }
         }
         observer.step(Step::Stage(Stage::Optimized), &function);
+        let size = function.size();
         counters::finalize(&mut function, params, &mut |id| {
             let area = if id == request.function { request.area } else { knowledge.profile(id)?.address };
             Some(Counts { area, is_block: knowledge.source(id).traits.home.is_some() })
@@ -127,7 +130,7 @@ impl Compiler {
         }
         function.compact();
         observer.step(Step::Stage(Stage::Lowered), &function);
-        Compiled { function, exits, area_bytes: source.area_bytes, decisions, awaited, callees }
+        Compiled { function, exits, size, area_bytes: source.area_bytes, decisions, awaited, callees }
     }
 }
 

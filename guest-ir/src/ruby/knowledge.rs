@@ -30,6 +30,8 @@ pub struct Profile {
     pub address: u32,
     /// What it holds.
     pub bytes: Vec<u8>,
+    /// The size that its function had when it was last optimised, or 0.
+    pub compiled_size: u32,
 }
 
 /// The answer to a [`Query`].

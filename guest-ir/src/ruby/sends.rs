@@ -251,11 +251,10 @@ impl Language for Specializer<'_> {
         let source = self.knowledge.source(id);
         let mut body = source.function.clone();
         self.speculate(&mut body, &source);
+        let profile = self.knowledge.profile(id);
         let facts = CalleeFacts {
-            entries: self
-                .knowledge
-                .profile(id)
-                .map_or(0, |profile| area::count(&profile.bytes, area::INVOCATIONS)),
+            entries: profile.as_ref().map_or(0, |profile| area::count(&profile.bytes, area::INVOCATIONS)),
+            compiled_size: profile.map_or(0, |profile| profile.compiled_size),
             is_block: source.traits.home.is_some(),
             is_core: source.traits.core,
             ..CalleeFacts::default()

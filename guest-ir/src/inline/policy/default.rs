@@ -15,9 +15,20 @@ impl Policy for HotAndSmall {
     }
 
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
-        limits.at_most(Limit::MaxSize, site.callee.size)?;
+        limits.at_most(Limit::MaxSize, expected_size(site))?;
         Ok(Approval { priority: priority(site), reason: Reason::HotAndSmall })
     }
+}
+
+/// A small callee may bring a large tree of calls with it, which its own compilation has shown. An iterator's is
+/// that of other callers' blocks, and a block is worth more room since its closure can then vanish.
+fn expected_size(site: &Features) -> u32 {
+    let tree = match site.profile.block {
+        Some(_) => 0,
+        None if site.callee.is_block => site.callee.compiled_size / 2,
+        None => site.callee.compiled_size,
+    };
+    site.callee.size.max(tree)
 }
 
 /// Calls saved per node.

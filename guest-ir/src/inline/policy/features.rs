@@ -44,4 +44,5 @@ pub const FEATURES: &[Feature] = &[
     feature("caller_size", |s| s.caller_size.into(), "The size of the function being compiled, before inlining"),
     feature("growth", |s| s.growth.into(), "How many IR nodes that function has grown by so far"),
     feature("inlined", |s| s.inlined.into(), "How many calls have been inlined into it so far"),
+    feature("compiled_size", |s| s.callee.compiled_size.into(), "The callee's size with its own inlining, once the JIT has optimised it; or else 0"),
 ];

@@ -1,10 +1,11 @@
 //! How wasmtime is set up.
 
 use std::num::NonZeroUsize;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use inlab_guest_ir::params::FuelModel;
-use wasmtime::{Cache, CacheConfig, Config, Engine, OperatorCost};
+use rustc_hash::FxHashMap;
+use wasmtime::{Cache, CacheConfig, Config, Engine, Module, OperatorCost};
 
 /// The stack that Wasm code may use: enough for 30,000 frames of 8 KB.
 const WASM_STACK_BYTES: usize = 256 << 20;
@@ -80,4 +81,22 @@ pub(super) fn engine(model: FuelModel) -> &'static Engine {
     static ENGINES: [OnceLock<Engine>; 3] = [const { OnceLock::new() }; 3];
     ENGINES[model as usize]
         .get_or_init(|| Engine::new(&config(model)).expect("the configuration is consistent"))
+}
+
+/// Compiles a module, unless this process has done so before: the points of a sweep share most of their code.
+pub(super) fn compile_remembering(engine: &Engine, bytes: &[u8]) -> wasmtime::Result<Module> {
+    /// Each module takes memory mappings, of which a process has some tens of thousands.
+    const MOST_REMEMBERED: usize = 4096;
+    static REMEMBERED: LazyLock<Mutex<FxHashMap<Vec<u8>, Module>>> = LazyLock::new(Mutex::default);
+    let remembered = || REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(module) = remembered().get(bytes).filter(|module| Engine::same(module.engine(), engine)) {
+        return Ok(module.clone());
+    }
+    let module = Module::new(engine, bytes)?;
+    let mut remembered = remembered();
+    if remembered.len() == MOST_REMEMBERED {
+        remembered.clear();
+    }
+    remembered.insert(bytes.to_vec(), module.clone());
+    Ok(module)
 }

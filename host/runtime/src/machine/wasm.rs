@@ -14,7 +14,7 @@ use wasmtime::{
 };
 
 use super::costs::{Costs, Provenance, Tally};
-use super::engine::engine;
+use super::engine::{compile_remembering, engine};
 use super::{Host, Machine, Meter, Process, Stop};
 
 /// Counters need fuel too, so a process that counts may use this many times `limit.fuel`.
@@ -277,7 +277,7 @@ impl<H: Host> Machine for View<'_, H> {
             .chain(state.memory.map(Extern::Memory))
             .chain(state.globals.iter().take(needs.globals as usize).map(|&global| global.into()))
             .collect();
-        let compiled = wasmtime::Module::new(self.0.engine(), &extension.bytes).map_err(stop)?;
+        let compiled = compile_remembering(self.0.engine(), &extension.bytes).map_err(stop)?;
         let instance = Instance::new(&mut self.0, &compiled, &imports).map_err(stop)?;
         let exported: Vec<Func> =
             instance.exports(&mut self.0).filter_map(|export| export.into_func()).collect();

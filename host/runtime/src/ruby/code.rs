@@ -6,7 +6,7 @@ use inlab_guest_ir::ir::{ClassId, FuncId, Function, Op, RubyOp, Selector};
 use inlab_guest_ir::profile::HashTable;
 use inlab_guest_ir::ruby::abi::{self, Routine};
 use inlab_guest_ir::ruby::area::{self, site};
-use inlab_guest_ir::ruby::layout::{ENTRY_VALUES, EXIT_VALUES, PROFILES};
+use inlab_guest_ir::ruby::layout::{ENTRY_VALUES, EXIT_VALUES};
 use inlab_guest_ir::ruby::{self, Answer, Compiled, Exits, Optimize, Profile, Query, Request};
 use inlab_guest_ir::service::{self, Oracle, Response};
 use rustc_hash::FxHashMap;
@@ -49,6 +49,7 @@ impl Oracle for Informant<'_> {
             Query::Source(id) => Answer::Source(self.program.function(id), self.program.traits(id)),
             Query::Profile(id) => Answer::Profile(self.tiers.get(&id).map(|tier| Profile {
                 address: tier.area.start,
+                compiled_size: tier.compiled_size,
                 bytes: self.memory[tier.area.start as usize..tier.area.end as usize].to_vec(),
             })),
             Query::Resolve(class, selector) => {
@@ -75,8 +76,10 @@ impl Runtime {
             return Err(too_many_functions());
         }
         self.check_operands(function)?;
-        let (compiled, _) = self.compile(machine, function, self.profiles_top, None, None)?;
-        let area = self.reserve_profile(compiled.area_bytes)?..self.profiles_top;
+        let start = self.free_profiles.start;
+        let (compiled, _) = self.compile(machine, function, start, None, None)?;
+        self.reserve_profiles(compiled.area_bytes, 0)?;
+        let area = start..self.free_profiles.start;
         self.prepare_area(machine.memory(), function, area.start);
         machine.set_entry(function.as_u32(), compiled.function.id)?;
         self.area_owners.push((area.start, function));
@@ -99,14 +102,14 @@ impl Runtime {
         }
     }
 
-    /// The address of `bytes` of zeros among the profiles.
-    pub(super) fn reserve_profile(&mut self, bytes: u32) -> Result<u32, Stop> {
-        let address = self.profiles_top;
-        self.profiles_top += bytes;
-        if self.profiles_top > PROFILES.end {
+    /// Takes room for a profile area from the start of what is free, and for validity words from its end. An
+    /// area's address then seldom depends on the settings, so the points of a sweep can share baseline code.
+    pub(super) fn reserve_profiles(&mut self, from_start: u32, from_end: u32) -> Result<(), Stop> {
+        self.free_profiles = self.free_profiles.start + from_start..self.free_profiles.end - from_end;
+        if self.free_profiles.is_empty() {
             return Err(Stop::Limit("the program has too many call sites to profile".into()));
         }
-        Ok(address)
+        Ok(())
     }
 
     fn prepare_area(&mut self, memory: &mut [u8], function: FuncId, area: u32) {

@@ -12,6 +12,7 @@ mod tiers;
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::ops::Range;
 use std::rc::Rc;
 
 use inlab_frontend::ruby::Program;
@@ -48,7 +49,7 @@ struct Runtime {
     tiers: FxHashMap<FuncId, Tier>,
     /// Where each one's profile area starts, in ascending order.
     area_owners: Vec<(u32, FuncId)>,
-    profiles_top: u32,
+    free_profiles: Range<u32>,
     /// For each class of closure, the block that it ran first.
     blocks: FxHashMap<ClassId, FuncId>,
     /// The entries of the method cache that are in use.
@@ -123,9 +124,6 @@ pub fn outline() -> Module {
         ..Module::default()
     };
     module.tables.push(Limits { initial: abi::TABLE_ENTRIES, maximum: Some(abi::TABLE_ENTRIES) });
-    for operands in 0..=abi::MAX_OPERANDS {
-        module.signatures.push(abi::signature(operands as usize));
-    }
     for (import, params) in Import::ALL {
         let signature =
             module.signatures.push(Signature { params: vec![Type::I64; params], results: vec![Type::I64] });
@@ -135,6 +133,9 @@ pub fn outline() -> Module {
             signature,
             body: Body::Import { module: "ruby".into(), name },
         });
+    }
+    for operands in 0..=abi::MAX_OPERANDS {
+        module.signatures.push(abi::signature(operands as usize));
     }
     module
 }
@@ -152,7 +153,7 @@ impl Runtime {
             trace: Trace::default(),
             tiers: FxHashMap::default(),
             area_owners: Vec::new(),
-            profiles_top: layout::PROFILES.start,
+            free_profiles: layout::PROFILES,
             blocks: FxHashMap::default(),
             cached_methods: Vec::new(),
             units: FxHashMap::default(),

@@ -31,6 +31,8 @@ const MOST_DOUBLINGS: u32 = 9;
 pub(super) struct Tier {
     /// Its profile area.
     pub area: Range<u32>,
+    /// The size in IR nodes of its last optimised code.
+    pub compiled_size: u32,
     baseline: FuncId,
     is_optimized: bool,
     /// If it is due, how many entries it still waits.
@@ -47,6 +49,7 @@ impl Tier {
     pub fn new(area: Range<u32>, baseline: FuncId) -> Self {
         Tier {
             area,
+            compiled_size: 0,
             baseline,
             is_optimized: false,
             due_in: None,
@@ -133,7 +136,8 @@ impl Runtime {
         function: FuncId,
         resume: Option<ResumeKey>,
     ) -> Result<FuncId, Stop> {
-        let validity = self.reserve_profile(8)?;
+        self.reserve_profiles(0, 4)?;
+        let validity = self.free_profiles.end;
         let tier = self.tier(function);
         tier.compilations += 1;
         let (area, compilations) = (tier.area.start, tier.compilations);
@@ -148,6 +152,9 @@ impl Runtime {
         let point = resume.as_ref().map(|&(_, point, _)| point);
         let (compiled, assumptions) = self.compile(machine, function, area, point, Some(options))?;
         let code = compiled.function.id;
+        if resume.is_none() {
+            self.tier(function).compiled_size = compiled.size;
+        }
 
         for &callee in &compiled.callees {
             self.ensure_code(machine, callee)?;
@@ -264,7 +271,7 @@ impl Runtime {
             return Ok(());
         }
         speculation.retired = Some(reason);
-        let first_wait = if speculation.loops { 1 } else { FIRST_WAIT };
+        let loops = speculation.loops;
         if let Some(key) = speculation.resume.take() {
             self.resume_entries.remove(&key);
             return Ok(());
@@ -272,6 +279,9 @@ impl Runtime {
         let tier = self.tier(function);
         tier.is_optimized = false;
         machine.set_entry(function.as_u32(), tier.baseline)?;
+        // The more a compilation costs, the more the profile should have learnt before the next.
+        let first_wait =
+            if loops { 1 + tier.compiled_size / 100 } else { FIRST_WAIT + tier.compiled_size / 4 };
         let wait = if reason == DeoptReason::SiteHot {
             0
         } else {
