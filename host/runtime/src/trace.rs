@@ -112,6 +112,8 @@ pub struct Trace {
     pub counts: BTreeMap<FuncId, [u64; 2]>,
     /// The names of the functions mentioned.
     pub names: BTreeMap<FuncId, String>,
+    /// Their names in a file of decisions, where `names` alone might not tell them apart.
+    pub unique_names: BTreeMap<FuncId, String>,
     /// The places of the positions mentioned.
     pub places: BTreeMap<Position, Place>,
 }

@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use inlab_guest_ir::params::{Description, Params};
+use inlab_guest_ir::inline::policy::{BuiltIn, Number};
+use inlab_guest_ir::params::{Description, ParamValue, Params};
 
 use crate::output;
 
@@ -32,17 +33,45 @@ Set a parameter with `--set NAME=VALUE`, sweep it with `--vary NAME=VALUES`, or 
 |---|---|---|---|
 ";
 
+const NUMBERS_HEAD: &str = "
+## Numbers of the built-in policies
+
+`policy.NAME` is a number of the chosen [policy](policies.md). A rule or a module names its own.
+
+| Policy | Name | Default | Meaning |
+|---|---|---|---|
+";
+
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let filter = options.filter.unwrap_or_default();
     let mut params = Params::describe();
     params.retain(|param| param.name.contains(&filter));
-    anyhow::ensure!(!params.is_empty(), "no parameter has `{filter}` in its name");
+    let mut numbers = policy_numbers();
+    numbers.retain(|(policy, number)| number.name.contains(&filter) || *policy == filter);
+    anyhow::ensure!(params.len() + numbers.len() > 0, "no parameter has `{filter}` in its name");
+
+    let mut text = String::new();
     if options.markdown {
-        output::print(PAGE_HEAD.to_owned() + &params.iter().map(table_row).collect::<String>())?;
+        text.extend(
+            [PAGE_HEAD.into()].into_iter().chain(params.iter().map(table_row)).chain([NUMBERS_HEAD.into()]),
+        );
     } else {
-        output::print(params.iter().map(paragraph).collect::<String>())?;
+        text.extend(params.iter().map(paragraph));
     }
+    for (policy, Number { name, default, help, .. }) in numbers {
+        text += &match options.markdown {
+            true => format!("| `{policy}` | `{name}` | `{default}` | {help} |\n"),
+            false => format!("{name} = {default}  (a number of the policy {policy})\n    {help}\n"),
+        };
+    }
+    output::print(text)?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn policy_numbers() -> Vec<(&'static str, Number)> {
+    let numbers =
+        |name| BuiltIn::parse(name).map_or(&[][..], BuiltIn::numbers).iter().map(move |&own| (name, own));
+    BuiltIn::NAMES.iter().copied().flat_map(numbers).collect()
 }
 
 fn paragraph(Description { name, expected, default, help }: &Description) -> String {

@@ -2,6 +2,7 @@
 
 mod inputs;
 mod plots;
+mod policies;
 mod reproduction;
 
 use std::fs;

@@ -62,7 +62,7 @@ impl Oracle for Informant<'_> {
     }
 
     fn name(&self, function: FuncId) -> String {
-        self.program.function_name(function)
+        self.program.unique_name(function)
     }
 }
 

@@ -215,6 +215,7 @@ impl Runtime {
         let functions: BTreeSet<FuncId> = compiled.chain(judged).collect();
         for function in functions {
             self.trace.names.insert(function, self.program.function_name(function));
+            self.trace.unique_names.insert(function, self.program.unique_name(function));
             let source = self.program.function(function);
             let origins = source.insts.values().map(|inst| inst.origin);
             for origin in origins.chain(source.blocks.values().map(|block| block.terminator.origin)) {
