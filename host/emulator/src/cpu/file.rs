@@ -56,7 +56,7 @@ pub struct Prediction {
     pub history: u32,
     /// Entries in each of the three history tables; a power of two.
     pub entries: u32,
-    /// The depth of the return stack. With 0, a return is predicted like any indirect jump.
+    /// The depth of the return stack. When it is empty, a return is predicted like any indirect jump.
     pub returns: u32,
 }
 

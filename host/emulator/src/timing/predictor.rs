@@ -59,8 +59,10 @@ pub(crate) struct Predictor {
     /// last few alone is a difference of two of these.
     paths: [u64; 256],
     newest: u8,
+    /// A ring of return addresses, of which the `held` up to `top` have not been used or overwritten.
     returns: Vec<u64>,
     top: usize,
+    held: usize,
     pub misses: u64,
 }
 
@@ -78,6 +80,7 @@ impl Predictor {
             newest: 0,
             returns: vec![0; shape.returns as usize],
             top: 0,
+            held: 0,
             misses: 0,
         }
     }
@@ -106,12 +109,17 @@ impl Predictor {
         if let Some(entry) = self.returns.get_mut(self.top) {
             *entry = address;
         }
+        self.held = self.returns.len().min(self.held + 1);
     }
 
     /// Whether a return to `address` was foreseen.
     #[inline(always)]
     pub fn foresees_return(&mut self, site: usize, address: u64) -> bool {
-        let Some(&expected) = self.returns.get(self.top) else { return self.foresees_target(site, address) };
+        if self.held == 0 {
+            return self.foresees_target(site, address);
+        }
+        let expected = self.returns[self.top];
+        self.held -= 1;
         self.top = if self.top > 0 { self.top } else { self.returns.len() } - 1;
         expected == address
     }
