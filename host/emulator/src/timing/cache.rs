@@ -1,9 +1,13 @@
 //! A set-associative cache that evicts the line used longest ago.
 
+use std::hint::select_unpredictable;
+
 use super::{Delay, Time};
 use crate::cpu;
 
 const HINTS: usize = 2048;
+/// Enough to number the ways of any set.
+const WAY_BITS: u32 = 7;
 
 /// A line's number, when it was last used, and when its bytes arrive. It is a tuple because a vector of zeroed
 /// tuples costs nothing until touched, and the outer caches are large. No address lies in line 0.
@@ -52,15 +56,15 @@ impl Cache {
     pub fn access(&mut self, line: u64, now: Time) -> Option<Time> {
         let first = (line as usize & (self.sets - 1)) * self.associativity;
         let set = &mut self.ways[first..first + self.associativity];
-        let found = set.iter().position(|&(held, ..)| held == line);
-        let way = found.unwrap_or_else(|| {
-            let oldest = (0..set.len()).min_by_key(|&way| set[way].1);
-            oldest.expect("a set has ways")
-        });
-        let arrival = found.map(|way| set[way].2);
+        // The line itself if it is there, else the oldest. No step depends on a branch that the host could miss.
+        let rank = |(way, &(held, used, _)): (usize, &Way)| {
+            select_unpredictable(held == line, 0, (used + 1) << WAY_BITS) | way as u64
+        };
+        let way = set.iter().enumerate().map(rank).fold(u64::MAX, u64::min) as usize % (1 << WAY_BITS);
+        let arrival = (set[way].0 == line).then_some(set[way].2);
         set[way] = (line, now, arrival.unwrap_or(now));
         self.hints[line as usize % HINTS] = (first + way) as u32;
-        self.misses += u64::from(found.is_none());
+        self.misses += u64::from(arrival.is_none());
         arrival
     }
 

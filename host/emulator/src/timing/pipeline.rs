@@ -12,8 +12,8 @@ pub(crate) fn batch_slots(cpu: &Cpu) -> u32 {
     (cpu.pipeline.window / 4).min(48)
 }
 
-/// Retirement is remembered for groups of this many slots.
-const GROUP: u64 = 8;
+/// Retirement is remembered for groups of slots, and the longest batch has about this many of them.
+const GROUPS: u64 = 8;
 
 /// The two times that every operation moves. They are kept apart so that they can stay in the host's registers.
 #[derive(Clone, Copy, Debug, Default)]
@@ -64,6 +64,7 @@ pub(crate) struct Pipeline {
     /// When each of the latest groups of slots retired.
     retired: [Time; 256],
     slots: u64,
+    group_bits: u32,
     /// What the traces of this batch have asked for, and when it began.
     batch: Demand,
     batch_start: Time,
@@ -80,18 +81,20 @@ pub(crate) struct Pipeline {
 
 impl Pipeline {
     pub fn new(cpu: &Cpu) -> Pipeline {
+        let group = (2 * u64::from(batch_slots(cpu))).div_ceil(GROUPS).next_power_of_two();
         Pipeline {
             ready: [0; 256],
             busy: [to_lane(0); UNIT_KINDS],
             retired: [0; 256],
             slots: 0,
+            group_bits: group.ilog2(),
             batch: Demand::default(),
             batch_start: 0,
             batch_slots: batch_slots(cpu),
             fetched: 0,
             restart: 0,
             // A group retires with its last slot, which is half a group later than the average one.
-            window: u64::from(cpu.pipeline.window) + GROUP / 2,
+            window: u64::from(cpu.pipeline.window) + group / 2,
             fetch_ahead: ticks(cpu.fetch.ahead),
             mispredict: ticks(cpu.pipeline.mispredict),
             integer_units: cpu.cost(Class::Alu).work.map(|work| work > 0.0),
@@ -132,12 +135,13 @@ impl Pipeline {
         let done = later(later(later(a, c), later(e, g)), later(later(b, d), later(f, h)));
         clock.retire = clock.retire.max(clock.dispatch).max(from_lane(done));
 
-        let first = self.slots / GROUP;
-        self.slots += u64::from(demand.slots);
-        for group in first..self.slots / GROUP + 1 {
-            self.retired[usize::from(group as u8)] = clock.retire;
+        // A loop of fixed length is quicker, and the next batch overwrites the excess.
+        let first = (self.slots >> self.group_bits) as u8;
+        for group in 0..GROUPS as u8 {
+            self.retired[usize::from(first.wrapping_add(group))] = clock.retire;
         }
-        let room = self.retired[usize::from((self.slots.wrapping_sub(self.window) / GROUP) as u8)];
+        self.slots += u64::from(demand.slots);
+        let room = self.retired[usize::from((self.slots.wrapping_sub(self.window) >> self.group_bits) as u8)];
         clock.dispatch = clock.dispatch.max(room);
         self.batch_start = clock.dispatch;
         demand.instructions.into()

@@ -144,15 +144,18 @@ impl Predictor {
         }
         // The longest history that has proved itself decides. Newer entries only learn.
         let key = self.sites[site].key;
-        for table in (0..TABLES).rev() {
-            let (tag, guess) = self.entry(table, key);
-            if guess.tag == tag {
-                let before = *guess;
-                guess.learn(outcome);
-                if before.confidence > 0 {
-                    return before.outcome == outcome || self.mistaken(site, outcome, table + 1);
-                }
+        let places: [(u16, usize); TABLES] = std::array::from_fn(|table| self.place(table, key));
+        // One bit for each table that knows this history. The host foresees one test of it better than three.
+        let knows = |table: usize| u32::from(self.entries[places[table].1][table].tag == places[table].0) << table;
+        let mut knowing: u32 = (0..TABLES).map(knows).sum();
+        while let Some(table) = knowing.checked_ilog2().map(|table| table as usize % TABLES) {
+            let guess = &mut self.entries[places[table].1 % MOST_ENTRIES][table];
+            let before = *guess;
+            guess.learn(outcome);
+            if before.confidence > 0 {
+                return before.outcome == outcome || self.mistaken(site, outcome, table + 1);
             }
+            knowing ^= 1 << table;
         }
         let usual = &mut self.sites[site].usual;
         let was_right = usual.outcome == outcome;
@@ -160,14 +163,14 @@ impl Predictor {
         was_right || self.mistaken(site, outcome, 0)
     }
 
-    /// The tag and the entry of a branch in a table, given the present history.
+    /// The tag and the index of a branch in a table, given the present history.
     #[inline(always)]
-    fn entry(&mut self, table: usize, key: u64) -> (u16, &mut Guess) {
+    fn place(&self, table: usize, key: u64) -> (u16, usize) {
         let (length, weight) = self.histories[table];
         let older = self.paths[usize::from(self.newest.wrapping_sub(length))];
         let branch = self.paths[usize::from(self.newest)].wrapping_add(key);
         let hash = branch.wrapping_sub(older.wrapping_mul(weight));
-        ((hash >> 33) as u16, &mut self.entries[(hash >> 49) as usize & self.last_entry][table])
+        ((hash >> 33) as u16, (hash >> 49) as usize & self.last_entry)
     }
 
     /// Tries a longer history next time, from table `first` on: takes the first entry that is free, and wears
@@ -178,14 +181,13 @@ impl Predictor {
         site.varies = std::mem::replace(&mut site.known, true);
         let key = site.key;
         for table in (if site.varies { first } else { TABLES })..TABLES {
-            match self.entry(table, key) {
-                (tag, guess) if guess.tag == tag => {}
-                (_, guess) if guess.confidence > 0 => guess.confidence -= 1,
-                (tag, guess) => {
-                    *guess = Guess { outcome, tag, confidence: 0 };
-                    break;
-                }
+            let (tag, index) = self.place(table, key);
+            let guess = &mut self.entries[index][table];
+            if guess.tag != tag && guess.confidence == 0 {
+                *guess = Guess { outcome, tag, confidence: 0 };
+                break;
             }
+            guess.confidence -= u8::from(guess.tag != tag);
         }
         false
     }
