@@ -67,8 +67,8 @@ measured() {
 # Reads lines of NAME, REFERENCE and MODEL, separated by tabs; adds each one's error, and the mean.
 compare() {
     awk -F '\t' -v reference="$1" '
-        BEGIN { printf "%-36s %10s %10s %7s\n", "", reference, "model", "error" }
+        BEGIN { printf "%-42s %10s %10s %7s\n", "", reference, "model", "error" }
         { error = 100 * ($3 / $2 - 1); sum += error < 0 ? -error : error
-          printf "%-36s %10.2f %10.2f %+6.1f%%\n", $1, $2, $3, error }
+          printf "%-42s %10.2f %10.2f %+6.1f%%\n", $1, $2, $3, error }
         END { printf "mean error over %d: %.1f%%\n", NR, sum / NR }'
 }

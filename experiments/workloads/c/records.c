@@ -5,7 +5,7 @@
 
 #include "input.h"
 
-enum { KINDS = 256, FIELDS = 8, RECORDS = 1 << 12, ROUNDS = 4 };
+enum { KINDS = 256, FIELDS = 8, RECORDS = 1 << 14, SAMPLES = 1 << 8 };
 
 typedef struct { uint32_t low, high, sum, hash; } Column;
 
@@ -54,13 +54,13 @@ static const uint8_t *(*const decoders[KINDS])(const uint8_t *) = {EVERY_KIND(EN
 
 int main(int argc, char **argv) {
   int scale = read_scale(argc, argv);
-  static uint8_t kinds[RECORDS], stream[RECORDS * FIELDS * 4];
-  for (int i = 0; i < RECORDS; i++) kinds[i] = random_below(2 << random_below(8));
-  for (size_t i = 0; i < sizeof stream; i++) stream[i] = random_below(256);
+  static uint8_t samples[SAMPLES][FIELDS * 4];
+  for (int i = 0; i < SAMPLES; i++)
+    for (int byte = 0; byte < FIELDS * 4; byte++) samples[i][byte] = random_below(256);
 
-  for (int round = 0; round < ROUNDS * scale; round++) {
-    const uint8_t *at = stream;
-    for (int i = 0; i < RECORDS; i++) at = decoders[kinds[i]](at);
+  for (int i = 0; i < RECORDS * scale; i++) {
+    uint32_t drawn = random_below(8 * KINDS);
+    decoders[drawn / 8 >> drawn % 8](samples[i % SAMPLES]);
   }
   uint32_t hash = 0;
   for (int n = 0; n < FIELDS; n++) hash = mix(mix(mix(mix(hash, columns[n].low), columns[n].high), columns[n].sum), columns[n].hash);

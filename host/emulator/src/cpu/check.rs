@@ -35,7 +35,7 @@ pub(super) fn cpu(file: File) -> Result<Cpu, String> {
         let known = list(INSTRUCTION_SETS.iter().map(|set| set.0));
         return Err(format!("`instructions` is {:?}, but must be one of {known}", file.instructions));
     };
-    let File { pipeline, fetch, prediction, cache: caches, .. } = file;
+    let File { pipeline, fetch, prediction, forwarding, cache: caches, .. } = file;
     within("`pipeline.width`", pipeline.width, WIDTH)?;
     within("`pipeline.window`", pipeline.window, WINDOW)?;
     within("`pipeline.mispredict`", pipeline.mispredict, CYCLES)?;
@@ -47,9 +47,11 @@ pub(super) fn cpu(file: File) -> Result<Cpu, String> {
     within("`prediction.history`", prediction.history, 1..=255)?;
     power_of_two("`prediction.entries`", prediction.entries, 2..=MOST_ENTRIES as u32)?;
     within("`prediction.returns`", prediction.returns, 0..=1024)?;
+    within("`forwarding.converted`", forwarding.converted, CYCLES)?;
+    within("`forwarding.blocked`", forwarding.blocked, CYCLES)?;
     check_caches(&caches)?;
     let costs = costs(&file, isa)?;
-    Ok(Cpu { description: file.description, isa, pipeline, fetch, prediction, caches, costs })
+    Ok(Cpu { description: file.description, isa, pipeline, fetch, prediction, forwarding, caches, costs })
 }
 
 fn check_caches(caches: &Caches) -> Result<(), String> {

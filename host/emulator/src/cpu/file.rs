@@ -13,6 +13,7 @@ pub(super) struct File {
     pub pipeline: Pipeline,
     pub fetch: Fetch,
     pub prediction: Prediction,
+    pub forwarding: Forwarding,
     pub cache: Caches,
     pub units: BTreeMap<String, f64>,
     pub operations: BTreeMap<String, Operation>,
@@ -58,6 +59,16 @@ pub struct Prediction {
     pub entries: u32,
     /// The depth of the return stack. When it is empty, a return is predicted like any indirect jump.
     pub returns: u32,
+}
+
+/// `[forwarding]`: cycles that are added to a store's latency when the load that follows is not like it.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Forwarding {
+    /// For a narrow or floating-point load after an integer store of 32 or 64 bits.
+    pub converted: f64,
+    /// For a load that is wider than the store.
+    pub blocked: f64,
 }
 
 /// `[cache]`.

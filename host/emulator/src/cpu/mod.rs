@@ -7,7 +7,7 @@ mod file;
 use std::path::Path;
 
 pub(crate) use class::Class;
-pub use file::{Cache, Caches, Delay, Fetch, Pipeline, Prediction};
+pub use file::{Cache, Caches, Delay, Fetch, Forwarding, Pipeline, Prediction};
 use inlab_emit::native::Isa;
 use inlab_guest_ir::params::Params;
 use toml::{Table, Value};
@@ -57,6 +57,7 @@ pub struct Cpu {
     pub(crate) pipeline: Pipeline,
     pub(crate) fetch: Fetch,
     pub(crate) prediction: Prediction,
+    pub(crate) forwarding: Forwarding,
     pub(crate) caches: Caches,
     costs: Vec<Cost>,
 }

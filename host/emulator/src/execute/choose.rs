@@ -2,8 +2,8 @@
 
 use super::{Handler, Step, control, data};
 use crate::float::Format;
-use crate::op::{Condition, FLAGS, Kind, Op, ZERO, order, outcome};
-use crate::timing::ticks;
+use crate::op::{Condition, FLAGS, Kind, Op, TEMP_VECTOR, ZERO, order, outcome};
+use crate::timing::{FLOAT, ticks};
 
 /// Evaluates `$body` with `$name` as a constant that equals `$value`, which must be one of the cases. Each case
 /// gets its own copy of the code, from which the compiler drops the tests.
@@ -33,7 +33,7 @@ pub(crate) fn steps_of(
     in_order: bool,
     account: Option<usize>,
 ) -> impl Iterator<Item = Step> + use<> {
-    let (shift, bits) = payload(op.kind);
+    let (shift, bits) = payload(op);
     let &Op { d, a, b, c, constant, mask, .. } = op;
     let (dispatch, latency) = (ticks(op.dispatch) as u32, ticks(op.latency) as u32);
     let mut step = Step { handler: handler(op), constant, mask, dispatch, latency, d, a, b, c, shift, bits };
@@ -46,10 +46,14 @@ pub(crate) fn steps_of(
     watch.into_iter().chain(stall).chain([step])
 }
 
-fn payload(kind: Kind) -> (u8, u16) {
+fn payload(op: &Op) -> (u8, u16) {
     use Kind::*;
-    match kind {
-        Add { scale } | LoadVector { scale } | Load { scale, .. } | Store { scale, .. } => (scale, 0),
+    let shape = |bytes: u8, reg| u16::from(if reg >= TEMP_VECTOR { bytes | FLOAT } else { bytes });
+    match op.kind {
+        Add { scale } => (scale, 0),
+        Load { scale, bytes, .. } => (scale, shape(bytes, op.d)),
+        LoadVector { scale } => (scale, shape(16, op.d)),
+        Store { scale, bytes, .. } => (scale, shape(bytes, op.c)),
         ExtendSign { spare } | FlagsOfAdd { spare } | FlagsOfSubtract { spare } | FlagsOfAnd { spare } => {
             (spare, 0)
         }

@@ -7,7 +7,7 @@ use super::{Core, Step, Stop, dispatch, proceed};
 use crate::code::Link;
 use crate::emulator::Halt;
 use crate::op::FLAGS;
-use crate::timing::{Clock, Time};
+use crate::timing::{Clock, Shape, Time};
 
 /// The operation's `A` and `B`, and the time at which it has them.
 #[inline(always)]
@@ -133,15 +133,19 @@ pub(super) fn load_vector(core: &mut Core, steps: &[Step], mut clock: Clock) -> 
 #[inline(always)]
 fn time_load(core: &mut Core, steps: &[Step], clock: Clock, address: u64, start: Time) -> Link {
     let step = &steps[0];
-    let ready = (start + Time::from(step.latency)).max(core.caches.forwarded(address));
-    match core.caches.quick_data(address, clock.dispatch) {
-        Some(arrival) => finish(core, steps, clock, step.d, ready.max(arrival)),
-        None => {
-            core.pipeline.ready[usize::from(step.d)] = ready;
-            core.noted = start;
-            load_slowly(core, steps, clock, address)
-        }
+    if let Some(forwarded) = core.forwarding.quick_load(address, step.bits as Shape)
+        && let Some(arrival) = core.caches.quick_data(address, clock.dispatch)
+    {
+        return finish(
+            core,
+            steps,
+            clock,
+            step.d,
+            (start + Time::from(step.latency)).max(forwarded).max(arrival),
+        );
     }
+    core.noted = start;
+    load_slowly(core, steps, clock, address)
 }
 
 // The rare paths are calls in tail position too, with no more arguments than a host has registers for, so that
@@ -150,9 +154,12 @@ fn time_load(core: &mut Core, steps: &[Step], clock: Clock, address: u64, start:
 #[cold]
 #[inline(never)]
 fn load_slowly(core: &mut Core, steps: &[Step], clock: Clock, address: u64) -> Link {
-    let arrival = core.caches.data(address, clock.dispatch, core.noted);
-    let ready = core.start(arrival, [steps[0].d]);
-    finish(core, steps, clock, steps[0].d, ready)
+    let (step, start, caches) = (&steps[0], core.noted, &mut core.caches);
+    let arrival = caches
+        .quick_data(address, clock.dispatch)
+        .unwrap_or_else(|| caches.data(address, clock.dispatch, start));
+    let forwarded = core.forwarding.load(address, step.bits as Shape);
+    finish(core, steps, clock, step.d, (start + Time::from(step.latency)).max(forwarded).max(arrival))
 }
 
 #[inline(always)]
@@ -168,7 +175,7 @@ pub(super) fn store<const USES_B: bool, const N: usize>(
     let Some(bytes) = core.memory.at(address) else { return fault(core, clock, address) };
     *bytes = convert(value);
     clock.retire = clock.retire.max(start);
-    core.caches.stored(address, start + Time::from(step.latency));
+    core.forwarding.store(address, step.bits as Shape, start + Time::from(step.latency));
     match core.caches.quick_data(address, clock.dispatch) {
         Some(_) => proceed(core, steps, clock),
         None => store_slowly(core, steps, clock, address),

@@ -16,7 +16,7 @@ use crate::emulator::Halt;
 use crate::memory::Memory;
 use crate::op::{Reg, Registers};
 use crate::profile::Profile;
-use crate::timing::{Clock, Hierarchy, Pipeline, Predictor, Time};
+use crate::timing::{Clock, Forwarding, Hierarchy, Pipeline, Predictor, Time};
 
 /// Does the first of the steps and goes on with the rest. Gives the trace that comes next.
 type Handler = fn(&mut Core, &[Step], Clock) -> Link;
@@ -35,7 +35,7 @@ pub(crate) struct Step {
     c: Reg,
     /// The kind's `scale` or `spare`.
     shift: u8,
-    /// Its `condition` or `counts`.
+    /// Its `condition` or `counts`, or the shape of an access.
     bits: u16,
 }
 
@@ -48,6 +48,7 @@ pub(crate) struct Core {
     pub starts: Starts,
     pub clock: Clock,
     pipeline: Pipeline,
+    forwarding: Forwarding,
     pub caches: Hierarchy,
     pub predictor: Predictor,
     pub profile: Option<Profile>,
@@ -75,6 +76,7 @@ impl Core {
             starts: Starts::new(),
             clock: Clock::default(),
             pipeline: Pipeline::new(cpu),
+            forwarding: Forwarding::new(&cpu.forwarding),
             caches: Hierarchy::new(&cpu.caches),
             predictor: Predictor::new(&cpu.prediction),
             profile: None,

@@ -1,11 +1,9 @@
-//! The caches together, with a stream prefetcher for data and forwarding from stores to loads.
+//! The caches together, with a stream prefetcher for data.
 
 use super::cache::Cache;
 use super::{Delay, Time};
 use crate::cpu::Caches;
 
-/// How many recent stores a load can depend on.
-const STORES: usize = 1024;
 /// How many regions of memory the prefetcher watches, and the bits of an address within one.
 const STREAMS: usize = 32;
 const REGION_BITS: u32 = 14;
@@ -19,8 +17,6 @@ pub(crate) struct Hierarchy {
     undecoded: Option<Cache>,
     outer: Vec<Cache>,
     memory: Delay,
-    /// The address of a store, and the time from which a load can give its value.
-    stores: [(u64, Time); STORES],
     /// The last line that missed in each region.
     streams: [u64; STREAMS],
     /// When the last prefetched line arrives.
@@ -42,7 +38,6 @@ impl Hierarchy {
             undecoded: decoded.map(|_| cache(caches.instruction)),
             outer: [caches.l2].into_iter().chain(caches.l3).map(cache).collect(),
             memory: Delay::new(caches.memory.latency, caches.memory.stream),
-            stores: [(0, 0); STORES],
             streams: [0; STREAMS],
             prefetched: 0,
         }
@@ -54,24 +49,6 @@ impl Hierarchy {
 
     pub fn data_misses(&self) -> u64 {
         self.data.misses
-    }
-
-    /// Notes a store whose value can be loaded from the time `visible` on.
-    #[inline(always)]
-    pub fn stored(&mut self, address: u64, visible: Time) {
-        self.stores[Self::store_slot(address)] = (address, visible);
-    }
-
-    /// When a load can have what was last stored at `address`.
-    #[inline(always)]
-    pub fn forwarded(&self, address: u64) -> Time {
-        let (stored_at, visible) = self.stores[Self::store_slot(address)];
-        std::hint::select_unpredictable(stored_at == address, visible, 0)
-    }
-
-    #[inline(always)]
-    fn store_slot(address: u64) -> usize {
-        (address ^ address >> 10) as usize % STORES
     }
 
     /// Does what [`Hierarchy::data`] does, if that is easy.

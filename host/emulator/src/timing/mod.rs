@@ -4,10 +4,12 @@
 //! dispatched and when its result is ready, from times that earlier ones have left behind.
 
 mod cache;
+mod forwarding;
 mod hierarchy;
 mod pipeline;
 mod predictor;
 
+pub(crate) use forwarding::{FLOAT, Forwarding, Shape};
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use pipeline::{Clock, Demand, Pipeline, batch_slots};
 pub(crate) use predictor::{MOST_ENTRIES, Predictor};

@@ -146,7 +146,8 @@ impl Predictor {
         let key = self.sites[site].key;
         let places: [(u16, usize); TABLES] = std::array::from_fn(|table| self.place(table, key));
         // One bit for each table that knows this history. The host foresees one test of it better than three.
-        let knows = |table: usize| u32::from(self.entries[places[table].1][table].tag == places[table].0) << table;
+        let knows =
+            |table: usize| u32::from(self.entries[places[table].1][table].tag == places[table].0) << table;
         let mut knowing: u32 = (0..TABLES).map(knows).sum();
         while let Some(table) = knowing.checked_ilog2().map(|table| table as usize % TABLES) {
             let guess = &mut self.entries[places[table].1 % MOST_ENTRIES][table];

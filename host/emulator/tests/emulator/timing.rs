@@ -56,6 +56,15 @@ fn a_load_waits_for_a_store_to_its_own_address_only() {
 }
 
 #[test]
+fn a_load_that_is_unlike_the_store_waits_longer() {
+    let cpu = z14("forwarding = { converted = 20, blocked = 40 }");
+    let cycles = |store, load| code().access(store, 1, 0, 0).access(load, 1, 0, 0).cycles(&cpu);
+    assert_near(cycles(Strvg, Lrv), 6.0);
+    assert_near(cycles(Strvg, Llgc), 6.0 + 20.0);
+    assert_near(cycles(Strv, Lrvg), 6.0 + 40.0);
+}
+
+#[test]
 fn a_random_branch_is_mispredicted_half_the_time_and_a_pattern_never() {
     let misses = random_branch().per_turn(&z14(""), |counts| counts.branch_misses);
     assert!((0.4..0.6).contains(&misses), "{misses}");

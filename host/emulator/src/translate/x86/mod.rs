@@ -8,7 +8,9 @@ use iced_x86::{ConditionCode, Decoder, DecoderOptions, Instruction, Mnemonic, Op
 
 use super::builder::Builder;
 use crate::cpu::Class;
-use crate::op::{Condition, FLAGS, Kind, MASKS, Op, Place, Reg, Source, TEMP, VECTORS, ZERO, order, outcome};
+use crate::op::{
+    Condition, FLAGS, Kind, MASKS, Op, Place, Reg, Source, TEMP, TEMP_VECTOR, VECTORS, ZERO, order, outcome,
+};
 
 const RAX: Reg = 0;
 const RCX: Reg = 1;
@@ -167,8 +169,9 @@ impl X86<'_, '_> {
     fn source_by(&mut self, class: Class, operand: u32) -> Source {
         if self.is_memory(operand) {
             let latency = self.b.charge_units(class);
-            self.b.push_timed(latency, self.address().load(Place::whole(TEMP), self.bytes(operand), false));
-            TEMP.into()
+            let temp = if class == Class::LoadFloat { TEMP_VECTOR } else { TEMP };
+            self.b.push_timed(latency, self.address().load(Place::whole(temp), self.bytes(operand), false));
+            temp.into()
         } else if self.is_register(operand) {
             self.reg(operand).into()
         } else {
