@@ -48,7 +48,8 @@ pub struct Field {
 /// Why optimised code gives up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum DeoptReason {
-    /// The profile had never seen this path taken.
+    /// The profile had never seen this path taken. The guard's state need be true only if the guard fails; that of
+    /// any other guess is true either way.
     Unreached,
     /// A value had a class that the profile had not seen.
     Class,
@@ -76,6 +77,13 @@ impl DeoptReason {
             DeoptReason::SiteHot => "a call has become hot enough to inline",
             DeoptReason::Stress => "stress.deopt asked for it",
         }
+    }
+}
+
+impl DeoptReason {
+    /// Whether it stands for a guess about values, as opposed to an event that must be noticed when it happens.
+    pub fn is_guess(self) -> bool {
+        matches!(self, Self::Unreached | Self::Class | Self::Value | Self::Hoisted)
     }
 }
 

@@ -155,6 +155,8 @@ parameters! {
     "opt.ranges" opt_ranges: bool = true;
     /// Move the test of a hot loop from its start to its end.
     "opt.rotate" opt_rotate: bool = true;
+    /// Let guards with no change between them share one frame state.
+    "opt.states" opt_states: bool = true;
     /// Move boxes and other computations to the colder blocks that use them.
     "opt.sink" opt_sink: bool = true;
     /// Forward stores to loads in linear memory, and break short copies into loads and stores.

@@ -5,8 +5,8 @@ use cranelift_entity::EntityRef;
 use super::edit::count_entries;
 use crate::analysis::EdgeId;
 use crate::ir::{
-    Aliases, Args, Binary, Block, Boxed, Builder, Control, Def, Edge, Function, Op, RubyOp, Terminator, Type,
-    Value,
+    Aliases, Args, Binary, Block, Boxed, Builder, Control, Def, DeoptReason, Edge, Function, Op, RubyOp,
+    Terminator, Type, Value,
 };
 use crate::ruby::word;
 
@@ -158,6 +158,8 @@ impl Cleaner<'_> {
         let Some((side, exit, reason)) = terminator.edges.iter().enumerate().find_map(gives_up) else {
             return false;
         };
+        // Its state lies on one side of the branch.
+        let reason = if reason.is_guess() { DeoptReason::Unreached } else { reason };
         let jump = Terminator::jump(terminator.edges[1 - side].clone().weighted(1), terminator.origin);
         let leaving = &self.function.blocks[exit].terminator;
         let (args, origin): (Args, _) =

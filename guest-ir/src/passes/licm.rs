@@ -146,10 +146,10 @@ impl Hoister<'_> {
         let very_hot = self.flow.runs[block] >= HOT_ENOUGH_TO_GUARD * self.flow.runs[self.preheader];
         let hoisted = |op: RubyOp| Some((op, self.with_anchor(data.args[0])));
         let guard = match data.op {
-            Op::Ruby(RubyOp::Guard(truth, reason)) if is_guess(reason) => {
+            Op::Ruby(RubyOp::Guard(truth, reason)) if reason.is_guess() => {
                 hoisted(RubyOp::Guard(truth, DeoptReason::Hoisted))
             }
-            Op::Ruby(RubyOp::GuardClass(class, reason)) if is_guess(reason) => {
+            Op::Ruby(RubyOp::GuardClass(class, reason)) if reason.is_guess() => {
                 hoisted(RubyOp::GuardClass(class, DeoptReason::Hoisted))
             }
             _ => None,
@@ -199,7 +199,7 @@ impl Hoister<'_> {
             return;
         };
         let entering = self.function.blocks[self.preheader].terminator.edges[0].args[place];
-        if is_guess(reason)
+        if reason.is_guess()
             && class_of(self.function, entering).is_none()
             && self.keeps_class(data.args[0], class)
         {
@@ -241,11 +241,6 @@ impl Hoister<'_> {
         }
         true
     }
-}
-
-/// Whether a guard stands for a guess about values, as opposed to an event that must be noticed when it happens.
-fn is_guess(reason: DeoptReason) -> bool {
-    matches!(reason, DeoptReason::Unreached | DeoptReason::Class | DeoptReason::Value | DeoptReason::Hoisted)
 }
 
 /// A condition that implies that `a * b` fits an Integer. Floats are exact enough, and cannot overflow.

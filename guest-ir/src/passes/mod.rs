@@ -17,6 +17,7 @@ mod parameters;
 mod ranges;
 mod rotate;
 mod sink;
+mod states;
 mod thread;
 
 use self::dead::Loads;
@@ -57,6 +58,9 @@ pub fn optimize(function: &mut Function, params: &Params, observer: &mut dyn Obs
     }
     pipeline.run("cfg", params.opt_cfg, blocks::run);
     pipeline.improve("rotate", params.opt_rotate, rotate::run);
+    if pipeline.run("states", ruby && params.opt_states, states::share) {
+        pipeline.run("dce", params.opt_dce, |function| dead::run(function, Loads::MayTrap));
+    }
     pipeline.finish();
 }
 

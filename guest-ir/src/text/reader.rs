@@ -102,7 +102,9 @@ pub(super) struct Reader<'t> {
 impl<'t> Reader<'t> {
     pub fn new(text: &'t str) -> Parsed<Self> {
         let mut tokens = Vec::new();
-        for (line, text) in (1..).zip(text.strip_prefix('\u{feff}').unwrap_or(text).lines()) {
+        for (line, text) in
+            (1..).zip(text.strip_prefix('\u{feff}').unwrap_or(text).lines().flat_map(|line| line.split('\r')))
+        {
             split_line(line, text, &mut tokens)?;
         }
         let last = tokens.last().copied().unwrap_or(Token { text: "", line: 1, column: 1 });

@@ -40,13 +40,10 @@ fn optimised_functions_behave_the_same() {
             let found = std::panic::catch_unwind(|| interpret::run(&after, x));
             let found = found.unwrap_or_else(|_| panic!("seed {seed}, x = {x}:\n{before:#}\n{after:#}"));
             let (end, calls) = found.events.split_last().unwrap();
-            let same = match found.left_early {
-                true => {
-                    expected.events.starts_with(calls)
-                        && expected.anchors.contains(&(calls.len(), end.clone()))
-                }
-                false => expected.events == found.events,
-            };
+            // It may leave earlier than it must, with the state that it had there.
+            let left_early =
+                expected.events.starts_with(calls) && expected.anchors.contains(&(calls.len(), end.clone()));
+            let same = expected.events == found.events || left_early;
             assert!(same, "seed {seed}, x = {x}:\n{before:#}\n{after:#}\n{expected:#?}\n{found:#?}");
             returned += u64::from(end.starts_with("return"));
             allocations = [allocations[0] + expected.allocations, allocations[1] + found.allocations];

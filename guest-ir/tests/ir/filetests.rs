@@ -58,7 +58,9 @@ fn each_pass_can_be_switched_off_and_is_missed() {
     let all =
         |params: &Params| files.iter().map(|(path, text)| optimised(path, text, params)).collect::<String>();
     let usual = all(&Params::default());
-    for pass in "fold gvn dce cfg parameters unbox thread loads escape licm ranges rotate sink".split(' ') {
+    for pass in
+        "fold gvn dce cfg parameters unbox thread loads escape licm ranges rotate states sink".split(' ')
+    {
         let mut params = Params::default();
         params.set(&format!("opt.{pass}"), "false").unwrap();
         assert!(all(&params) != usual, "no file test needs {pass}");

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use inlab_guest_ir::analysis::is_truthy_class;
-use inlab_guest_ir::ir::{Boxed, ClassId, Control, DeoptReason, Function, InstData, Op, RubyOp, Type, Value};
+use inlab_guest_ir::ir::{Boxed, ClassId, Control, Function, InstData, Op, RubyOp, Type, Value};
 use inlab_guest_ir::passes::evaluate;
 use inlab_guest_ir::ruby::word;
 
@@ -27,10 +27,8 @@ enum Datum {
 pub struct Trace {
     /// Each call, and then how the run ended.
     pub events: Vec<String>,
-    /// How the run would have ended at each anchor, and the number of events before that.
+    /// How the run would have ended at each anchor and class guard, and the number of events before that.
     pub anchors: Vec<(usize, String)>,
-    /// Whether it ended at a hoisted guard.
-    pub left_early: bool,
     /// How many objects it made.
     pub allocations: usize,
 }
@@ -87,7 +85,7 @@ impl Run<'_> {
                 Control::Jump => 0,
                 Control::Branch => usize::from(raw(&operands[0]) == 0),
                 Control::Catch => self.trace.events.len() % 2,
-                Control::Deopt(reason) => return Ok(self.leave(reason, &operands)),
+                Control::Deopt(_) => return Ok(self.leave(&operands)),
                 _ => return Ok(format!("return {}", self.show(&operands))),
             }];
             (args, block) = (self.get(&edge.args), &self.function.blocks[edge.to]);
@@ -138,6 +136,10 @@ impl Run<'_> {
             let value = value.filter(|value| (word::INT_MIN..=word::INT_MAX).contains(value));
             value.map(|value| Datum::Raw(value as u64)).ok_or("overflow")
         };
+        if let RubyOp::Anchor | RubyOp::GuardClass(..) = op {
+            let exit = self.leave(&args[usize::from(op != RubyOp::Anchor)..]);
+            self.trace.anchors.push((self.trace.events.len(), exit));
+        }
         Ok(match (op, args.first()) {
             (RubyOp::Box(kind), _) => boxed(kind.raw_type(), args[0].clone()),
             (RubyOp::Unbox(Boxed::Bool), Some(x)) => Datum::Raw(is_truthy_class(self.class(x)).into()),
@@ -161,8 +163,8 @@ impl Run<'_> {
                 x.clone()
             }
             (RubyOp::Guard(truth, _), _) if (int(0) != 0) == truth => nothing,
-            (RubyOp::Guard(_, reason) | RubyOp::GuardClass(_, reason), _) => {
-                return Err(self.leave(reason, &args[1..]));
+            (RubyOp::Guard(..) | RubyOp::GuardClass(..), _) => {
+                return Err(self.leave(&args[1..]));
             }
             (RubyOp::Alloc(class), _) => self.allocate(class, args),
             (RubyOp::AllocSlots, _) => self.allocate(word::SLOTS, vec![args[1].clone(); index(0)]),
@@ -185,11 +187,7 @@ impl Run<'_> {
             (RubyOp::GetStatic(_), _) => self.global.clone(),
             (RubyOp::SetStatic(_), Some(x)) => std::mem::replace(&mut self.global, x.clone()),
             (RubyOp::Send(..), _) => self.call(&args),
-            (RubyOp::Anchor, _) => {
-                self.trace.anchors.push((self.trace.events.len(), format!("exit {}", self.show(&args))));
-                nothing
-            }
-            (RubyOp::Caught, _) => nothing,
+            (RubyOp::Anchor | RubyOp::Caught, _) => nothing,
             _ => panic!("{op:?} cannot take {args:?}"),
         })
     }
@@ -207,8 +205,7 @@ impl Run<'_> {
         kept
     }
 
-    fn leave(&mut self, reason: DeoptReason, states: &[Datum]) -> String {
-        self.trace.left_early = reason == DeoptReason::Hoisted;
+    fn leave(&self, states: &[Datum]) -> String {
         format!("exit {}", self.show(states))
     }
 

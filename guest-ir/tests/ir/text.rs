@@ -73,7 +73,8 @@ fn what_is_printed_reads_back_the_same() {
 }
 
 #[test]
-fn a_byte_order_mark_and_crlf_change_nothing() {
+fn a_byte_order_mark_and_other_line_ends_change_nothing() {
+    assert_eq!(parse(&EVERYTHING.replace('\n', "\r")), parse(EVERYTHING));
     assert_eq!(parse(&format!("\u{feff}{}", EVERYTHING.replace('\n', "\r\n"))), parse(EVERYTHING));
 }
 

@@ -85,6 +85,7 @@ struct Saver {
 pub(super) struct ExitBuilder {
     table: Exits,
     savers: FxHashMap<Value, Saver>,
+    object_savers: FxHashMap<Vec<Value>, (Saver, Vec<(Value, SavedObject)>)>,
     /// The block that hands over to the runtime.
     last: Option<Block>,
 }
@@ -111,10 +112,8 @@ impl Lowerer<'_> {
 
     /// The edge to a new exit. `states` is a frame state and then the snapshots of its virtual objects.
     pub(super) fn exit(&mut self, reason: DeoptReason, states: &[Value]) -> Edge {
-        let Saver { block, frame, mut next_word } = self.saver(states[0]);
-        let mut objects = Vec::new();
+        let (Saver { block, frame, next_word }, objects) = self.object_saver(states);
         let stub = self.aside(&[], |lowerer, _| {
-            objects.extend(states[1..].iter().map(|&snapshot| lowerer.save_object(snapshot, &mut next_word)));
             let number = lowerer.builder.i64(lowerer.exits.table.exits.len() as i64);
             lowerer.builder.jump(block, &[number]);
         });
@@ -122,6 +121,25 @@ impl Lowerer<'_> {
         table.words = table.words.max(next_word);
         table.exits.push(Exit { reason, origin: self.builder.origin, frame, objects });
         Edge::new(stub, &[])
+    }
+
+    /// As [`Self::saver`], but it first stores the virtual objects. Guards that share their states share it.
+    fn object_saver(&mut self, states: &[Value]) -> (Saver, Vec<(Value, SavedObject)>) {
+        let (mut saver, mut objects) = (self.saver(states[0]), Vec::new());
+        if states.len() == 1 {
+            return (saver, objects);
+        }
+        if let Some(known) = self.exits.object_savers.get(states) {
+            return known.clone();
+        }
+        saver.block = self.aside(&[Type::I64], |lowerer, number| {
+            objects.extend(
+                states[1..].iter().map(|&snapshot| lowerer.save_object(snapshot, &mut saver.next_word)),
+            );
+            lowerer.builder.jump(saver.block, number);
+        });
+        self.exits.object_savers.insert(states.into(), (saver, objects.clone()));
+        (saver, objects)
     }
 
     fn saver(&mut self, state: Value) -> Saver {
