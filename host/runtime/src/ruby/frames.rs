@@ -109,7 +109,12 @@ impl Runtime {
         self.counts.deopts += u64::from(!is_for_better_code);
         if !matches!(reason, DeoptReason::SiteHot | DeoptReason::Invalidated | DeoptReason::Stress) {
             self.counts.guard_failures += 1;
-            self.guard_failed(machine, code, reason, (saved[0].function, saved[0].point))?;
+            self.guard_failed(
+                machine,
+                code,
+                reason,
+                (saved[0].function, saved[0].point, exit.origin.position),
+            )?;
         }
         if self.detail > Detail::Nothing && self.trace.deoptimizations.len() < MOST_TRACED {
             let frames = saved

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use inlab_guest_ir::ir::{ClassId, DeoptReason, FuncId, Selector};
+use inlab_guest_ir::ir::{ClassId, DeoptReason, FuncId, Position, Selector};
 use inlab_guest_ir::profile::Slot;
 use inlab_guest_ir::ruby::abi::{self, Routine};
 use inlab_guest_ir::ruby::area::{self, SiteRecord, site};
@@ -40,7 +40,7 @@ pub(super) struct Tier {
     compilations: u32,
     deoptimizations: u32,
     /// How often the guards at each point, of any inlined function, have failed.
-    failures: FxHashMap<(FuncId, u32), u32>,
+    failures: FxHashMap<(FuncId, u32, Position), u32>,
     speculate: bool,
     hoist: bool,
 }
@@ -239,13 +239,13 @@ impl Runtime {
         self.retire(machine, code, reason)
     }
 
-    /// A guard of `code` at `point` has failed.
+    /// A guard of `code` has failed. Guards may share a resume point, so `point` has its position too.
     pub(super) fn guard_failed(
         &mut self,
         machine: &mut dyn Machine,
         code: FuncId,
         reason: DeoptReason,
-        point: (FuncId, u32),
+        point: (FuncId, u32, Position),
     ) -> Result<(), Stop> {
         let (function, speculation) = self.speculation(code);
         if speculation.retired.is_none() {
