@@ -1,7 +1,7 @@
 //! Lets a guard leave through the state of an earlier guard, if nothing has been changed in between.
 //!
-//! Baseline code then repeats a little work. In return most states die, and with them the code that would save their
-//! values, which is most of an optimised function's size.
+//! Baseline code then repeats a little work. In return the later state dies, and with it the code that would save
+//! its values.
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
