@@ -81,11 +81,14 @@ struct Saver {
     next_word: u32,
 }
 
+/// A frame state that has been lowered together with its virtual objects.
+type ObjectSaver = (Saver, Vec<(Value, SavedObject)>);
+
 #[derive(Default)]
 pub(super) struct ExitBuilder {
     table: Exits,
     savers: FxHashMap<Value, Saver>,
-    object_savers: FxHashMap<Vec<Value>, (Saver, Vec<(Value, SavedObject)>)>,
+    object_savers: FxHashMap<Vec<Value>, ObjectSaver>,
     /// The block that hands over to the runtime.
     last: Option<Block>,
 }
@@ -124,7 +127,7 @@ impl Lowerer<'_> {
     }
 
     /// As [`Self::saver`], but it first stores the virtual objects. Guards that share their states share it.
-    fn object_saver(&mut self, states: &[Value]) -> (Saver, Vec<(Value, SavedObject)>) {
+    fn object_saver(&mut self, states: &[Value]) -> ObjectSaver {
         let (mut saver, mut objects) = (self.saver(states[0]), Vec::new());
         if states.len() == 1 {
             return (saver, objects);
