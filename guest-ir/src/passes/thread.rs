@@ -6,7 +6,9 @@ use super::duplicate::{Duplicator, is_cheap_to_copy};
 use super::edit::Flow;
 use super::evaluate;
 use crate::analysis::{Cfg, EdgeId, class_of, is_truthy_class, uncast};
-use crate::ir::{Block, Boxed, Control, Def, Function, Op, RubyOp, Terminator, Type, Unary, Value};
+use crate::ir::{
+    Block, Boxed, Control, Def, Edge, Function, Inst, Op, RubyOp, Terminator, Type, Unary, Value,
+};
 use crate::ruby::word;
 
 /// How many operators deep a test is evaluated.
@@ -16,13 +18,18 @@ const WEIGHT_SCALE: f32 = 65536.0;
 
 /// Threads what it can, and says whether there was anything.
 pub fn run(function: &mut Function) -> bool {
-    let cfg = Cfg::new(function);
+    let mut cfg = Cfg::new(function);
+    if split_after_guards(function, &cfg) {
+        cfg = Cfg::new(function);
+    }
     let mut decided = Vec::new();
     for &block in &cfg.order {
         let incoming = cfg.incoming(block);
-        let tests = matches!(function.blocks[block].terminator.control, Control::Branch | Control::Switch);
-        let joins = incoming.len() > 1 && cfg.backward(block).is_empty();
-        if tests && joins && is_cheap_to_copy(function, block) {
+        let chooses = matches!(function.blocks[block].terminator.control, Control::Branch | Control::Switch);
+        if (chooses || last_guard(function, block).is_some())
+            && is_join(&cfg, block)
+            && is_cheap_to_copy(function, block)
+        {
             let outcome = |&edge: &EdgeId| Some((block, Way::new(function, &cfg, edge).outcome()?, edge));
             decided.extend(incoming.iter().filter_map(outcome));
         }
@@ -37,6 +44,9 @@ pub fn run(function: &mut Function) -> bool {
     // Later blocks first: a block's copy must take along any edge of the original that is redirected.
     for group in decided.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).rev() {
         let copy = duplicator.copy(function, group[0].0);
+        if last_guard(function, copy).is_some() {
+            function.blocks[copy].insts.pop();
+        }
         let terminator = &mut function.blocks[copy].terminator;
         *terminator =
             Terminator::jump(terminator.edges.swap_remove(group[0].1).weighted(1), terminator.origin);
@@ -44,6 +54,42 @@ pub fn run(function: &mut Function) -> bool {
     }
     duplicator.finish(function);
     !decided.is_empty()
+}
+
+fn is_join(cfg: &Cfg, block: Block) -> bool {
+    cfg.incoming(block).len() > 1 && cfg.backward(block).is_empty()
+}
+
+/// The condition of `inst` and the truth that it must have, if it is a guard.
+fn guarded(function: &Function, inst: Inst) -> Option<(Value, bool)> {
+    let data = &function.insts[inst];
+    if let Op::Ruby(RubyOp::Guard(truth, _)) = data.op { Some((data.args[0], truth)) } else { None }
+}
+
+/// The guard just before the jump that ends `block`, which then counts as the block's test.
+fn last_guard(function: &Function, block: Block) -> Option<(Value, bool)> {
+    let data = &function.blocks[block];
+    guarded(function, *data.insts.last().filter(|_| data.terminator.control == Control::Jump)?)
+}
+
+/// Ends each join after its first guard, if some way in is sure to pass that. Says whether it split any.
+fn split_after_guards(function: &mut Function, cfg: &Cfg) -> bool {
+    let blocks = function.blocks.len();
+    // Backwards, since a split gives the edges of a block to another.
+    for &block in cfg.order.iter().rev().filter(|&&block| is_join(cfg, block)) {
+        let insts = &function.blocks[block].insts;
+        let Some(place) = insts.iter().position(|&inst| !function.insts[inst].op.is_pure()) else { continue };
+        let Some((condition, truth)) = guarded(function, insts[place]) else { continue };
+        let passes = |&edge: &EdgeId| Way::new(function, cfg, edge).truth(condition, DEPTH) == Some(truth);
+        if cfg.incoming(block).iter().any(passes) {
+            let (origin, rest) = (function.insts[insts[place]].origin, function.add_block(&[]));
+            let jump = Terminator::jump(Edge::new(rest, &[]), origin);
+            function.blocks[rest].insts = function.blocks[block].insts.split_off(place + 1);
+            function.blocks[rest].terminator =
+                std::mem::replace(&mut function.blocks[block].terminator, jump);
+        }
+    }
+    function.blocks.len() > blocks
 }
 
 /// Takes the runs that will go round each test out of its weights.
@@ -90,6 +136,9 @@ impl<'f> Way<'f> {
 
     /// The index of the edge by which the join will be left.
     fn outcome(&self) -> Option<usize> {
+        if let Some((condition, truth)) = last_guard(self.function, self.join) {
+            return (self.truth(condition, DEPTH)? == truth).then_some(0);
+        }
         let terminator = &self.function.blocks[self.join].terminator;
         let index = match terminator.control {
             Control::Branch => u64::from(!self.truth(terminator.args[0], DEPTH)?),

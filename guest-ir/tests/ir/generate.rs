@@ -240,6 +240,10 @@ impl Generator {
             let boxed = self.value(format!("box_bool {second}"));
             self.line(format!("jump {join}({boxed})\n{join}({both}: tagged):"));
             condition = self.value(format!("unbox_bool {both}"));
+            if self.random.u8(..3) == 0 {
+                let state = self.state();
+                self.line(format!("guard_false unreached {condition}, {state}"));
+            }
         }
         let has_else = self.random.bool();
         self.fork(

@@ -3,7 +3,10 @@
 use super::scope::Known;
 use super::{Folder, Outcome};
 use crate::analysis::{EdgeId, class_of, uncast};
-use crate::ir::{Binary, Block, Control, DeoptReason, Inst, Op, RubyOp, Terminator, Type, Unary, Value};
+use crate::ir::{
+    Binary, Block, Boxed, Control, DeoptReason, Inst, Op, RubyOp, Terminator, Type, Unary, Value,
+};
+use crate::ruby::word;
 
 /// How deeply a condition is taken apart for facts.
 const CONDITION_DEPTH: u32 = 4;
@@ -67,10 +70,28 @@ impl Folder<'_> {
             (Control::Switch, Some(index)) => self.function.constant(index),
             _ => None,
         };
+        if taken.is_none() && self.function.blocks[block].terminator.control == Control::Branch {
+            self.pass_known_truths(block);
+        }
         if let Some(index) = taken {
             let terminator = &mut self.function.blocks[block].terminator;
             let edge = terminator.edges.swap_remove(index.min(terminator.edges.len() as u64 - 1) as usize);
             *terminator = Terminator::jump(edge.weighted(1), terminator.origin);
+        }
+    }
+
+    /// Where an edge of a branch passes the condition in a box, as `a || b` does, passes `true` or `false` instead.
+    fn pass_known_truths(&mut self, block: Block) {
+        let condition = self.function.blocks[block].terminator.args[0];
+        for edge in [0, 1].map(|index| EdgeId { from: block, index }) {
+            for place in 0..self.function.edge(edge).args.len() {
+                let arg = self.aliases.resolve(self.function.edge(edge).args[place]);
+                if matches!(self.definition(arg), Some((Op::Ruby(RubyOp::Box(Boxed::Bool)), raw, _)) if raw == condition)
+                {
+                    self.function.edge_mut(edge).args[place] =
+                        self.constant(Type::Tagged, word::from_bool(edge.index == 0));
+                }
+            }
         }
     }
 
