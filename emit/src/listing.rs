@@ -13,6 +13,10 @@ use crate::s390x;
 pub trait Annotations {
     /// The name of a function of the program.
     fn name(&self, function: FuncId) -> String;
+    /// The name of placed code, where its id is not that of a function of the program.
+    fn code_name(&self, code: FuncId) -> String {
+        self.name(code)
+    }
     /// A place in a function's source, with its text if that is known.
     fn source(&self, function: FuncId, position: Position) -> Option<String>;
 }
@@ -30,7 +34,7 @@ pub struct Listing<'a> {
 impl Listing<'_> {
     /// The name under which `placed` is listed.
     pub fn name(&self, placed: &Placed) -> String {
-        if placed.is_runtime() { self.image.name(placed.id) } else { self.annotations.name(placed.id) }
+        if placed.is_runtime() { self.image.name(placed.id) } else { self.annotations.code_name(placed.id) }
     }
 
     /// The text of the functions that `wanted` picks.

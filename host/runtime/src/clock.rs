@@ -6,7 +6,10 @@ use inlab_guest_ir::params::{self, Params};
 
 use crate::Metrics;
 use crate::machine::{Machine, Meter};
+use crate::trace::Detail;
 
+/// The most readings whose meter is kept.
+pub const MAX_RECORDED: u64 = 100_000;
 /// How far the virtual clock moves with each reading: a millisecond.
 const VIRTUAL_STEP: u64 = 1_000_000;
 /// Where the virtual clock starts: the year 2000.
@@ -21,6 +24,8 @@ pub struct Clock {
     warmup: u32,
     /// The meter at the reading that ended the warm-up.
     steady_from: Option<Meter>,
+    /// The meter at each reading, if that is wanted.
+    recorded: Option<Vec<Meter>>,
 }
 
 impl Clock {
@@ -29,7 +34,17 @@ impl Clock {
         let started = (params.clock == params::Clock::Real).then(|| {
             (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64)
         });
-        Clock { started, readings: 0, warmup: params.measure_warmup, steady_from: None }
+        Clock { started, readings: 0, warmup: params.measure_warmup, steady_from: None, recorded: None }
+    }
+
+    /// The same clock, which notes the meter at each reading unless `detail` asks for nothing.
+    pub fn recording(self, detail: Detail) -> Self {
+        Clock { recorded: (detail > Detail::Nothing).then(Vec::new), ..self }
+    }
+
+    /// The meters that it has noted.
+    pub fn take_readings(&mut self) -> Vec<Meter> {
+        self.recorded.take().unwrap_or_default()
     }
 
     /// Nanoseconds since 1970.
@@ -50,6 +65,10 @@ impl Clock {
 
     /// Starts the steady state if the warm-up has just ended, and gives whether it has.
     pub fn note(&mut self, machine: &mut dyn Machine) -> bool {
+        let wanted = self.readings.min(MAX_RECORDED) as usize;
+        if let Some(recorded) = self.recorded.as_mut().filter(|recorded| recorded.len() < wanted) {
+            recorded.resize(wanted, machine.meter());
+        }
         let ends = self.steady_from.is_none() && self.warmup > 0 && self.readings >= self.warmup.into();
         if ends {
             self.steady_from = Some(machine.meter());

@@ -1,6 +1,6 @@
 //! What to run, and where its output goes.
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
 use inlab_guest_ir::params::Params;
@@ -65,4 +65,11 @@ pub struct Streams {
     pub stdout: Box<dyn Write + Send>,
     /// Its standard error.
     pub stderr: Box<dyn Write + Send>,
+}
+
+impl Streams {
+    /// No input, and output that is dropped.
+    pub fn unused() -> Self {
+        Streams { stdin: Box::new(io::empty()), stdout: Box::new(io::sink()), stderr: Box::new(io::sink()) }
+    }
 }

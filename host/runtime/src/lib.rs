@@ -27,9 +27,20 @@ pub fn run(job: &Job, streams: Streams) -> anyhow::Result<Outcome> {
 
 /// As [`run`], with a record of what the compiler did. Recording changes no metric.
 pub fn trace(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<(Outcome, Trace)> {
+    dispatch(job, streams, detail, false)
+}
+
+/// As [`trace()`], with the exact cost of each piece of code in [`Trace::costs`]. That changes no metric either: fuel
+/// is counted in a replay, which is left out if the run used up `limit.fuel` or was not metered.
+pub fn measure(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<(Outcome, Trace)> {
+    dispatch(job, streams, detail, true)
+}
+
+fn dispatch(job: &Job, streams: Streams, detail: Detail, counts: bool) -> anyhow::Result<(Outcome, Trace)> {
     machine::with_stack(|| match job.file.extension() {
+        Some(extension) if extension == "rb" && counts => ruby::measure(job, streams, detail),
         Some(extension) if extension == "rb" => ruby::run(job, streams, detail),
-        _ if aot::accepts(&job.file) => aot::run(job, streams, detail),
+        _ if aot::accepts(&job.file) => aot::run(job, streams, detail, counts),
         _ => anyhow::bail!("{}: expected a .rb, .wasm, .wat or .ir file", job.file.display()),
     })
 }

@@ -1,5 +1,6 @@
 //! What a run gives: how it ended and what it cost.
 
+use inlab_guest_ir::params::Params;
 use serde::{Deserialize, Serialize};
 
 use crate::machine::Stop;
@@ -100,6 +101,11 @@ impl Outcome {
             self_trained: false,
             sensitivity: Sensitivity::default(),
         })
+    }
+
+    /// Whether a run with counters would stop where this one did, and has fuel to count.
+    pub(crate) fn can_be_replayed(&self, params: &Params) -> bool {
+        self.metrics.fuel.is_some_and(|fuel| fuel < params.limit_fuel)
     }
 }
 

@@ -1,13 +1,14 @@
 //! A record of what the compiler did during a run, for logs, listings and reports. Making it changes no metric.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use inlab_guest_ir::inline::Decision;
-use inlab_guest_ir::ir::{DeoptReason, FuncId, Function, Position};
+use inlab_guest_ir::ir::{DeoptReason, FuncId, Function, Position, Site};
 use inlab_guest_ir::observer::{Observer, Stage, Step};
+use inlab_guest_ir::profile::State;
 
-use crate::machine::Meter;
+use crate::machine::{Costs, Meter};
 
 /// How much to record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +51,12 @@ impl Compilation {
     pub fn at(&self, stage: Stage) -> Option<&Function> {
         self.steps.iter().find(|(step, _)| *step == Step::Stage(stage)).map(|(_, function)| function)
     }
+
+    /// The code at `stage`, or else at the next one that was recorded. Baseline code skips the inliner.
+    pub fn at_or_after(&self, stage: Stage) -> Option<&Function> {
+        let stages = [Stage::Inlined, Stage::Optimized, Stage::Lowered];
+        stages.into_iter().filter(|&later| later >= stage).find_map(|stage| self.at(stage))
+    }
 }
 
 /// One exit from optimised code.
@@ -84,6 +91,27 @@ pub struct ProfileRecord {
     pub state: String,
 }
 
+/// A call in the source, and what its profile had seen in the end.
+#[derive(Clone, Debug)]
+pub struct CallSite {
+    /// Where it is.
+    pub position: Position,
+    /// The method or the function that it names.
+    pub name: String,
+    /// How often it ran while it was being profiled.
+    pub calls: u64,
+    /// The classes of its receivers, or the targets of an indirect call, with their calls; commonest first.
+    pub receivers: Vec<(String, u64)>,
+}
+
+impl CallSite {
+    /// The receivers in words.
+    pub fn describe_receivers(&self) -> String {
+        let parts: Vec<_> = self.receivers.iter().map(|(name, calls)| format!("{name} {calls}")).collect();
+        if parts.is_empty() { State::Uninitialized.to_string() } else { parts.join(", ") }
+    }
+}
+
 /// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
@@ -96,7 +124,9 @@ pub struct Place {
     /// The bytes of the construct.
     pub range: Range<u32>,
     /// What kind of construct it is.
-    pub construct: &'static str,
+    pub construct: String,
+    /// Whether the file is part of Ruby's core library.
+    pub core: bool,
 }
 
 /// What happened in a run.
@@ -116,12 +146,57 @@ pub struct Trace {
     pub unique_names: BTreeMap<FuncId, String>,
     /// The places of the positions mentioned.
     pub places: BTreeMap<Position, Place>,
+    /// The text of the files that those lie in, by name, unless they are binary.
+    pub sources: BTreeMap<String, String>,
+    /// The calls in the source of each function that was compiled.
+    pub sites: BTreeMap<(FuncId, Site), CallSite>,
+    /// The meter at each of the program's readings of the clock, up to [`MAX_RECORDED`](crate::clock::MAX_RECORDED).
+    pub readings: Vec<Meter>,
+    /// Where the fuel or the cycles went, if the run was [measured](crate::measure).
+    pub costs: Costs,
 }
 
 impl Trace {
     /// The name of a function.
     pub fn name(&self, function: FuncId) -> String {
         self.names.get(&function).cloned().unwrap_or_else(|| function.to_string())
+    }
+
+    /// The name by which files of decisions know a function.
+    pub fn unique_name(&self, function: FuncId) -> String {
+        self.unique_names.get(&function).cloned().unwrap_or_else(|| self.name(function))
+    }
+
+    /// The functions that a user means by `name`: those called exactly that, or else those whose own name it is,
+    /// without a class or a path.
+    pub fn functions_called(&self, name: &str) -> anyhow::Result<BTreeSet<FuncId>> {
+        let such_that = |matches: &dyn Fn(FuncId, &str) -> bool| -> BTreeSet<FuncId> {
+            self.names.iter().filter(|(id, full)| matches(**id, full)).map(|(&id, _)| id).collect()
+        };
+        let mut found = such_that(&|id, full| full == name || self.unique_name(id) == name);
+        if found.is_empty() {
+            found = such_that(&|_, full| {
+                full.strip_suffix(name).is_some_and(|rest| rest.ends_with(['#', '.', ':']))
+            });
+        }
+        let hint = || crate::did_you_mean(name, self.names.values().map(String::as_str));
+        anyhow::ensure!(!found.is_empty(), "no function `{name}` was compiled{}", hint());
+        Ok(found)
+    }
+
+    /// The last optimised code of each function and of each loop that was entered running, or else the function's
+    /// baseline code; in the order of compilation.
+    pub fn final_code(&self) -> Vec<&Compilation> {
+        let mut last: BTreeMap<_, &Compilation> = BTreeMap::new();
+        for each in self.compilations.iter().filter(|each| each.optimized) {
+            last.insert((each.function, each.resumes_at), each);
+        }
+        let optimized: BTreeSet<FuncId> = last.keys().map(|&(function, _)| function).collect();
+        let is_final = |each: &&Compilation| match last.get(&(each.function, each.resumes_at)) {
+            Some(last) => last.code == each.code,
+            None => each.resumes_at.is_none() && !optimized.contains(&each.function),
+        };
+        self.compilations.iter().filter(is_final).collect()
     }
 
     /// A position as `file:line:column`, or as `file@offset` in a binary file.

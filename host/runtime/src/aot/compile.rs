@@ -10,7 +10,7 @@ use inlab_guest_ir::analysis::CallGraph;
 use inlab_guest_ir::aot::{self, CompiledFunction, Profile};
 use inlab_guest_ir::bitpermute;
 use inlab_guest_ir::inline::Decision;
-use inlab_guest_ir::ir::{Body, FuncId, Function, Module};
+use inlab_guest_ir::ir::{Body, FuncId, Function, Module, Origin};
 use inlab_guest_ir::params::Params;
 use inlab_guest_ir::passes::edit::Flow;
 use inlab_guest_ir::service::{Answer, Oracle, Query, Request, Response};
@@ -30,7 +30,9 @@ const MOST_BODY_BYTES: usize = 7_654_321;
 
 /// A program after compilation.
 pub struct Compiled<'p> {
-    program: &'p Program,
+    pub(super) program: &'p Program,
+    /// Where the code of each new body came from.
+    pub(super) origins: BTreeMap<FuncId, Vec<(u32, Origin)>>,
     /// Its IR. A function that can no longer be called only traps.
     pub module: Module,
     /// The functions that were compiled, callers first.
@@ -78,7 +80,7 @@ impl Program {
         let original = self.wasm(params)?;
         let size = wasm::code_bytes(&original);
         if !params.opt_enabled {
-            let trace = Recorders::new(detail).finish(&self.module, &self.name, &[]);
+            let trace = Recorders::new(detail).finish(&self.module, &[]);
             return Ok(Compiled {
                 trace,
                 fuel: compiler.fuel().map(|_| 0),
@@ -108,7 +110,7 @@ impl Program {
             let oracle = &mut NoQuestions(&self.module);
             Compiler::new(params)?.handle(request(least_worth), oracle, Some(&mut recorders))?;
         }
-        let trace = recorders.finish(&compiled.module, &self.name, &compiled.functions);
+        let trace = recorders.finish(&compiled.module, &compiled.functions);
         Ok(Compiled { trace, fuel: compiler.fuel(), sensitivity: compiler.sensitivity(), ..compiled })
     }
 
@@ -155,8 +157,9 @@ impl Program {
                 removed.push(id);
             }
         }
+        let origins = bodies.iter_mut().map(|(&id, body)| (id, std::mem::take(&mut body.origins))).collect();
         let wasm = self.rewritten(&module, bodies, params)?;
-        Ok(Compiled { functions, removed, improved, ..Compiled::new(self, module, wasm) })
+        Ok(Compiled { origins, functions, removed, improved, ..Compiled::new(self, module, wasm) })
     }
 }
 
@@ -174,8 +177,19 @@ fn improves(new: &wasm::Body, old: &Function, original: &Original, runs: bool) -
 
 impl<'p> Compiled<'p> {
     fn new(program: &'p Program, module: Module, wasm: Vec<u8>) -> Self {
-        let (functions, trace, removed, sensitivity) = Default::default();
-        Compiled { program, module, functions, trace, removed, improved: 0, wasm, fuel: None, sensitivity }
+        let (origins, functions, trace, removed, sensitivity) = Default::default();
+        Compiled {
+            program,
+            origins,
+            module,
+            functions,
+            trace,
+            removed,
+            improved: 0,
+            wasm,
+            fuel: None,
+            sensitivity,
+        }
     }
 
     pub(super) fn inlines(&self) -> impl Iterator<Item = &Decision> {

@@ -11,6 +11,7 @@ use inlab_guest_ir::params::Params;
 use super::wasi::{Files, Input, Wasi};
 use super::{Compiled, Program};
 use crate::machine::{Process, Stop};
+use crate::trace::{Detail, Trace};
 use crate::{Job, Metrics, Outcome, did_you_mean};
 
 /// The export that a command starts at.
@@ -80,22 +81,28 @@ impl<'j> Run<'j> {
         Ok(())
     }
 
-    /// Runs `compiled` on the job's target.
+    /// Runs `compiled` on the job's target. If it `counts`, the trace has the costs; on `wasm`, the outcome then
+    /// includes the counters' fuel.
     pub fn execute(
         &self,
         compiled: &Compiled,
-        stdout: Box<dyn Write + Send>,
-        stderr: Box<dyn Write + Send>,
-    ) -> anyhow::Result<Outcome> {
-        let mut metrics = Metrics::default();
-        let process =
-            compiled.start(&self.job.target, &self.job.params, self.host([stdout, stderr], &self.job.params));
-        let end = process.and_then(|mut process| {
+        outputs: [Box<dyn Write + Send>; 2],
+        detail: Detail,
+        counts: bool,
+    ) -> anyhow::Result<(Outcome, Trace)> {
+        let (mut metrics, mut trace) = (Metrics::default(), Trace::default());
+        let mut host = self.host(outputs, &self.job.params);
+        host.clock = host.clock.recording(detail);
+        let start = if counts { Compiled::start_counting } else { Compiled::start };
+        let end = start(compiled, &self.job.target, &self.job.params, host).and_then(|mut process| {
             let end = self.call(&mut *process);
-            process.with(&mut |host, machine| metrics = host.clock.metrics(machine.meter()));
+            process.with(&mut |host, machine| {
+                (metrics, trace.readings) = (host.clock.metrics(machine.meter()), host.clock.take_readings());
+            });
+            trace.costs = process.costs();
             end
         });
-        Outcome::new(end, metrics).with_context(|| self.job.file.display().to_string())
+        Ok((Outcome::new(end, metrics).with_context(|| self.job.file.display().to_string())?, trace))
     }
 }
 

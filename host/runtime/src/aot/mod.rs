@@ -2,10 +2,12 @@
 //! measured run.
 
 mod compile;
+mod describe;
 mod execute;
 mod growth;
 mod intrinsics;
 mod native;
+mod measure;
 mod profile_file;
 mod program;
 mod record;
@@ -22,6 +24,7 @@ pub use program::Program;
 pub use record::FunctionRecord;
 pub use train::Training;
 
+use crate::machine::WASM;
 use crate::trace::{Detail, Trace};
 use crate::{Job, Metrics, Outcome, Streams};
 
@@ -30,14 +33,29 @@ pub fn accepts(file: &Path) -> bool {
     file.extension().is_some_and(|extension| ["wasm", "wat", "ir"].iter().any(|known| extension == *known))
 }
 
-pub(crate) fn run(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<(Outcome, Trace)> {
+pub(crate) fn run(
+    job: &Job,
+    streams: Streams,
+    detail: Detail,
+    counts: bool,
+) -> anyhow::Result<(Outcome, Trace)> {
     let program = Program::read_template(&job.file, &job.template)?;
     let measured = Run::measured(job, &program, streams.stdin)?;
     let needs_profile = job.params.opt_enabled || job.save_profile.is_some();
     let trained: Option<(Profile, Training)> =
         needs_profile.then(|| program.saved_or_trained(job, || measured.for_training())).transpose()?;
-    let compiled = program.compile(trained.as_ref().map(|(profile, _)| profile), &job.params, detail)?;
-    let outcome = measured.execute(&compiled, streams.stdout, streams.stderr)?;
+    let profile = trained.as_ref().map(|(profile, _)| profile);
+    let mut compiled = program.compile(profile, &job.params, detail)?;
+    let outputs = [streams.stdout, streams.stderr];
+    let (outcome, mut seen) = measured.execute(&compiled, outputs, detail, counts && job.target != WASM)?;
+    if counts && outcome.can_be_replayed(&job.params) {
+        let Streams { stdout, stderr, .. } = Streams::unused();
+        seen.costs = measured.execute(&compiled, [stdout, stderr], Detail::Nothing, true)?.1.costs;
+    }
+    (compiled.trace.readings, compiled.trace.costs) = (seen.readings, seen.costs);
+    if detail > Detail::Nothing {
+        program.describe(&mut compiled.trace, profile);
+    }
 
     let metrics = Metrics {
         compile_fuel: compiled.fuel,

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use inlab_guest_ir::inline::Decision;
-use inlab_guest_ir::ir::{Body, FuncId, Function, Module, Position};
+use inlab_guest_ir::ir::{Body, FuncId, Function, Module};
 use inlab_guest_ir::observer::{Observer, Step};
 
 use crate::machine::Meter;
-use crate::trace::{Compilation, Detail, Place, StepRecorder, Trace};
+use crate::trace::{Compilation, Detail, StepRecorder, Trace};
 
 /// The steps of each function.
 pub struct Recorders {
@@ -29,9 +29,8 @@ impl Recorders {
         Recorders { detail, functions: BTreeMap::new() }
     }
 
-    /// The trace of `module`, which came from `file`. The compiler is metered as a whole, so no function has a
-    /// compile fuel of its own.
-    pub fn finish(mut self, module: &Module, file: &str, compiled: &[FunctionRecord]) -> Trace {
+    /// The trace of `module`. The compiler is metered as a whole, so no function has a compile fuel of its own.
+    pub fn finish(mut self, module: &Module, compiled: &[FunctionRecord]) -> Trace {
         let mut trace = Trace::default();
         if self.detail == Detail::Nothing {
             return trace;
@@ -51,21 +50,6 @@ impl Recorders {
                 compile_fuel: None,
                 meter: Meter::default(),
             });
-        }
-        let functions = trace.compilations.iter().flat_map(|each| &each.steps).map(|(_, function)| function);
-        let in_code = functions.flat_map(|function| {
-            let terminators = function.blocks.values().map(|block| block.terminator.origin.position);
-            function.insts.values().map(|inst| inst.origin.position).chain(terminators)
-        });
-        let in_paths = compiled
-            .iter()
-            .flat_map(|each| &each.decisions)
-            .flat_map(|each| &each.path)
-            .map(|link| link.position);
-        for position in in_code.chain(in_paths).filter(|&position| position != Position::NONE) {
-            let range = position.as_u32()..position.as_u32() + 1;
-            let place = || Place { file: file.into(), line: 0, column: 1, range, construct: "instruction" };
-            trace.places.entry(position).or_insert_with(place);
         }
         trace.names = module.functions.iter().map(|(id, function)| (id, function.name.clone())).collect();
         trace

@@ -32,9 +32,7 @@ impl SiteName {
 
     /// The site of a decision in `trace`; `None` for a call that stayed dynamic, which cannot be forced.
     pub fn of(decision: &Decision, trace: &Trace) -> Option<Self> {
-        let name =
-            |function| trace.unique_names.get(&function).cloned().unwrap_or_else(|| trace.name(function));
-        Some(SiteName::new(&decision.path, decision.callee?, name))
+        Some(SiteName::new(&decision.path, decision.callee?, |function| trace.unique_name(function)))
     }
 
     fn from_words(words: &[Value]) -> Option<Self> {

@@ -3,35 +3,37 @@
 mod audit;
 mod bitmap;
 mod code;
+mod describe;
 mod frames;
 mod heap;
 mod imports;
 mod memory;
 mod profiles;
+mod show;
 mod tiers;
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::ops::Range;
 use std::rc::Rc;
 
 use inlab_frontend::ruby::Program;
 use inlab_guest_ir::ir::{Body, ClassId, Declaration, FuncId, Limits, Module, PAGE_BYTES, Signature, Type};
-use inlab_guest_ir::params::Params;
+use inlab_guest_ir::params::{CompilerKind, Params};
 use inlab_guest_ir::ruby::abi::{self, Import};
 use inlab_guest_ir::ruby::{Source, layout, word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::clock::Clock;
 use crate::compiler::Compiler;
-use crate::machine::{self, Machine, Meter, Stop};
-use crate::trace::{Detail, Place, Trace};
+use crate::machine::{self, Machine, Meter, Process, Stop};
+use crate::trace::{Detail, Trace};
 use crate::{Job, Metrics, Outcome, Streams};
 use code::{ResumeKey, Unit};
 use frames::Frame;
 use heap::Heap;
 use imports::Outside;
 use memory::Words;
+pub use show::{listing, module_of};
 use tiers::Tier;
 
 /// The host of a Ruby program. Its methods are in the files beside this one, by job.
@@ -87,34 +89,67 @@ struct Counts {
 }
 
 pub(crate) fn run(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<(Outcome, Trace)> {
+    run_on(machine::start, job, streams, detail)
+}
+
+/// As [`run`], with [`Trace::costs`].
+pub(crate) fn measure(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<(Outcome, Trace)> {
+    if job.target != machine::WASM {
+        return run_on(machine::start_counting, job, streams, detail);
+    }
+    let (outcome, mut trace) = run(job, streams, detail)?;
+    if outcome.can_be_replayed(&job.params) {
+        // The native compiler makes the same code, sooner.
+        let params = Params { compiler: CompilerKind::Native, profile_audit: false, ..job.params.clone() };
+        let replay = Job { params, ..job.clone() };
+        trace.costs = run_on(machine::start_counting, &replay, Streams::unused(), Detail::Nothing)?.1.costs;
+    }
+    Ok((outcome, trace))
+}
+
+fn run_on(
+    start: impl FnOnce(&str, &Module, &Params, Runtime) -> Result<Box<dyn Process<Runtime>>, Stop>,
+    job: &Job,
+    streams: Streams,
+    detail: Detail,
+) -> anyhow::Result<(Outcome, Trace)> {
     let detail = if job.params.profile_audit { detail.max(Detail::Events) } else { detail };
-    let runtime = Runtime::new(Program::load(&job.file, &job.args)?, &job.params, streams, detail)?;
-    // `limit.memory` is for the heap, which enforces it itself.
-    let unlimited = Params { limit_memory: u64::MAX, ..job.params.clone() };
-    let mut process = machine::start(&job.target, &outline(), &unlimited, runtime)?;
-
-    let mut main = Err(Stop::Exit(0));
-    process.with(&mut |runtime, machine| main = runtime.start(machine));
-    let end =
-        main.and_then(|main| process.call(main, &[abi::context(1, layout::SHADOW_STACK.start), word::NIL]));
-    let (mut meter, mut fallbacks) = (Meter::default(), 0);
-    process.with(&mut |runtime, machine| {
-        (meter, fallbacks) = (machine.meter(), machine.memory().u64_at(layout::FALLBACKS));
-        if detail > Detail::Nothing {
-            runtime.record_profiles(machine.memory());
-        }
-    });
-
-    let mut runtime = process.into_host();
-    runtime.outside.streams.stdout.flush()?;
-    runtime.counts.guard_failures += fallbacks;
-    let mut outcome = Outcome::new(end.map(drop), runtime.metrics(meter))?;
-    outcome.sensitivity = runtime.compiler.sensitivity();
-    let trace = runtime.named_trace();
+    let runtime = Runtime::new(job, streams, detail)?;
+    let (mut outcome, trace) = execute(&mut *start(&job.target, &outline(), &machine_params(job), runtime)?)?;
     if job.params.profile_audit {
         audit::audit(job, &trace, &mut outcome.metrics)?;
     }
     Ok((outcome, trace))
+}
+
+/// `limit.memory` is for the heap, which enforces it itself.
+fn machine_params(job: &Job) -> Params {
+    Params { limit_memory: u64::MAX, ..job.params.clone() }
+}
+
+/// Runs the program from its start to its end.
+fn execute(process: &mut dyn Process<Runtime>) -> anyhow::Result<(Outcome, Trace)> {
+    let mut main = Err(Stop::Exit(0));
+    process.with(&mut |runtime, machine| main = runtime.start(machine));
+    let end =
+        main.and_then(|main| process.call(main, &[abi::context(1, layout::SHADOW_STACK.start), word::NIL]));
+    let (mut metrics, mut sensitivity, mut trace) = Default::default();
+    let mut flushed = Ok(());
+    process.with(&mut |runtime, machine| {
+        if runtime.detail > Detail::Nothing {
+            runtime.record_profiles(machine.memory());
+        }
+        flushed = runtime.outside.streams.stdout.flush();
+        runtime.counts.guard_failures += machine.memory().u64_at(layout::FALLBACKS);
+        (metrics, sensitivity) = (runtime.metrics(machine.meter()), runtime.compiler.sensitivity());
+        trace = runtime.take_trace();
+    });
+    flushed?;
+    let mut costs = process.costs();
+    for (&code, costs) in &mut costs {
+        costs.name = describe::runtime_name(code).unwrap_or(std::mem::take(&mut costs.name));
+    }
+    Ok((Outcome { sensitivity, ..Outcome::new(end.map(drop), metrics)? }, Trace { costs, ..trace }))
 }
 
 /// The module that a program starts as: imports, memory and a table, and no code.
@@ -141,12 +176,13 @@ pub fn outline() -> Module {
 }
 
 impl Runtime {
-    fn new(program: Program, params: &Params, streams: Streams, detail: Detail) -> anyhow::Result<Self> {
+    fn new(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<Self> {
+        let params = &job.params;
         Ok(Runtime {
-            program,
+            program: Program::load(&job.file, &job.args)?,
             params: params.clone(),
             compiler: Compiler::new(params)?,
-            outside: Outside { streams, clock: Clock::new(params), error: None },
+            outside: Outside { streams, clock: Clock::new(params).recording(detail), error: None },
             heap: Heap::new(params),
             counts: Counts::default(),
             detail,
@@ -200,37 +236,5 @@ impl Runtime {
             marked_bytes: Some(8 * self.heap.marked_words),
             ..self.outside.clock.metrics(meter)
         }
-    }
-
-    /// The trace, with the names and places of all that it mentions.
-    fn named_trace(mut self) -> Trace {
-        let compilations = &self.trace.compilations;
-        let code =
-            compilations.iter().flat_map(|compilation| &compilation.steps).map(|(_, function)| function);
-        let compiled = code.flat_map(|function| function.frames.values().map(|frame| frame.function));
-        let judged = compilations
-            .iter()
-            .flat_map(|compilation| &compilation.decisions)
-            .filter_map(|decision| decision.callee);
-        let functions: BTreeSet<FuncId> = compiled.chain(judged).collect();
-        for function in functions {
-            self.trace.names.insert(function, self.program.function_name(function));
-            self.trace.unique_names.insert(function, self.program.unique_name(function));
-            let source = self.program.function(function);
-            let origins = source.insts.values().map(|inst| inst.origin);
-            for origin in origins.chain(source.blocks.values().map(|block| block.terminator.origin)) {
-                if let Some(at) = self.program.locate(origin.position) {
-                    let place = Place {
-                        file: at.file.into(),
-                        line: at.line,
-                        column: at.column,
-                        range: at.range,
-                        construct: at.construct,
-                    };
-                    self.trace.places.insert(origin.position, place);
-                }
-            }
-        }
-        self.trace
     }
 }

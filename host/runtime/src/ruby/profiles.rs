@@ -6,7 +6,7 @@ use inlab_guest_ir::ruby::area::{self, SiteRecord};
 use inlab_guest_ir::ruby::word;
 
 use super::Runtime;
-use crate::trace::ProfileRecord;
+use crate::trace::{CallSite, ProfileRecord};
 
 impl Runtime {
     /// Applies `change` to each packed profile of `function`. Code that is compiled already stays as it is.
@@ -70,14 +70,13 @@ impl Runtime {
                 records.push(record(subject, position, slot.kind.name(), state));
             }
             for inst in source.function.insts.values() {
-                if let Op::Ruby(RubyOp::Send(_, site)) = inst.op {
+                if let Op::Ruby(RubyOp::Send(selector, site)) = inst.op {
                     let seen = SiteRecord::read(&bytes[area::site_offset(site) as usize..], &self.params);
-                    records.push(record(
-                        "call",
-                        inst.origin.position,
-                        "receivers",
-                        self.describe_receivers(&seen),
-                    ));
+                    let (position, name) = (inst.origin.position, self.program.selector_name(selector));
+                    let call =
+                        CallSite { position, name, calls: seen.calls, receivers: self.receivers(&seen) };
+                    records.push(record("call", position, "receivers", call.describe_receivers()));
+                    self.trace.sites.insert((function, site), call);
                 }
             }
             records.sort_by_key(|record| self.program.locate(record.position).map(|at| at.range.start));
@@ -85,13 +84,8 @@ impl Runtime {
         }
     }
 
-    fn describe_receivers(&self, seen: &SiteRecord) -> String {
-        let named = seen
-            .receivers
-            .iter()
-            .map(|&(class, calls)| format!("{} {calls}", self.program.class_name(class)));
-        let parts: Vec<String> =
-            named.chain((seen.other > 0).then(|| format!("other {}", seen.other))).collect();
-        if parts.is_empty() { State::Uninitialized.to_string() } else { parts.join(", ") }
+    fn receivers(&self, seen: &SiteRecord) -> Vec<(String, u64)> {
+        let named = seen.receivers.iter().map(|&(class, calls)| (self.program.class_name(class), calls));
+        named.chain((seen.other > 0).then(|| ("other".into(), seen.other))).collect()
     }
 }

@@ -1,0 +1,147 @@
+//! Gives the trace of a module its call sites, its profiles and the places of all that it mentions.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use inlab_guest_ir::aot::{FunctionProfile, Profile};
+use inlab_guest_ir::inline::Call;
+use inlab_guest_ir::ir::{Body, Control, FuncId, Function, Module, Op, Position, TableId, Terminator};
+use inlab_guest_ir::profile::{Kind, State};
+
+use super::Program;
+use crate::trace::{CallSite, Place, ProfileRecord, Trace};
+
+/// The functions that tables start with.
+type Entries = BTreeMap<(TableId, u32), FuncId>;
+
+impl Program {
+    /// Completes `trace`. `profile` is that of the training run.
+    pub(super) fn describe(&self, trace: &mut Trace, profile: Option<&Profile>) {
+        let entries = table_entries(&self.module);
+        for function in self.bodies() {
+            let counts = profile.and_then(|profile| profile.functions.get(&function.id));
+            let mut records = counts.map(|counts| branch_records(function, counts)).unwrap_or_default();
+            for call in Call::all_in(function, &function.reverse_postorder()) {
+                let site = self.call_site(function, &call, counts, &entries);
+                let (function, position) = (function.id, site.position);
+                let (kind, state) = match call.callee {
+                    Some(_) => ("count", format!("{} calls of {}", site.calls, site.name)),
+                    None => ("targets", site.describe_receivers()),
+                };
+                records.extend(counts.map(|_| ProfileRecord {
+                    function,
+                    position,
+                    subject: "call",
+                    kind,
+                    state,
+                }));
+                trace.sites.insert((function, call.site), site);
+            }
+            records.sort_by_key(|record| record.position);
+            trace.profiles.extend(records);
+            trace.counts.extend(counts.map(|counts| (function.id, [counts.entries, 0])));
+        }
+        for (&code, costs) in &mut trace.costs {
+            costs.name =
+                self.module.functions.get(code).map_or(&costs.name, |function| &function.name).clone();
+        }
+        self.add_places(trace);
+    }
+
+    fn bodies(&self) -> impl Iterator<Item = &Function> {
+        self.module.functions.values().filter_map(|declaration| match &declaration.body {
+            Body::Ir(function) => Some(function),
+            _ => None,
+        })
+    }
+
+    fn call_site(
+        &self,
+        function: &Function,
+        call: &Call,
+        counts: Option<&FunctionProfile>,
+        entries: &Entries,
+    ) -> CallSite {
+        let name = |id: FuncId| self.module.functions[id].name.clone();
+        let counts = counts.and_then(|counts| counts.sites.get(&call.site));
+        let table = match (
+            call.inst.map(|inst| function.insts[inst].op),
+            function.blocks[call.block].terminator.control,
+        ) {
+            (Some(Op::CallIndirect(table, ..)), _) | (None, Control::TailCallIndirect(table, ..)) => {
+                Some(table)
+            }
+            _ => None,
+        };
+        let target = |(&index, &calls): (&u32, &u64)| {
+            let known = table.and_then(|table| entries.get(&(table, index)));
+            (known.map_or_else(|| format!("entry {index}"), |&id| name(id)), calls)
+        };
+        let mut receivers: Vec<_> = counts.iter().flat_map(|counts| &counts.entries).map(target).collect();
+        receivers.sort_by_key(|&(_, calls)| Reverse(calls));
+        CallSite {
+            position: call.origin.position,
+            name: call.callee.map_or_else(|| "call_indirect".into(), name),
+            calls: counts.map_or(0, |counts| counts.calls),
+            receivers,
+        }
+    }
+
+    /// In Wasm a position is an offset in the binary, and in IR text it is a line.
+    fn add_places(&self, trace: &mut Trace) {
+        let code = trace.compilations.iter().flat_map(|each| &each.steps).map(|(_, function)| function);
+        let charged =
+            trace.costs.values().flat_map(|costs| costs.by_origin.keys().map(|&(_, position)| position));
+        let operations: BTreeMap<_, _> = self.bodies().flat_map(operations).collect();
+        let in_code = code.flat_map(self::operations).map(|(position, _)| position);
+        let positions: BTreeSet<Position> =
+            in_code.chain(charged).chain(operations.keys().copied()).collect();
+        for position in positions.into_iter().filter(|&position| position != Position::NONE) {
+            let number = position.as_u32();
+            let (line, range) =
+                if self.originals.is_some() { (0, number..number + 1) } else { (number, 0..0) };
+            let construct = operations.get(&position).copied().unwrap_or("instruction").into();
+            trace.places.insert(
+                position,
+                Place { file: self.name.clone(), line, column: 1, range, construct, core: false },
+            );
+        }
+    }
+}
+
+/// The position and the name of each terminator and each instruction.
+fn operations(function: &Function) -> impl Iterator<Item = (Position, &'static str)> {
+    let terminators = function.blocks.values().map(|block| &block.terminator);
+    let ends = terminators.map(|terminator| (terminator.origin.position, terminator.control.name()));
+    ends.chain(function.insts.values().map(|inst| (inst.origin.position, inst.op.name())))
+}
+
+fn table_entries(module: &Module) -> Entries {
+    let mut entries = Entries::new();
+    for segment in module.elements.values() {
+        let Some((table, start)) = segment.place else { continue };
+        let items = segment.items.iter().zip(start..=u32::MAX);
+        entries.extend(items.filter_map(|(&item, index)| Some(((table, index), item?))));
+    }
+    entries
+}
+
+fn branch_records(function: &Function, profile: &FunctionProfile) -> Vec<ProfileRecord> {
+    let forks = function.blocks.values().map(|block| &block.terminator).filter(|end| end.edges.len() > 1);
+    let record = |(fork, counts): (&Terminator, &Vec<u64>)| {
+        let (subject, kind) = match fork.control {
+            Control::Branch => ("condition", Kind::CountingCondition.name()),
+            _ => ("switch", "counts"),
+        };
+        let state = match (fork.control, &counts[..]) {
+            _ if counts.iter().all(|&count| count == 0) => State::Uninitialized.to_string(),
+            (Control::Branch, &[yes, no]) => State::Counted([yes, no]).to_string(),
+            _ => {
+                let taken = counts.iter().enumerate().filter(|&(_, &count)| count > 0);
+                taken.map(|(case, count)| format!("case {case}: {count}")).collect::<Vec<_>>().join(", ")
+            }
+        };
+        ProfileRecord { function: function.id, position: fork.origin.position, subject, kind, state }
+    };
+    forks.zip(&profile.branches).map(record).collect()
+}
