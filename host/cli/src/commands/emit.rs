@@ -1,5 +1,7 @@
 //! `inlab emit`.
 
+mod ruby;
+
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -18,6 +20,8 @@ use crate::options::ProgramOptions;
 use crate::output;
 
 /// Print the code that the compiler makes
+///
+/// A Ruby program is run first. Each function is shown as last optimised, or as baseline code if it never was.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -63,13 +67,23 @@ enum Format {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Stage {
+pub enum Stage {
     /// After the inliner
     Inlined,
     /// After the optimiser
     Optimized,
     /// With only scalar operators left
     Lowered,
+}
+
+impl From<Stage> for observer::Stage {
+    fn from(stage: Stage) -> Self {
+        match stage {
+            Stage::Inlined => observer::Stage::Inlined,
+            Stage::Optimized => observer::Stage::Optimized,
+            Stage::Lowered => observer::Stage::Lowered,
+        }
+    }
 }
 
 /// A program at one stage.
@@ -93,7 +107,10 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
             "that format is binary; name a file with -o"
         );
     }
-    ensure!(aot::accepts(&job.file), "{}: expected a .wasm, .wat or .ir file", job.file.display());
+    if !aot::accepts(&job.file) {
+        let code = ruby::render(&job, options.format, options.stage.into(), options.function.as_deref())?;
+        return output::write(options.output.as_deref(), code).map(|()| ExitCode::SUCCESS);
+    }
     if matches!(options.format, Format::Asm | Format::Elf) {
         machine::with_stack(|| native(&job, &options))?;
         return Ok(ExitCode::SUCCESS);
