@@ -25,6 +25,7 @@
 //! ```
 
 pub mod experiment;
+pub mod explain;
 mod files;
 pub mod plot;
 mod report;
@@ -33,6 +34,7 @@ mod search;
 mod starter;
 mod sweep;
 mod table;
+pub mod timeline;
 mod workers;
 
 pub use experiment::Experiment;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use inlab_guest_ir::inline::Decision;
+use inlab_guest_ir::inline::{CalleeFacts, Decision};
 use inlab_guest_ir::ir::{DeoptReason, FuncId, Function, Position, Site};
 use inlab_guest_ir::observer::{Observer, Stage, Step};
 use inlab_guest_ir::profile::State;
@@ -150,6 +150,8 @@ pub struct Trace {
     pub sources: BTreeMap<String, String>,
     /// The calls in the source of each function that was compiled.
     pub sites: BTreeMap<(FuncId, Site), CallSite>,
+    /// For Wasm and IR: what a policy would see of each function.
+    pub callees: BTreeMap<FuncId, CalleeFacts>,
     /// The meter at each of the program's readings of the clock, up to [`MAX_RECORDED`](crate::clock::MAX_RECORDED).
     pub readings: Vec<Meter>,
     /// Where the fuel or the cycles went, if the run was [measured](crate::measure).

@@ -21,7 +21,9 @@ macro_rules! commands {
 }
 
 mod completions;
+mod diff;
 mod emit;
+mod explain;
 mod merge;
 mod new;
 mod opt;
@@ -40,6 +42,8 @@ commands! {
     Search in search,
     Time in time,
     Merge in merge,
+    Explain in explain,
+    Diff in diff,
     Emit in emit,
     Opt in opt,
     New in new,

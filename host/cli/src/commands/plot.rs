@@ -1,11 +1,12 @@
 //! `inlab plot`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::bail;
 use inlab_lab::experiment::Settings;
 use inlab_lab::plot::{Figure, Kind, PlotSpec};
+use inlab_lab::timeline::Timeline;
 use inlab_lab::{Results, write_atomically};
 
 use crate::output;
@@ -20,7 +21,7 @@ Examples:
   inlab plot results/thresholds/results.csv --x inline.max_size --series target --relative-to inline.policy=none
   inlab plot results/policies/results.csv --x config --relative-to config=llvm -o policies.png")]
 pub struct Options {
-    /// A results.csv or timings.csv
+    /// A results.csv or timings.csv, or a timeline of `inlab run`
     #[arg(value_name = "RESULTS.csv")]
     results: PathBuf,
     /// The column along the horizontal axis; for bars, the one that tells them apart
@@ -93,16 +94,29 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     } else {
         options.results
     };
-    let figure = Figure::new(&Results::read(&results)?, &spec)?;
-    let beside = || ["plot.svg", "plot.png"].map(|name| results.with_file_name(name)).to_vec();
+    let (figure, name) = if Timeline::is_in(&results) {
+        (Figure::of_timeline(&Timeline::read(&results)?, spec.title.as_deref())?, results.clone())
+    } else {
+        (Figure::new(&Results::read(&results)?, &spec)?, results.with_file_name("plot"))
+    };
+    let beside = || ["svg", "png"].map(|extension| name.with_extension(extension)).to_vec();
     for file in options.output.map_or_else(beside, |file| vec![file]) {
-        let bytes = match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("svg") => figure.svg()?.into(),
-            Some("png") => figure.png()?,
-            _ => bail!("{}: a plot is written as .svg or .png", file.display()),
+        let Some(encode) = encoder(&file) else {
+            bail!("{}: a plot is written as .svg or .png", file.display())
         };
-        write_atomically(&file, &bytes)?;
+        write_atomically(&file, &encode(&figure)?)?;
         output::print(format!("Wrote {}\n", file.display()))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+type Encoder = fn(&Figure) -> anyhow::Result<Vec<u8>>;
+
+/// What turns a figure into the contents of `file`, if its name is that of a picture.
+pub fn encoder(file: &Path) -> Option<Encoder> {
+    match file.extension()?.to_ascii_lowercase().to_str()? {
+        "svg" => Some(|figure| Ok(figure.svg()?.into())),
+        "png" => Some(Figure::png),
+        _ => None,
+    }
 }

@@ -4,6 +4,9 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use inlab_lab::plot::Figure;
+use inlab_lab::timeline::Timeline;
+use inlab_runtime::trace::Detail;
 use inlab_runtime::{Metrics, Outcome, Status, Streams};
 use serde_json::json;
 
@@ -24,6 +27,10 @@ pub struct Options {
     /// Write the metrics to this file as one JSON object
     #[arg(long, value_name = "OUT.json")]
     stats: Option<PathBuf>,
+    /// Write the cost between the program's readings of the clock, with compilations and deoptimisations; a .svg or
+    /// .png file gets the plot
+    #[arg(long, value_name = "OUT.csv")]
+    timeline: Option<PathBuf>,
     /// Write what the compiler did to standard error, when the program has ended
     #[arg(long, value_name = "TOPICS", value_delimiter = ',')]
     log: Vec<Topic>,
@@ -65,11 +72,24 @@ fn run(options: &Options) -> anyhow::Result<Outcome> {
         Box::new(BufWriter::new(io::stdout()))
     };
     let streams = Streams { stdin: Box::new(io::stdin()), stdout, stderr: Box::new(io::stderr()) };
-    let (outcome, trace) = inlab_runtime::trace(&job, streams, log::detail(&options.log))?;
+    let least = if options.timeline.is_some() { Detail::Events } else { Detail::Nothing };
+    let (outcome, trace) = inlab_runtime::trace(&job, streams, log::detail(&options.log).max(least))?;
+    if let Some(file) = &options.timeline {
+        write_timeline(file, &Timeline::new(&outcome, &trace)?, &job.file)?;
+    }
     if !options.log.is_empty() {
         output::note(log::render(&trace, &options.log)?.trim_end())?;
     }
     Ok(outcome)
+}
+
+fn write_timeline(file: &Path, timeline: &Timeline, program: &Path) -> anyhow::Result<()> {
+    let title = format!("Warm-up of {}", program.file_name().unwrap_or_default().display());
+    let bytes = match super::plot::encoder(file) {
+        Some(encode) => encode(&Figure::of_timeline(timeline, Some(&title))?)?,
+        None => timeline.table()?.to_csv(),
+    };
+    output::write(Some(file), bytes)
 }
 
 fn write_stats(file: &Path, result: &anyhow::Result<Outcome>) -> anyhow::Result<()> {

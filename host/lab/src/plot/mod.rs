@@ -17,6 +17,7 @@ mod select;
 mod spec;
 mod style;
 mod svg;
+mod warmup;
 
 pub(crate) use frontier::pareto;
 pub(crate) use spec::usual_plots;
@@ -24,6 +25,7 @@ pub use spec::{Kind, PlotSpec};
 
 use crate::files::file_word;
 use crate::results::Results;
+use crate::timeline::Timeline;
 
 /// A plot that has been laid out.
 #[derive(Clone, Debug)]
@@ -49,6 +51,12 @@ impl Figure {
         let usual_name = format!("{}-{}{suffix}", results.table.columns[selection.x], selection.metrics[0]);
         let name = file_word(if spec.name.is_empty() { &usual_name } else { &spec.name });
         Ok(Figure { name, title: selection.title(), scene })
+    }
+
+    /// Lays out a timeline.
+    pub fn of_timeline(timeline: &Timeline, title: Option<&str>) -> anyhow::Result<Figure> {
+        let title = title.unwrap_or("Warm-up");
+        Ok(Figure { name: "timeline".into(), title: title.into(), scene: warmup::draw(timeline, title)? })
     }
 
     /// The same plot under a name that no other of its experiment has.

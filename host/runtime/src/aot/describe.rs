@@ -4,19 +4,24 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use inlab_guest_ir::aot::{FunctionProfile, Profile};
-use inlab_guest_ir::inline::Call;
+use inlab_guest_ir::inline::{Call, Callee, CalleeFacts};
 use inlab_guest_ir::ir::{Body, Control, FuncId, Function, Module, Op, Position, TableId, Terminator};
 use inlab_guest_ir::profile::{Kind, State};
 
 use super::Program;
-use crate::trace::{CallSite, Place, ProfileRecord, Trace};
+use crate::trace::{CallSite, Detail, Place, ProfileRecord, Trace};
 
 /// The functions that tables start with.
 type Entries = BTreeMap<(TableId, u32), FuncId>;
 
 impl Program {
     /// Completes `trace`. `profile` is that of the training run.
-    pub(super) fn describe(&self, trace: &mut Trace, profile: Option<&Profile>) {
+    pub(super) fn describe(
+        &self,
+        trace: &mut Trace,
+        profile: Option<&Profile>,
+        detail: Detail,
+    ) -> anyhow::Result<()> {
         let entries = table_entries(&self.module);
         for function in self.bodies() {
             let counts = profile.and_then(|profile| profile.functions.get(&function.id));
@@ -37,6 +42,9 @@ impl Program {
                 }));
                 trace.sites.insert((function, call.site), site);
             }
+            let facts =
+                CalleeFacts { entries: counts.map_or(0, |counts| counts.entries), ..CalleeFacts::default() };
+            trace.callees.insert(function.id, Callee::new(function.clone(), facts).facts);
             records.sort_by_key(|record| record.position);
             trace.profiles.extend(records);
             trace.counts.extend(counts.map(|counts| (function.id, [counts.entries, 0])));
@@ -45,7 +53,11 @@ impl Program {
             costs.name =
                 self.module.functions.get(code).map_or(&costs.name, |function| &function.name).clone();
         }
-        self.add_places(trace);
+        // Printing a module takes a while, and only trees of nodes need the names of its operators.
+        let is_wanted = self.originals.is_some() && detail >= Detail::Stages;
+        let lines = if is_wanted { inlab_emit::wasm::lines(&self.bytes)? } else { BTreeMap::new() };
+        self.add_places(trace, &lines);
+        Ok(())
     }
 
     fn bodies(&self) -> impl Iterator<Item = &Function> {
@@ -88,7 +100,7 @@ impl Program {
     }
 
     /// In Wasm a position is an offset in the binary, and in IR text it is a line.
-    fn add_places(&self, trace: &mut Trace) {
+    fn add_places(&self, trace: &mut Trace, lines: &BTreeMap<u32, String>) {
         let code = trace.compilations.iter().flat_map(|each| &each.steps).map(|(_, function)| function);
         let charged =
             trace.costs.values().flat_map(|costs| costs.by_origin.keys().map(|&(_, position)| position));
@@ -100,7 +112,10 @@ impl Program {
             let number = position.as_u32();
             let (line, range) =
                 if self.originals.is_some() { (0, number..number + 1) } else { (number, 0..0) };
-            let construct = operations.get(&position).copied().unwrap_or("instruction").into();
+            let operator = lines
+                .get(&number)
+                .and_then(|line| line.split([' ', ')']).next().filter(|word| !word.is_empty()));
+            let construct = operator.or(operations.get(&position).copied()).unwrap_or("instruction").into();
             trace.places.insert(
                 position,
                 Place { file: self.name.clone(), line, column: 1, range, construct, core: false },

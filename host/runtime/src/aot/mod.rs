@@ -6,8 +6,8 @@ mod describe;
 mod execute;
 mod growth;
 mod intrinsics;
-mod native;
 mod measure;
+mod native;
 mod profile_file;
 mod program;
 mod record;
@@ -23,6 +23,7 @@ use inlab_guest_ir::aot::Profile;
 pub use program::Program;
 pub use record::FunctionRecord;
 pub use train::Training;
+pub use wasi::Input;
 
 use crate::machine::WASM;
 use crate::trace::{Detail, Trace};
@@ -54,7 +55,7 @@ pub(crate) fn run(
     }
     (compiled.trace.readings, compiled.trace.costs) = (seen.readings, seen.costs);
     if detail > Detail::Nothing {
-        program.describe(&mut compiled.trace, profile);
+        program.describe(&mut compiled.trace, profile, detail)?;
     }
 
     let metrics = Metrics {

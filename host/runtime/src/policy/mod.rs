@@ -3,6 +3,7 @@
 
 mod adviser;
 mod decisions;
+mod flip;
 mod module;
 
 use std::fs::File;
@@ -17,6 +18,7 @@ use inlab_guest_ir::params::{ParamValue, Params};
 pub(crate) use adviser::Adviser;
 pub use adviser::{Sensitivity, Span};
 pub use decisions::{Decisions, Otherwise, SiteName};
+pub use flip::Flipper;
 use module::PolicyModule;
 
 use crate::{Job, did_you_mean};

@@ -24,7 +24,11 @@ pub fn render(job: &Job, format: Format, stage: Stage, name: Option<&str>) -> an
     let module = ruby::module_of(&trace, &chosen(&trace, name)?, stage, shows_ir);
     let (printer, wasm) = (Printer::new(&module), || machine::encode(&module, &job.params));
     Ok(match format {
-        Format::Ir => with_names(&bodies(&module).map(|(_, f)| printer.function(f).to_string()).collect::<String>(), &module).into(),
+        Format::Ir => with_names(
+            &bodies(&module).map(|(_, f)| printer.function(f).to_string()).collect::<String>(),
+            &module,
+        )
+        .into(),
         Format::Dot => dot(&printer, bodies(&module)).into(),
         Format::Wat => {
             let ids: Vec<FuncId> = bodies(&module).map(|(_, function)| function.id).collect();
@@ -40,7 +44,8 @@ fn note_early_end(outcome: &Outcome) -> anyhow::Result<()> {
 }
 
 fn chosen<'t>(trace: &'t Trace, name: Option<&str>) -> anyhow::Result<Vec<&'t Compilation>> {
-    let (mut code, functions) = (trace.final_code(), name.map(|name| trace.functions_called(name)).transpose()?);
+    let (mut code, functions) =
+        (trace.final_code(), name.map(|name| trace.functions_called(name)).transpose()?);
     code.retain(|each| functions.as_ref().is_none_or(|functions| functions.contains(&each.function)));
     Ok(code)
 }

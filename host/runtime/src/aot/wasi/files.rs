@@ -24,8 +24,25 @@ impl Input {
         }))))
     }
 
+    /// A stream of the same bytes, for another run. It too reads nothing until it is asked.
+    pub fn reader(&self) -> Box<dyn Read + Send> {
+        Box::new(Reader { input: self.clone(), position: 0 })
+    }
+
     fn bytes(&self) -> Reply<&[u8]> {
         self.0.as_deref().ok_or(Errno::Io)
+    }
+}
+
+struct Reader {
+    input: Input,
+    position: usize,
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let bytes = self.input.0.as_deref().ok_or(io::ErrorKind::Other)?;
+        (&bytes[self.position..]).read(buffer).inspect(|count| self.position += count)
     }
 }
 

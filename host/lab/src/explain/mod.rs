@@ -1,0 +1,129 @@
+//! Explains a run: what was inlined and why, what each method and construct expanded to, and what it cost.
+//!
+//! An [`Explainer`] runs a job once. Each view is then a list of plain rows, which serialise as they are. The rows of
+//! a tree come depth first and hottest first, each with its `depth`.
+
+mod decisions;
+mod diff;
+mod estimate;
+mod expansion;
+mod flips;
+mod frames;
+mod grid;
+mod outline;
+mod profiles;
+mod report;
+mod statistics;
+mod text;
+mod unit;
+
+use std::io;
+
+pub use decisions::{CallRow, Verdict};
+pub use diff::{Change, DecisionChange, Diff, Ruling, Side};
+pub use estimate::Counts;
+pub use expansion::ExpansionRow;
+pub use flips::FlipCheck;
+use inlab_runtime::aot::Input;
+use inlab_runtime::trace::{Detail, Trace};
+use inlab_runtime::{Job, Metrics, Outcome, SharedBuffer, Status, Streams, aot, machine};
+pub use profiles::ProfileRow;
+pub(crate) use report::table_of;
+pub use report::{Report, Request, Rows, View};
+use serde::Serialize;
+pub use statistics::{Occurrence, Spread, StatisticsRow};
+pub use text::Layout;
+pub use unit::{Source, Tier, Unit};
+
+/// The version of the JSON form.
+const VERSION: u32 = 1;
+
+/// A finished run, from which all views are made.
+pub struct Explainer {
+    /// What was run.
+    pub job: Job,
+    /// How it ended. The metrics are those of a plain run.
+    pub outcome: Outcome,
+    /// What the compiler did, and what each piece of code cost.
+    pub trace: Trace,
+    /// What the program printed.
+    pub stdout: Vec<u8>,
+    /// Its standard input, for running it again.
+    stdin: Input,
+}
+
+/// The run that a report is about.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RunSummary {
+    /// The name of the program's file.
+    pub program: String,
+    /// Where it ran.
+    pub target: String,
+    /// What costs are counted in: `fuel` or `simulated cycles`.
+    pub cost_unit: &'static str,
+    /// How it ended.
+    pub status: Status,
+    /// Why, unless it ended well.
+    pub message: Option<String>,
+    /// Its metrics.
+    pub metrics: Metrics,
+    /// Whether the profile came from the measured input.
+    pub self_trained: bool,
+    /// The sum of all measured costs. It equals the run's own total unless a trap or a limit ended the run.
+    pub measured: Option<u64>,
+}
+
+impl RunSummary {
+    /// The run's fuel, or its simulated cycles.
+    pub fn cost(&self) -> Option<u64> {
+        self.metrics.fuel.or(self.metrics.cycles)
+    }
+}
+
+impl Explainer {
+    /// Runs and measures `job`. Views of stages before the last need [`Detail::Stages`].
+    pub fn run(job: &Job, stdin: &Input, detail: Detail) -> anyhow::Result<Self> {
+        Self::observe(job, stdin, |streams| inlab_runtime::measure(job, streams, detail.max(Detail::Events)))
+    }
+
+    /// Runs `job` without measuring, so that no row has a cost.
+    pub fn run_unmeasured(job: &Job, stdin: &Input) -> anyhow::Result<Self> {
+        Self::observe(job, stdin, |streams| inlab_runtime::trace(job, streams, Detail::Events))
+    }
+
+    fn observe(
+        job: &Job,
+        stdin: &Input,
+        run: impl FnOnce(Streams) -> anyhow::Result<(Outcome, Trace)>,
+    ) -> anyhow::Result<Self> {
+        let stdout = SharedBuffer::default();
+        let streams =
+            Streams { stdin: stdin.reader(), stdout: Box::new(stdout.clone()), stderr: Box::new(io::sink()) };
+        let (outcome, trace) = run(streams)?;
+        Ok(Explainer { job: job.clone(), outcome, trace, stdout: stdout.take(), stdin: stdin.clone() })
+    }
+
+    /// The run in brief.
+    pub fn summary(&self) -> RunSummary {
+        let Outcome { status, message, metrics, self_trained, .. } = self.outcome.clone();
+        RunSummary {
+            program: self.job.file.file_name().unwrap_or_default().to_string_lossy().into(),
+            target: self.job.target.clone(),
+            cost_unit: if self.job.target == machine::WASM { "fuel" } else { "simulated cycles" },
+            status,
+            message,
+            metrics,
+            self_trained,
+            measured: self.measured(self.trace.costs.values().map(|costs| costs.total()).sum()),
+        }
+    }
+
+    /// `cost`, unless nothing was measured.
+    fn measured(&self, cost: u64) -> Option<u64> {
+        (!self.trace.costs.is_empty()).then_some(cost)
+    }
+
+    fn is_ruby(&self) -> bool {
+        !aot::accepts(&self.job.file)
+    }
+}
