@@ -2,7 +2,7 @@
 module Enumerable
   def sort(&block)
     result = to_a.__part(0, Core::LENGTH_MAX)
-    Core::Sorter.new(result, nil).sort(0, result.size, &block)
+    Core::Sorter.new(result, nil).sort(result.size, &block)
     result
   end
 
@@ -10,7 +10,7 @@ module Enumerable
     return __enumerator { |given| sort_by(&given) } unless block_given?
 
     result = to_a.__part(0, Core::LENGTH_MAX)
-    Core::Sorter.new(result.map(&block), result).sort(0, result.size)
+    Core::Sorter.new(result.map(&block), result).sort(result.size)
     result
   end
 

@@ -71,6 +71,11 @@ class Hash
   # Adds an entry for a key that has none.
   def __append(key, value, code)
     __rebuild(Prim.times(@size, 2)) if Prim.eq(@used, Prim.words(@entries))
+    __insert(key, value, code)
+  end
+
+  # The same, when there is room.
+  def __insert(key, value, code)
     position = @used
     Prim.set_slot(@entries, position, key)
     Prim.set_slot(@entries, Prim.plus(position, Core::VALUE), value)
@@ -100,7 +105,7 @@ class Hash
     while Prim.lt(position, used)
       key = Prim.slot(old, position)
       value = Prim.slot(old, Prim.plus(position, Core::VALUE))
-      __append(key, value, Prim.slot(old, Prim.plus(position, Core::CODE))) unless Prim.undefined?(key)
+      __insert(key, value, Prim.slot(old, Prim.plus(position, Core::CODE))) unless Prim.undefined?(key)
       position = Prim.plus(position, Core::ENTRY)
     end
     self

@@ -8,7 +8,7 @@ module Core
     fields keys: :slots, spare_keys: :slots, riders: :slots, spare_riders: :slots, has_riders: :any
 
     def initialize(keys, riders)
-      spare = Prim.gt(keys.size, SHORT_RUN) ? Prim.shr(keys.size, 1) : 0
+      spare = Prim.gt(keys.size, SHORT_RUN) ? keys.size : 0
       @keys = keys.__slots
       @spare_keys = Prim.new_slots(spare, nil)
       return unless riders
@@ -18,14 +18,23 @@ module Core
       @spare_riders = Prim.new_slots(spare, nil)
     end
 
-    def sort(from, to, &block)
-      return insert_each(from, to, &block) if Prim.le(Prim.minus(to, from), SHORT_RUN)
-
-      middle = Prim.shr(Prim.plus(from, to), 1)
-      sort(from, middle, &block)
-      sort(middle, to, &block)
-      in_order = !after?(Prim.slot(@keys, Prim.minus(middle, 1)), Prim.slot(@keys, middle), &block)
-      merge(from, middle, to, &block) unless in_order
+    # Sorts one short run after another. As in a binary counter, each new run merges with the runs of its own width
+    # before it. Recursion would do the same, but inlining would multiply its code.
+    def sort(size, &block)
+      to = 0
+      while Prim.lt(to, size)
+        middle = to
+        to = Core.least(Prim.plus(middle, SHORT_RUN), size)
+        insert_each(middle, to, &block)
+        width = SHORT_RUN
+        while Prim.gt(middle, 0) && (Prim.eq(to, size) || Prim.gt(Prim.and(middle, width), 0))
+          if Prim.gt(Prim.and(middle, width), 0)
+            merge(Prim.minus(middle, width), middle, to, &block)
+            middle = Prim.minus(middle, width)
+          end
+          width = Prim.plus(width, width)
+        end
+      end
     end
 
     intrinsic def after?(a, b) = block_given? ? Prim.gt(Core.order(yield(a, b), a, b), 0) : Core.after?(a, b)

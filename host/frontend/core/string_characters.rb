@@ -52,9 +52,12 @@ class String
 
   # The byte at which the character with this index starts, or nil if that is not in the String or at its end.
   def __offset(index)
-    length = size
-    start = Prim.lt(index, 0) ? Prim.plus(index, length) : index
-    __skip(0, start) if Prim.ge(start, 0) && Prim.le(start, length)
+    start = Prim.lt(index, 0) ? Prim.plus(index, size) : index
+    return nil unless Prim.ge(start, 0) && Prim.le(start, @size)
+    return start if __ascii?
+
+    position = __skip(0, start)
+    position if Prim.lt(position, @size) || Prim.le(start, size)
   end
 
   intrinsic def [](index, count = Prim.undefined)

@@ -35,8 +35,13 @@ class String
     __ascii? ? __map_bytes { |byte| Core.upper?(byte) ? Prim.xor(byte, Core::CASE_BIT) : byte } : __recase(false)
   end
 
+  def swapcase
+    return __map_bytes { |byte| Core.letter?(byte) ? Prim.xor(byte, Core::CASE_BIT) : byte } if __ascii?
+
+    chars.map { |character| character == character.upcase ? character.downcase : character.upcase }.join
+  end
+
   def capitalize = empty? ? dup : chr.upcase << self[1..].downcase
-  def swapcase = chars.map { |character| character == character.upcase ? character.downcase : character.upcase }.join
   def casecmp(other) = Prim.is_a?(other, String) ? downcase <=> other.downcase : nil
   def casecmp?(other) = Prim.is_a?(other, String) ? downcase == other.downcase : nil
 

@@ -190,9 +190,8 @@ fn round_exactly(value: f64, places: usize, rounding: Rounding) -> f64 {
 /// `base ** exponent`. libm's `pow` is often one bit off the C library's, which shows when a power is printed. So
 /// whole exponents are multiplied out, in twice the precision.
 pub(super) fn power(base: f64, exponent: f64) -> f64 {
-    let estimate = libm::pow(base, exponent);
-    if exponent.fract() != 0.0 || exponent.abs() > 4096.0 || !(1e-280..1e280).contains(&estimate.abs()) {
-        return estimate;
+    if exponent.fract() != 0.0 || exponent.abs() > 4096.0 {
+        return libm::pow(base, exponent);
     }
     let multiply = |(a, a_low): (f64, f64), (b, b_low): (f64, f64)| {
         let product = a * b;
@@ -209,6 +208,10 @@ pub(super) fn power(base: f64, exponent: f64) -> f64 {
         }
     }
     let (high, low) = result;
+    // Near the ends of the range, the low half has underflowed or overflowed.
+    if !(1e-280..1e280).contains(&high.abs()) {
+        return libm::pow(base, exponent);
+    }
     if exponent >= 0.0 {
         return high;
     }
