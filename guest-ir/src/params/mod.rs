@@ -188,6 +188,11 @@ parameters! {
     /// Cycles lost to a mispredicted branch, or 0 for the CPU's own number.
     "cpu.mispredict" cpu_mispredict: u32 = 0;
 
+    /// The IR nodes of optimised Ruby code that are compiled as soon as they are due.
+    "jit.allowance" jit_allowance: u32 = 2000;
+    /// Past that, the calls that baseline code must make for each further node. 0 never holds a compilation back.
+    "jit.patience" jit_patience: u32 = 1000;
+
     /// How conditions are profiled: `counting` each outcome, `plain` for whether it was seen, or `off`.
     "profile.conditions" profile_conditions: ConditionProfile = ConditionProfile::Counting;
     /// Profile how often each loop goes on and ends.

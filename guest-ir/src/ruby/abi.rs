@@ -21,6 +21,9 @@ pub const MAX_WORDS: u32 = 1 << 27;
 /// The first id that is free for compiled code.
 pub const FIRST_CODE: FuncId = FuncId::at(1024);
 
+/// From the validity word of optimised code to an `I64` whose bits are all set once the code is retired.
+pub const RETIRED_OFFSET: u32 = 8;
+
 /// The context, or the step from one context to another, with this depth and this top of the shadow stack.
 pub const fn context(depth: u32, shadow_top: u32) -> u64 {
     (depth as u64) << 32 | shadow_top as u64
@@ -45,7 +48,8 @@ pub enum Import {
     Lookup,
     /// `[address]`: the counter there has reached the count that the host was waiting for.
     CounterFull,
-    /// `[function]`: one of its profile nodes notifies.
+    /// `[function, whether the frame can be moved]`: one of its profile nodes notifies. Gives 1 if the frame is to move
+    /// to optimised code.
     Notify,
     /// `[function, context]`: the context is past the function's entry limit. Gives the table index to call
     /// instead, or -1 to carry on.
@@ -70,7 +74,7 @@ impl Import {
         (Import::FrontEnd, 5),
         (Import::Lookup, 2),
         (Import::CounterFull, 1),
-        (Import::Notify, 1),
+        (Import::Notify, 2),
         (Import::EntryLimit, 2),
         (Import::Exit, 3),
         (Import::NextFrame, 0),

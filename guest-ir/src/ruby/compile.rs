@@ -122,6 +122,7 @@ impl Compiler {
         let is_ruby =
             |call: &&Call| call.inst.is_some_and(|inst| matches!(function.insts[inst].op, Op::Ruby(_)));
         let callees: Vec<FuncId> = calls.iter().filter(is_ruby).filter_map(|call| call.callee).collect();
+        plan.is_recursive = request.resume.is_none() && callees.contains(&request.function);
         let mentioned = function.frames.values().map(|frame| frame.function).chain(callees.iter().copied());
         plan.core = mentioned.filter(|&id| knowledge.source(id).traits.core).collect();
         let exits = lower::lower(&mut function, &plan);

@@ -163,13 +163,15 @@ fn expand(
         builder.store(address, offset, new);
         let Some(frequency_log) = frequency_log else { return };
         let notifies = notifies(builder, new, amount, frequency_log.min(31), params.profile_sampler);
-        match data.args[..] {
-            [state] => builder.effect(RubyOp::Guard(false, DeoptReason::SiteHot), &[notifies, state]),
-            _ => rarely(builder, notifies, |builder| {
-                let owner = builder.i64(owner.as_u32().into());
-                lower::call_host(builder, Import::Notify, &[owner]);
-            }),
-        }
+        rarely(builder, notifies, |builder| {
+            let state = data.args.first();
+            let args = [owner.as_u32().into(), state.is_some().into()].map(|arg| builder.i64(arg));
+            let moves = lower::call_host(builder, Import::Notify, &args);
+            if let Some(&state) = state {
+                let stays = builder.unary(Unary::Eqz, moves, Type::I32);
+                builder.effect(RubyOp::Guard(true, DeoptReason::SiteHot), &[stays, state]);
+            }
+        });
     };
     match sources.filter(|_| probability_log > 0) {
         Some((sources, inner)) => {

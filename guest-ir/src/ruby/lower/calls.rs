@@ -34,7 +34,14 @@ impl Lowerer<'_> {
                 let deepest =
                     self.builder.function.frames.values().map(|frame| frame.depth).max().unwrap_or(0);
                 let limit = abi::context((abi::MAX_DEPTH + 1).saturating_sub(deepest), 0);
-                let is_past = self.builder.binary_const(Binary::GeU, self.context, limit as i64);
+                let mut context = self.context;
+                if self.plan.is_recursive {
+                    // Its calls to itself bypass the table, so it must notice by itself that it has been retired.
+                    let address = self.builder.i32(self.plan.validity);
+                    let retired = self.builder.load(Type::I64, address, abi::RETIRED_OFFSET);
+                    context = self.builder.binary(Binary::Or, context, retired);
+                }
+                let is_past = self.builder.binary_const(Binary::GeU, context, limit as i64);
                 let exact = self.aside(&[], |lowerer, _| {
                     lowerer.builder.exit(Control::TailCall(baseline, NO_SITE), &params)
                 });
@@ -120,7 +127,7 @@ impl Lowerer<'_> {
                 if self.plan.core.contains(&callee) {
                     self.note_position();
                 }
-                if callee == self.builder.function.id && self.plan.entry != Entry::Unchecked {
+                if callee == self.builder.function.id && self.plan.is_recursive {
                     return (Some(self.plan.code), None);
                 }
                 (None, Some(self.builder.i32(callee.as_u32())))

@@ -51,6 +51,8 @@ pub(super) struct Plan<'a> {
     pub code: FuncId,
     pub params: &'a Params,
     pub entry: Entry,
+    /// Whether it calls its own entry.
+    pub is_recursive: bool,
     /// For baseline code, its profile area.
     pub baseline_area: Option<u32>,
     /// The word that a call with a frame state checks on its return.
@@ -67,6 +69,7 @@ impl<'a> Plan<'a> {
             code,
             params,
             entry: Entry::Unchecked,
+            is_recursive: false,
             baseline_area: None,
             validity: 0,
             counted: FxHashMap::default(),

@@ -8,7 +8,7 @@ use crate::profile;
 use crate::ruby::abi::{self, Failure, Import, Routine, TABLE};
 use crate::ruby::area::{NOTIFY_AT, site};
 use crate::ruby::counters::rarely;
-use crate::ruby::layout::{CURRENT_POSITION, EXIT_VALUES};
+use crate::ruby::layout::{CURRENT_POSITION, EXIT_VALUES, PROFILED_CALLS};
 use crate::ruby::word::{self, FIELDS_OFFSET, INT_MAX, INT_MIN};
 
 /// The lowered code of a routine. `stack_overflow` is the function that raises `SystemStackError`.
@@ -187,6 +187,9 @@ impl Lowerer<'_> {
             if let Some(&argument) = call.get(2).filter(|_| self.plan.params.profile_classes) {
                 self.record_argument(record, argument);
             }
+            let calls = self.builder.load(Type::I64, zero, PROFILED_CALLS);
+            let calls = self.builder.binary_const(Binary::Add, calls, 1);
+            self.builder.store(zero, PROFILED_CALLS, calls);
             let one = self.builder.i32(1);
             self.count(record, one);
         }

@@ -98,10 +98,7 @@ impl Runtime {
             });
         }
 
-        let Some(retired) = retired else {
-            self.make_due(machine.memory(), function, 0);
-            return Ok(());
-        };
+        let Some(retired) = retired else { return Ok(()) };
         // The validity word does not say why it was set.
         let is_for_better_code =
             exit.reason == DeoptReason::Invalidated && retired == Some(DeoptReason::SiteHot);

@@ -66,6 +66,7 @@ impl Host for Runtime {
                 let roots = Roots { areas, words: &mut self.frames.iter().flat_map(Frame::roots) };
                 return self.heap.refill(machine, args[1] as u32, roots);
             }
+            Import::Notify => return Ok(self.notify(machine.memory(), function(0), args[1] != 0).into()),
             Import::Stress => return Ok(self.is_stressed(function(0), args[1] as u32).into()),
             Import::Fail => {
                 return Err(self.failure(

@@ -64,6 +64,8 @@ struct Runtime {
     valid_units: Vec<FuncId>,
     /// For each counter, the optimised code to replace once it is full.
     waiting: FxHashMap<u32, Vec<FuncId>>,
+    /// The functions that were due when nothing could be compiled.
+    held_back: Vec<FuncId>,
     /// The routines that are installed.
     routines: FxHashSet<FuncId>,
     /// Functions take the table's entries from the bottom, and other code from the top.
@@ -82,6 +84,8 @@ struct Runtime {
 #[derive(Default)]
 struct Counts {
     code_bytes: u64,
+    /// The size of all optimised code, in IR nodes.
+    nodes: u64,
     inlined: u64,
     compilations: u64,
     guard_failures: u64,
@@ -196,6 +200,7 @@ impl Runtime {
             next_code: abi::FIRST_CODE,
             valid_units: Vec::new(),
             waiting: FxHashMap::default(),
+            held_back: Vec::new(),
             routines: FxHashSet::default(),
             lowest_spare_entry: abi::TABLE_ENTRIES,
             overflow_entries: FxHashMap::default(),

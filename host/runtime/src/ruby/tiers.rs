@@ -10,6 +10,7 @@ use inlab_guest_ir::ir::{ClassId, DeoptReason, FuncId, Position, Selector};
 use inlab_guest_ir::profile::Slot;
 use inlab_guest_ir::ruby::abi::{self, Routine};
 use inlab_guest_ir::ruby::area::{self, SiteRecord, site};
+use inlab_guest_ir::ruby::layout::PROFILED_CALLS;
 use inlab_guest_ir::ruby::{self, Optimize};
 use rustc_hash::FxHashMap;
 
@@ -26,6 +27,11 @@ const MOST_FAILURES: u32 = 8;
 /// The entries to wait after a first deoptimisation. Each further one doubles the wait, up to a limit.
 const FIRST_WAIT: u32 = 32;
 const MOST_DOUBLINGS: u32 = 9;
+/// What it costs to compile and install even an empty function, in IR nodes.
+const OVERHEAD_NODES: u32 = 10;
+/// A function that was entered more often than this between two notifications of its back edges has short loops,
+/// which are not worth code of their own.
+const MOST_ENTRIES_OF_A_LONG_LOOP: u32 = 8;
 
 /// How far a function has got.
 pub(super) struct Tier {
@@ -37,6 +43,8 @@ pub(super) struct Tier {
     is_optimized: bool,
     /// If it is due, how many entries it still waits.
     due_in: Option<u32>,
+    /// Its entries as of the last notification of a back edge.
+    entries_seen: u32,
     compilations: u32,
     deoptimizations: u32,
     /// How often the guards at each point, of any inlined function, have failed.
@@ -53,6 +61,7 @@ impl Tier {
             baseline,
             is_optimized: false,
             due_in: None,
+            entries_seen: 0,
             compilations: 0,
             deoptimizations: 0,
             failures: FxHashMap::default(),
@@ -94,6 +103,30 @@ impl Runtime {
         }
     }
 
+    /// Whether baseline code has run long enough to pay for all the optimising so far. Without this, a large
+    /// program would spend most of a short run compiling, over and over, from profiles that are still young.
+    fn can_afford_compiling(&self, memory: &[u8]) -> bool {
+        let owed = self.counts.nodes.saturating_sub(self.params.jit_allowance.into());
+        memory.u64_at(PROFILED_CALLS) >= owed.saturating_mul(self.params.jit_patience.into())
+    }
+
+    /// A profile node of `function` notifies. Gives whether its frame, if `movable`, is to move to optimised code.
+    pub(super) fn notify(&mut self, memory: &mut [u8], function: FuncId, movable: bool) -> bool {
+        self.make_due(memory, function, 0);
+        if self.can_afford_compiling(memory) {
+            // Whichever of them is entered first is likely to be the hottest.
+            for held in std::mem::take(&mut self.held_back) {
+                self.make_due(memory, held, 0);
+            }
+        }
+        let tier = self.tier(function);
+        movable && {
+            let entries = memory.u32_at(tier.area.start + area::INVOCATIONS);
+            entries.wrapping_sub(std::mem::replace(&mut tier.entries_seen, entries))
+                <= MOST_ENTRIES_OF_A_LONG_LOOP
+        }
+    }
+
     /// Baseline code found `context` past its entry limit. Gives the table entry to call instead, if any.
     pub(super) fn enter(
         &mut self,
@@ -104,13 +137,20 @@ impl Runtime {
         if context >= TOO_DEEP {
             return self.stack_overflow_entry(machine, function).map(Some);
         }
+        let can_afford = self.can_afford_compiling(machine.memory());
         let tier = self.tier(function);
         tier.due_in = tier.due_in.and_then(|wait| wait.checked_sub(1));
         if tier.due_in.is_some() {
             return Ok(None);
         }
-        tier.is_optimized = true;
         machine.memory().set_u64(tier.area.start + area::ENTRY_LIMIT, TOO_DEEP);
+        if !can_afford {
+            if !self.held_back.contains(&function) {
+                self.held_back.push(function);
+            }
+            return Ok(None);
+        }
+        tier.is_optimized = true;
         let code = self.optimize(machine, function, None)?;
         machine.set_entry(function.as_u32(), code)?;
         Ok(Some(function.as_u32()))
@@ -136,7 +176,7 @@ impl Runtime {
         function: FuncId,
         resume: Option<ResumeKey>,
     ) -> Result<FuncId, Stop> {
-        self.reserve_profiles(0, 4)?;
+        self.reserve_profiles(0, abi::RETIRED_OFFSET + 8)?;
         let validity = self.free_profiles.end;
         let tier = self.tier(function);
         tier.compilations += 1;
@@ -152,6 +192,7 @@ impl Runtime {
         let point = resume.as_ref().map(|&(_, point, _)| point);
         let (compiled, assumptions) = self.compile(machine, function, area, point, Some(options))?;
         let code = compiled.function.id;
+        self.counts.nodes += u64::from(compiled.size + OVERHEAD_NODES);
         if resume.is_none() {
             self.tier(function).compiled_size = compiled.size;
         }
@@ -271,6 +312,7 @@ impl Runtime {
             return Ok(());
         }
         speculation.retired = Some(reason);
+        machine.memory().set_u64(speculation.validity + abi::RETIRED_OFFSET, u64::MAX);
         let loops = speculation.loops;
         if let Some(key) = speculation.resume.take() {
             self.resume_entries.remove(&key);
