@@ -217,10 +217,10 @@ parameters! {
     "profile.optimized" profile_optimized: bool = false;
     /// There, an inlined function notifies after 2 to the power of this many entries; -1 counts but never notifies.
     "profile.inlinee_notify_log" profile_inlinee_notify_log: i32 = -1;
-    /// An invoke node fires one time in 2 to the power of this (at most 20), and then counts that many.
-    "profile.invoke_probability_log" profile_invoke_probability_log: u32 = 0;
-    /// The same for a back-edge node.
-    "profile.backedge_probability_log" profile_backedge_probability_log: u32 = 0;
+    /// A profile node fires one time in 2 to the power of this (at most 20), and then counts that many.
+    "profile.probability_log" profile_probability_log: u32 = 0;
+    /// Added to that for back-edge nodes. Graal's own settings are 8 and 4.
+    "profile.backedge_extra_log" profile_backedge_extra_log: u32 = 0;
     /// How nodes choose when to fire: `graal`, which aliases with periodic behaviour, or `sound`.
     "profile.sampler" profile_sampler: Sampler = Sampler::Sound;
     /// Give profile nodes to simple methods too: those with no loop and within the next three limits.

@@ -45,7 +45,7 @@ pub(super) fn finalize(
         }
         return;
     }
-    let is_sampled = params.profile_invoke_probability_log.max(params.profile_backedge_probability_log) > 0;
+    let is_sampled = params.profile_probability_log.max(params.profile_backedge_extra_log) > 0;
     let mut sources = is_sampled.then(|| {
         RandomSources::thread(function, &cfg, &loops, &blocks, params.profile_sampler, layout::RANDOM_SEED)
     });
@@ -138,17 +138,13 @@ fn expand(
         // A loop that is refused optimised code must get past its back edge next time.
         (
             area::BACK_EDGES,
-            params.profile_backedge_probability_log,
+            params.profile_probability_log.saturating_add(params.profile_backedge_extra_log),
             Some(params.profile_backedge_notify_log.max(1)),
         )
     } else if owner == builder.function.id {
-        (area::INVOCATIONS, params.profile_invoke_probability_log, Some(params.profile_invoke_notify_log))
+        (area::INVOCATIONS, params.profile_probability_log, Some(params.profile_invoke_notify_log))
     } else {
-        (
-            area::INVOCATIONS,
-            params.profile_invoke_probability_log,
-            params.profile_inlinee_notify_log.try_into().ok(),
-        )
+        (area::INVOCATIONS, params.profile_probability_log, params.profile_inlinee_notify_log.try_into().ok())
     };
     let probability_log = probability_log.min(LARGEST_PROBABILITY_LOG);
     let amount = step << probability_log;

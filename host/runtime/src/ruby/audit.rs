@@ -11,8 +11,8 @@ use crate::{Job, Metrics, Streams, machine};
 /// Fills in the metrics that compare `sampled`, the trace of `job`, with exact counting.
 pub(super) fn audit(job: &Job, sampled: &Trace, metrics: &mut Metrics) -> anyhow::Result<()> {
     let params = Params {
-        profile_invoke_probability_log: 0,
-        profile_backedge_probability_log: 0,
+        profile_probability_log: 0,
+        profile_backedge_extra_log: 0,
         profile_audit: false,
         clock: Clock::Virtual,
         fuel_model: FuelModel::Wasmtime,

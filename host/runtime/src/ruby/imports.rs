@@ -66,7 +66,6 @@ impl Host for Runtime {
                 let roots = Roots { areas, words: &mut self.frames.iter().flat_map(Frame::roots) };
                 return self.heap.refill(machine, args[1] as u32, roots);
             }
-            Import::Notify => return Ok(self.notify(machine.memory(), function(0), args[1] != 0).into()),
             Import::Stress => return Ok(self.is_stressed(function(0), args[1] as u32).into()),
             Import::Fail => {
                 return Err(self.failure(
@@ -79,7 +78,7 @@ impl Host for Runtime {
             Import::Notify => {
                 let area = (function(0), self.tiers[&function(0)].area.start);
                 self.change_hash_tables(machine.memory(), area, HashTable::sweep);
-                self.make_due(machine.memory(), function(0), 0);
+                return Ok(self.notify(machine.memory(), function(0), args[1] != 0).into());
             }
             Import::InsertKey => {
                 let shape = HashTable::of(&self.params).expect("only a hash table asks for this");

@@ -220,6 +220,12 @@ impl Runtime {
 
     /// The counter of a site, or of a block's runs, has reached the count that was waited for.
     pub(super) fn counter_full(&mut self, machine: &mut dyn Machine, counter: u32) -> Result<(), Stop> {
+        let memory = machine.memory();
+        if self.waiting.contains_key(&counter) && !self.can_afford_compiling(memory) {
+            // The code that waits is still better than baseline code.
+            memory.set_u32(counter + area::NOTIFY_AT, memory.u32_at(counter).saturating_mul(2));
+            return Ok(());
+        }
         for code in self.waiting.remove(&counter).unwrap_or_default() {
             self.invalidate(machine, code, DeoptReason::SiteHot)?;
         }

@@ -41,7 +41,7 @@ fn inlined_code_advances_the_counters_of_the_inlined_function() {
 
 #[test]
 fn graals_sampler_aliases_with_a_period_of_two_and_the_sound_one_does_not() {
-    let estimate = |sampler| counts(&run(&["profile.invoke_probability_log=6", sampler]), "Object#odd")[0];
+    let estimate = |sampler| counts(&run(&["profile.probability_log=6", sampler]), "Object#odd")[0];
     let aliased = estimate("profile.sampler=graal");
     assert!(aliased.abs_diff(32_768) > 30_000, "all or nothing, not {aliased}");
     let sound = estimate("profile.sampler=sound");
@@ -53,8 +53,8 @@ fn an_audit_measures_the_error_of_sampling() {
     let error = |log| {
         run(&["profile.audit=true", "profile.sampler=graal", log]).outcome.metrics.count_error_ppm.unwrap()
     };
-    assert_eq!(error("profile.invoke_probability_log=0"), 0);
-    assert!(error("profile.invoke_probability_log=6") > 200_000);
+    assert_eq!(error("profile.probability_log=0"), 0);
+    assert!(error("profile.probability_log=6") > 200_000);
 }
 
 #[test]
