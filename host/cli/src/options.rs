@@ -48,7 +48,6 @@ pub struct ProgramOptions {
 
 impl ProgramOptions {
     /// The run that these options describe.
-    #[allow(dead_code, reason = "for the commands to come")]
     pub fn job(&self) -> anyhow::Result<Job> {
         self.job_with_defaults(&[])
     }

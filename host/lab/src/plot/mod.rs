@@ -43,7 +43,7 @@ impl Figure {
         let selection = select::Selection::new(results, spec)?;
         let scene = match selection.kind {
             Kind::Curves | Kind::Steps => curves::draw(&selection)?,
-            Kind::Bars => bars::draw(&selection),
+            Kind::Bars => bars::draw(&selection)?,
             Kind::Heatmap => heatmap::draw(&selection)?,
             Kind::Frontier => frontier::draw(&selection),
         };

@@ -8,7 +8,7 @@ use crate::experiment::is_argument;
 use crate::results::{COST, Counterparts, Results};
 use crate::table::{Row, Table, cells, distinct, group_by, number};
 
-const MAX_PANELS: usize = 96;
+pub(super) const MAX_PANELS: usize = 96;
 const MAX_SERIES: usize = 40;
 
 /// Consecutive whole numbers are drawn as steps from this many on.

@@ -178,6 +178,11 @@ fn cell(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
+/// A feature as text. Fractions come from `f32`, whose further digits would be noise.
+fn plain(value: f64) -> String {
+    if value.fract() == 0.0 { value.to_string() } else { (value as f32).to_string() }
+}
+
 fn distances<'a>(metric: &str, ranked: impl Iterator<Item = (&'a str, &'a Trial)>, best: &Trial) -> Table {
     let mut table = Table::new(["policy", "status", metric, "percent_above_best", "bytes", "calls_inlined"]);
     for (name, Trial { run, cost, .. }) in ranked {
@@ -214,8 +219,9 @@ fn sites(bench: &Bench, best: usize, flips: &Flips) -> Table {
             cell(flip.map(|flip| flip.inlined)),
             cell(flip.map(|flip| flip.kept)),
         ];
-        let features =
-            FEATURES.iter().map(|feature| cell(site.knows_callee.then(|| (feature.of)(&site.features))));
+        let features = FEATURES
+            .iter()
+            .map(|feature| cell(site.knows_callee.then(|| plain((feature.of)(&site.features)))));
         table.rows.push(cells.into_iter().chain(features).collect());
     }
     table.rows.sort_by_key(|row| Reverse(number(&row[3]).map(|worth| worth as i64)));
