@@ -51,5 +51,5 @@ fn optimised_functions_behave_the_same() {
     }
     // Otherwise the test would say little.
     assert!(returned > 2 * seeds(200).end, "only {returned} runs got to their end");
-    assert!(allocations[1] * 3 < allocations[0] * 2, "allocations only fell as {allocations:?}");
+    assert!(allocations[1] * 4 < allocations[0] * 3, "allocations only fell as {allocations:?}");
 }

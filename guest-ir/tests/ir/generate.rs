@@ -18,10 +18,16 @@ pub fn function(seed: u64) -> String {
     let text = "func @main(x: tagged, y: tagged) -> tagged {\n".into();
     let variables = ["x", "3", "-1", "0.5", "y", "y", "nil", "nil"].map(String::from).into();
     let mut this = Generator { random: Rng::with_seed(seed), text, names: 0, variables, caller: None };
-    this.variables[PAIRS[1]] = this.value("alloc class20 1, nil".into());
+    this.variables[PAIRS[1]] = {
+        // The static variable starts as the argument, which the optimiser cannot know.
+        let pair = this.pick(&["alloc class20 1, nil", "get_static 8"]);
+        this.value(pair.into())
+    };
     this.variables[ROW] = this.value("alloc Slots 1, 2, x".into());
     this.variables[CLOSURE] = this.value(format!("alloc class21 {}", this.variables[PAIRS[1]]));
     this.statements(3);
+    let integers = this.value(format!("alloc Slots {}", this.variables[..INTEGERS.len()].join(", ")));
+    this.line(format!("send sel1 {integers}"));
     let result = this.any();
     this.text + &format!("  return {result}\n}}\n")
 }
@@ -161,7 +167,13 @@ impl Generator {
         match self.random.u8(..12) {
             0 | 1 => self.assign(&PAIRS, format!("alloc class20 {integer}, {any}")),
             2..=4 => self.assign(&INTEGERS, format!("get_field class20.0 {pair}")),
-            5 | 6 => self.line(format!("set_field class20.0 {pair}, {integer}")),
+            5 => self.line(format!("set_field class20.0 {pair}, {integer}")),
+            6 => {
+                let maybe_same = self.guarded(&PAIRS);
+                self.assign(&INTEGERS, format!("get_field class20.0 {maybe_same}"));
+                self.line(format!("set_field class20.0 {pair}, {integer}"));
+                self.assign(&INTEGERS, format!("get_field class20.0 {maybe_same}"));
+            }
             7 => self.line(format!("set_field class20.1 {pair}, {any}")),
             8 => {
                 let link = self.value(format!("get_field class20.1 {pair}"));
