@@ -178,11 +178,20 @@ fn functions_called(module: &Module, name: &str) -> anyhow::Result<Vec<FuncId>> 
 
 fn ahead_of_time(job: &Job, options: &Options) -> anyhow::Result<Code> {
     let program = Program::read(&job.file)?;
-    let profile = options.guess.profile(&program, job)?;
+    let can_train = program.is_command() || job.invoke.is_some() || job.profile.is_some();
+    if !can_train && !options.guess.untrained && job.params.opt_enabled {
+        output::note("inlab: there is no `_start` and no --invoke to train on, so this is as with --static")?;
+    }
+    let profile = if can_train { options.guess.profile(&program, job)? } else { None };
     // For Wasm and IR there is nothing to lower, so the last two stages are the same.
     let detail = if options.stage == Stage::Inlined { Detail::Stages } else { Detail::Nothing };
-    let aot::Compiled { mut module, wasm, trace, .. } =
+    let aot::Compiled { mut module, wasm, trace, removed, .. } =
         program.compile(profile.as_ref(), &job.params, detail)?;
+    if let Some(name) = &options.function
+        && functions_called(&module, name)?.iter().all(|id| removed.contains(id))
+    {
+        output::note(format!("inlab: nothing calls `{name}` any more; --set opt.enabled=false shows it"))?;
+    }
     for inlined in trace.compilations.iter().filter_map(|each| each.at(observer::Stage::Inlined)) {
         let mut function = inlined.clone();
         function.compact();

@@ -11,6 +11,9 @@ use super::operators::{self, Shape};
 use super::sections::{Context, Lacks, value_type};
 use super::variables::Variables;
 
+/// The analyses of loops take time in proportion to the square of their depth.
+const MOST_NESTED_LOOPS: u32 = 500;
+
 /// Why a body was not lifted.
 pub enum Refusal {
     Lacks(Lacks),
@@ -51,6 +54,8 @@ struct Lifter<'a> {
     /// In unreachable code: how many scopes have been opened there.
     skipping: Option<usize>,
     sites: u32,
+    /// How many loops are open.
+    loops: u32,
 }
 
 /// The IR of the function `id`, and the fuel of the Wasm behind each of its blocks. `bytes` is the whole module.
@@ -80,6 +85,7 @@ pub fn lift(
         scopes: Vec::new(),
         skipping: None,
         sites: 0,
+        loops: 0,
     };
     lifter.open(0, signature.results.clone());
     let mut fuel: SecondaryMap<Block, u32> = SecondaryMap::new();
@@ -143,7 +149,7 @@ impl Lifter<'_> {
                 let Signature { params, results } = self.block_type(blockty)?;
                 self.open(params.len(), results);
             }
-            Operator::Loop { blockty } => self.open_loop(self.block_type(blockty)?.params),
+            Operator::Loop { blockty } => self.open_loop(self.block_type(blockty)?.params)?,
             Operator::If { blockty } => self.open_if(self.block_type(blockty)?),
             Operator::Else => {
                 self.leave_arm();
@@ -238,12 +244,17 @@ impl Lifter<'_> {
         self.scopes.last_mut().expect("just pushed")
     }
 
-    fn open_loop(&mut self, params: Vec<Type>) {
+    fn open_loop(&mut self, params: Vec<Type>) -> Result<(), Lacks> {
+        self.loops += 1;
+        if self.loops > MOST_NESTED_LOOPS {
+            return Err("loops nested more than 500 deep");
+        }
         let (header, args) = (self.builder.function.add_block(&params), self.pop_many(params.len()));
         self.builder.jump(header, &args);
         self.stack.extend(self.builder.enter(header));
         let scope = self.open(params.len(), params);
         (scope.label, scope.is_loop) = (Some(header), true);
+        Ok(())
     }
 
     /// The second edge of the test is filled in when it is known whether there is an `else`.
@@ -288,6 +299,7 @@ impl Lifter<'_> {
             self.finish_test(|lifter| lifter.edge(0));
         }
         let scope = self.scopes.pop().expect("the module is valid");
+        self.loops -= u32::from(scope.is_loop);
         if let Some(label) = scope.label.filter(|_| !scope.is_loop) {
             self.stack.truncate(scope.height);
             self.stack.extend(self.builder.enter(label));

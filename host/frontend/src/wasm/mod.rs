@@ -24,7 +24,7 @@ pub enum Error {
     #[error(transparent)]
     Text(#[from] wat::Error),
     /// It is malformed or invalid.
-    #[error("invalid Wasm: {0}")]
+    #[error("invalid Wasm")]
     Invalid(#[from] wasmparser::BinaryReaderError),
     /// It is a component.
     #[error("this is a component; only core Wasm modules are supported")]

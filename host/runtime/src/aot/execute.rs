@@ -15,7 +15,7 @@ use crate::trace::{Detail, Trace};
 use crate::{Job, Metrics, Outcome, did_you_mean};
 
 /// The export that a command starts at.
-const START: &str = "_start";
+pub const START: &str = "_start";
 /// The export that sets up a library before its first call.
 const INITIALIZE: &str = "_initialize";
 
@@ -24,7 +24,7 @@ pub struct Run<'j> {
     job: &'j Job,
     module: &'j Module,
     args: &'j [String],
-    stdin: Input,
+    pub stdin: Input,
     files: Vec<(String, Input)>,
     calls: Vec<(FuncId, Vec<u64>)>,
 }
@@ -59,6 +59,12 @@ impl<'j> Run<'j> {
     /// The exports to call in turn, with their arguments.
     pub fn calls(&self) -> impl Iterator<Item = (FuncId, &[u64])> {
         self.calls.iter().map(|(function, args)| (*function, args.as_slice()))
+    }
+
+    /// A description of all that the run is given, standard input aside.
+    pub fn inputs(&self) -> String {
+        let files: Vec<_> = self.files.iter().map(|(name, input)| (name, input.digest())).collect();
+        format!("{:?}", (self.job.file.file_name(), self.args, &self.calls, files))
     }
 
     /// The host for this run. The program's name has no folder, so that results do not depend on where it lies.

@@ -7,6 +7,7 @@ mod execute;
 mod growth;
 mod intrinsics;
 mod measure;
+mod memo;
 mod native;
 mod profile_file;
 mod program;

@@ -90,6 +90,11 @@ impl Program {
         })
     }
 
+    /// Whether it is a command, which can run with no `--invoke`.
+    pub fn is_command(&self) -> bool {
+        self.module.exports.iter().any(|(name, _)| name == super::execute::START)
+    }
+
     /// The functions that stay as they are because the IR lacks something, each with the name of that feature.
     pub fn opaque(&self) -> impl Iterator<Item = (&str, &str)> {
         self.module.functions.values().filter_map(|declaration| match &declaration.body {

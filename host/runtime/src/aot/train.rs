@@ -6,8 +6,10 @@ use anyhow::Context;
 use inlab_guest_ir::aot::{Instrumented, Profile};
 use inlab_guest_ir::ir::{Body, FuncId};
 use inlab_guest_ir::params::{Clock, FuelModel, Params};
+use sha2::{Digest, Sha256};
 
 use super::execute::Run;
+use super::memo::remembered;
 use super::targets::Targets;
 use super::wasi::Wasi;
 use super::{Program, profile_file};
@@ -15,7 +17,10 @@ use crate::machine::{self, Exposure, Host, Machine, Process, Stop, WasmProcess};
 use crate::{Job, Metrics, Outcome};
 
 /// The counters need fuel too, so a training run may use this many times `limit.fuel`.
-const FUEL_FACTOR: u64 = 8;
+const FUEL_FACTOR: u64 = 4;
+
+/// Parameters whose names start like this have no bearing on a training run.
+const AFTER_TRAINING: [&str; 4] = ["inline.", "opt.", "cpu.", "compiler"];
 
 /// Where a profile came from.
 #[derive(Clone, Debug)]
@@ -77,6 +82,17 @@ impl Program {
             limit_fuel: job.params.limit_fuel.saturating_mul(FUEL_FACTOR),
             ..job.params.clone()
         };
+        let names = Params::describe().into_iter().map(|param| param.name);
+        let relevant = names.filter(|name| !AFTER_TRAINING.iter().any(|prefix| name.starts_with(prefix)));
+        let settings = format!("{:?}", relevant.map(|name| params.get(name)).collect::<Vec<_>>());
+        let key = Sha256::new().chain_update(run.inputs()).chain_update(settings).chain_update(&self.bytes);
+        let (profile, outcome) = remembered(key.finalize().into(), &run.stdin, || self.count(run, params))?;
+        let on_measured_input = job.train_args.is_none() && job.train_stdin.is_none();
+        Ok((profile, Training::Ran { outcome: Box::new(outcome), on_measured_input }))
+    }
+
+    /// Runs the program with counters.
+    fn count(&self, run: &Run, params: &Params) -> anyhow::Result<(Profile, Outcome)> {
         let mut instrumented = Instrumented::new(&self.module);
         let encode = self.encoder(params);
         let bodies =
@@ -89,21 +105,14 @@ impl Program {
         let hook = self.module.functions.next_key();
         let wasi = run.host([Box::new(io::sink()), Box::new(io::sink())], params);
         let trainer = Trainer { wasi, hook, targets: Targets::new(params) };
-        let (end, profile) =
-            match WasmProcess::start(&bytes, &instrumented.module, Exposure::Counters(hook), params, trainer)
-            {
-                Ok(mut process) => {
-                    let end =
-                        run.calls().try_for_each(|(function, args)| process.call(function, args).map(drop));
-                    process.with(&mut |trainer, _| trainer.targets.report(&mut instrumented));
-                    (end, instrumented.finish(|counter| process.global(counter).unwrap_or(0)))
-                }
-                Err(stop) => (Err(stop), Profile::default()),
-            };
-        let on_measured_input = job.train_args.is_none() && job.train_stdin.is_none();
-        Ok((
-            profile,
-            Training::Ran { outcome: Box::new(Outcome::new(end, Metrics::default())?), on_measured_input },
-        ))
+        let exposure = Exposure::Counters(hook);
+        let mut process = match WasmProcess::start(&bytes, &instrumented.module, exposure, params, trainer) {
+            Ok(process) => process,
+            Err(stop) => return Ok((Profile::default(), Outcome::new(Err(stop), Metrics::default())?)),
+        };
+        let end = run.calls().try_for_each(|(function, args)| process.call(function, args).map(drop));
+        process.with(&mut |trainer, _| trainer.targets.report(&mut instrumented));
+        let profile = instrumented.finish(|counter| process.global(counter).unwrap_or(0));
+        Ok((profile, Outcome::new(end, Metrics::default())?))
     }
 }

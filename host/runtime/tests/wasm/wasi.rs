@@ -53,6 +53,20 @@ fn reads_standard_input_and_only_the_named_files() {
 }
 
 #[test]
+fn each_standard_input_gets_its_own_training_run() {
+    let folder = TempDir::new().unwrap();
+    let inlined = |bytes: usize| {
+        let stdin = folder.path().join("input");
+        std::fs::write(&stdin, "x".repeat(bytes)).unwrap();
+        let text =
+            CAT.replace("(loop", "(loop (call $tick)").replace("(memory 1)", "(memory 1) (func $tick)");
+        let job = Job { args: vec!["none".into()], stdin: Some(stdin), ..job(&folder, "cat.wat", &text) };
+        capture(&job).unwrap().outcome.metrics.inlined
+    };
+    assert_eq!([4, 400, 4].map(inlined), [Some(0), Some(1), Some(0)]);
+}
+
+#[test]
 fn clocks_and_random_bytes_repeat_and_bad_pointers_are_errors() {
     let text = r#"(module
       (import "wasi_snapshot_preview1" "clock_time_get" (func $now (param i32 i64 i32) (result i32)))

@@ -3,6 +3,8 @@
 use std::io::{self, Read, Write};
 use std::sync::{Arc, LazyLock};
 
+use sha2::{Digest, Sha256};
+
 use super::memory::{Errno, Memory, Reply, Span};
 
 /// `fd_seek` from the current position.
@@ -27,6 +29,16 @@ impl Input {
     /// A stream of the same bytes, for another run. It too reads nothing until it is asked.
     pub fn reader(&self) -> Box<dyn Read + Send> {
         Box::new(Reader { input: self.clone(), position: 0 })
+    }
+
+    /// Whether anything has asked for its bytes.
+    pub fn was_read(&self) -> bool {
+        LazyLock::get(&self.0).is_some()
+    }
+
+    /// A hash of its bytes.
+    pub fn digest(&self) -> [u8; 32] {
+        self.bytes().map_or([0; 32], |bytes| Sha256::digest(bytes).into())
     }
 
     fn bytes(&self) -> Reply<&[u8]> {
