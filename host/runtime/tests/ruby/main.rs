@@ -5,6 +5,9 @@
 //! program runs under every setting on every target; build with `--release` for that.
 
 mod errors;
+mod generated;
+mod generator;
+mod loading;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};

@@ -1,0 +1,36 @@
+//! Generated programs print the same when they are optimised, under random settings, as when they are not.
+//!
+//! `INLAB_SEEDS` gives the number of programs and `INLAB_FIRST_SEED` the first. Use `--release` for more than a few.
+
+use std::{env, fs};
+
+use inlab_runtime::{Job, Status, capture};
+
+use crate::generator;
+
+fn number_from(variable: &str, default: u64) -> u64 {
+    env::var(variable).map_or(default, |text| text.parse().unwrap())
+}
+
+#[test]
+fn optimising_changes_no_output() {
+    let (first, count) = (number_from("INLAB_FIRST_SEED", 0), number_from("INLAB_SEEDS", 3));
+    let folder = tempfile::tempdir().unwrap();
+    let mut compilations = 0;
+    for seed in first..first + count {
+        let (file, text) = (folder.path().join(format!("seed{seed}.rb")), generator::program(seed));
+        fs::write(&file, &text).unwrap();
+        let job = Job::new(file).with(["compiler=native"]).unwrap();
+        let plain = capture(&job.clone().with(["opt.enabled=false"]).unwrap()).unwrap();
+        assert_eq!(plain.outcome.status, Status::Ok, "seed {seed}: {:?}\n{text}", plain.outcome.message);
+
+        let (target, settings) = generator::configuration(seed);
+        let report = format!("seed {seed} on {target} with {settings:?}\n{text}");
+        let job = Job { target: target.into(), ..job }.with(&settings).unwrap();
+        let optimised = capture(&job).unwrap_or_else(|error| panic!("{error}: {report}"));
+        assert_eq!(optimised.outcome.message, None, "{report}");
+        assert_eq!(optimised.stdout_text(), plain.stdout_text(), "{report}");
+        compilations += optimised.outcome.metrics.compilations.unwrap_or(0);
+    }
+    assert!(compilations >= count, "the programs never got hot");
+}
