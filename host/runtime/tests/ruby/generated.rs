@@ -34,3 +34,13 @@ fn optimising_changes_no_output() {
     }
     assert!(compilations >= count, "the programs never got hot");
 }
+
+#[test]
+fn a_guard_that_stands_for_a_loops_exit_is_not_taken_early() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("short.rb");
+    fs::write(&file, "p [775811, 155, 124, 25]").unwrap();
+    let settings = ["compiler=native", "profile.backedge_notify_log=1", "stress.deopt=every"];
+    let run = capture(&Job::new(file).with(settings).unwrap()).unwrap();
+    assert_eq!(run.stdout_text(), "[775811, 155, 124, 25]\n");
+}
