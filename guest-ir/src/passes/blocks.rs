@@ -8,13 +8,16 @@ use crate::ir::{
     Aliases, Args, Binary, Block, Boxed, Builder, Control, Def, DeoptReason, Edge, Function, Op, RubyOp,
     Terminator, Type, Value,
 };
+use crate::params::{Params, StressDeopt};
 use crate::ruby::word;
 
 /// A block with more parameters is not bypassed, which keeps the work for one edge small.
 const MOST_PARAMS: usize = 64;
 
 /// Cleans the graph of `function`. Says whether it removed a choice, which gives the other passes more to do.
-pub fn run(function: &mut Function) -> bool {
+pub fn run(function: &mut Function, params: &Params) -> bool {
+    // A stress setting leaves through guards that hold, but the state of one made here is true only if it fails.
+    let makes_guards = params.stress_deopt == StressDeopt::Off;
     let order = function.reverse_postorder();
     let (entries, exported) = (count_entries(function, &order), exported_params(function, &order));
     let mut cleaner = Cleaner { function, entries, exported };
@@ -24,7 +27,7 @@ pub fn run(function: &mut Function) -> bool {
         for index in 0..cleaner.function.blocks[from].terminator.edges.len() as u32 {
             cleaner.bypass(EdgeId { from, index });
         }
-        fewer_choices |= cleaner.drop_choice(from) || cleaner.make_guard(from);
+        fewer_choices |= cleaner.drop_choice(from) || makes_guards && cleaner.make_guard(from);
         cleaner.return_early(from);
     }
     let mut aliases = Aliases::default();

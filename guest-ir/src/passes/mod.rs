@@ -56,7 +56,7 @@ pub fn optimize(function: &mut Function, params: &Params, observer: &mut dyn Obs
     if remove_anchors(pipeline.function) {
         pipeline.run("dce", params.opt_dce, |function| dead::run(function, Loads::MayTrap));
     }
-    pipeline.run("cfg", params.opt_cfg, blocks::run);
+    pipeline.clean_graph();
     pipeline.improve("rotate", params.opt_rotate, rotate::run);
     if pipeline.run("states", ruby && params.opt_states, states::share) {
         pipeline.run("dce", params.opt_dce, |function| dead::run(function, Loads::MayTrap));
@@ -127,7 +127,7 @@ impl Pipeline<'_> {
                 true
             });
             self.run("dce", params.opt_dce, |function| dead::run(function, loads));
-            let fewer_choices = self.run("cfg", params.opt_cfg, blocks::run);
+            let fewer_choices = self.clean_graph();
             let wanted = params.opt_parameters && round < MOST_ROUNDS;
             if !self.run("parameters", wanted, |function| parameters::run(function, params)) && !fewer_choices
             {
@@ -197,9 +197,14 @@ impl Pipeline<'_> {
         changed
     }
 
+    fn clean_graph(&mut self) -> bool {
+        let params = self.params;
+        self.run("cfg", params.opt_cfg, |function| blocks::run(function, params))
+    }
+
     fn finish(&mut self) {
         self.run("sink", self.params.opt_sink, sink::run);
-        self.run("cfg", self.params.opt_cfg, blocks::run);
+        self.clean_graph();
         self.function.compact();
     }
 }

@@ -33,7 +33,8 @@ const SETTINGS: &[(&str, &[&str], u32)] = &[
     ("stress.deopt", &["every", "random", "random"], 4),
     ("stress.gc", &["true"], 5),
 ];
-const PASSES: [&str; 14] = [
+const PASSES: &[&str] = &[
+    "states",
     "osr",
     "fold",
     "gvn",
