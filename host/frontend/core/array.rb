@@ -4,6 +4,7 @@
 # run the user's code.
 class Array
   include Enumerable
+  include Core::SingleValues
 
   fields size: :length, slots: :slots, frozen: :any
 

@@ -6,6 +6,11 @@ module Enumerable
     each { |*values| yield values.__pack }
   end
 
+  # The same for the methods whose block, if it has one parameter, gets only the first of several values.
+  def __each_for(block)
+    each { |*values| yield values.size > 1 && block && block.arity == 1 ? values.first : values.__pack }
+  end
+
   def to_a
     result = []
     __each { |element| result << element }
@@ -71,11 +76,11 @@ module Enumerable
   end
   alias collect map
 
-  def flat_map
-    return __enumerator { |block| flat_map(&block) } unless block_given?
+  def flat_map(&block)
+    return __enumerator { |given| flat_map(&given) } unless block_given?
 
     result = []
-    __each do |element|
+    __each_for(block) do |element|
       part = yield element
       Prim.is_a?(part, Array) ? result.__concat(part) : result << part
     end
@@ -101,11 +106,11 @@ module Enumerable
     result
   end
 
-  def filter_map
-    return __enumerator { |block| filter_map(&block) } unless block_given?
+  def filter_map(&block)
+    return __enumerator { |given| filter_map(&given) } unless block_given?
 
     result = []
-    __each do |element|
+    __each_for(block) do |element|
       value = yield element
       result << value if value
     end
@@ -132,11 +137,11 @@ module Enumerable
   end
   alias detect find
 
-  def find_index(wanted = Prim.undefined)
-    return __enumerator { |block| find_index(&block) } if Prim.undefined?(wanted) && !block_given?
+  def find_index(wanted = Prim.undefined, &block)
+    return __enumerator { |given| find_index(&given) } if Prim.undefined?(wanted) && !block_given?
 
     index = 0
-    __each do |element|
+    __each_for(block) do |element|
       return index if Prim.undefined?(wanted) ? yield(element) : Core.equals?(element, wanted)
 
       index = Prim.plus(index, 1)
@@ -150,33 +155,33 @@ module Enumerable
   end
   alias member? include?
 
-  def any?(pattern = Prim.undefined)
+  def any?(pattern = Prim.undefined, &block)
     return any? { |element| pattern === element } unless Prim.undefined?(pattern)
 
-    __each { |element| return true if block_given? ? yield(element) : element }
+    __each_for(block) { |element| return true if block_given? ? yield(element) : element }
     false
   end
 
-  def all?(pattern = Prim.undefined)
+  def all?(pattern = Prim.undefined, &block)
     return all? { |element| pattern === element } unless Prim.undefined?(pattern)
 
-    __each { |element| return false unless block_given? ? yield(element) : element }
+    __each_for(block) { |element| return false unless block_given? ? yield(element) : element }
     true
   end
 
   def none?(...) = !any?(...)
 
-  def one?(pattern = Prim.undefined)
+  def one?(pattern = Prim.undefined, &block)
     return one? { |element| pattern === element } unless Prim.undefined?(pattern)
 
     found = 0
-    __each { |element| return false if (block_given? ? yield(element) : element) && (found += 1) > 1 }
+    __each_for(block) { |element| return false if (block_given? ? yield(element) : element) && (found += 1) > 1 }
     found == 1
   end
 
-  def count(wanted = Prim.undefined)
+  def count(wanted = Prim.undefined, &block)
     total = 0
-    __each do |element|
+    __each_for(block) do |element|
       counts = Prim.undefined?(wanted) ? !block_given? || yield(element) : Core.equals?(element, wanted)
       total = Prim.plus(total, 1) if counts
     end
@@ -253,6 +258,11 @@ module Enumerable
 end
 
 module Core
+  # For the classes whose `__each` has only ever one value to yield.
+  module SingleValues
+    intrinsic def __each_for(_block, &visit) = __each(&visit)
+  end
+
   class << self
     # What the Float sum of `a` and `b` lacks of the exact one.
     intrinsic def rounding_error(a, b)

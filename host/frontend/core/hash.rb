@@ -4,6 +4,7 @@
 # table of positions in `entries`, at most half full. A deleted entry stays as a tombstone until the next rebuild.
 class Hash
   include Enumerable
+  include Core::SingleValues
 
   # The entries that may be live lie from position `oldest` up to `used`.
   fields size: :length, entries: :slots, index: :slots, oldest: :length, used: :length, frozen: :any,

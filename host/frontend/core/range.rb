@@ -1,6 +1,7 @@
 # Range. Loops run over Integers and Strings, and over anything else that has `succ`.
 class Range
   include Enumerable
+  include Core::SingleValues
 
   fields first: :any, last: :any, exclusive: :any
 

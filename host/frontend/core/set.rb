@@ -1,6 +1,7 @@
 # Set, as the keys of a Hash. It is left out for a program that defines a `Set` of its own.
 class Set
   include Enumerable
+  include Core::SingleValues
 
   fields table: :any
 

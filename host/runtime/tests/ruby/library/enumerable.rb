@@ -38,6 +38,7 @@ class Pairs
 end
 pairs = Pairs.new
 p pairs.to_a, pairs.map { |a| a }, pairs.map { |a, b| a + b }, pairs.select { |_a, b| b > 2 }, pairs.first, pairs.to_h
+p pairs.count { |a| a == 1 }, pairs.any? { |a, b| a + b == 7 }, pairs.flat_map { |a| [a, a] }, pairs.find_index([3, 4])
 
 letters = %w[a b c]
 p letters.map.with_index(1) { |s, i| s * i }, letters.each_with_index.map { |s, i| [i, s] }, letters.each.with_index(5).to_a
