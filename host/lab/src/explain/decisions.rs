@@ -15,6 +15,9 @@ use super::frames::Frames;
 use super::outline::{Outlined, depth_first};
 use super::unit::{Code, Source, Tier};
 
+/// A kept call costs only its overhead, and is what users ask about, so it is shown ahead of dearer rows.
+const REFUSAL_INTEREST: u64 = 16;
+
 /// What became of a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -60,6 +63,8 @@ pub struct CallRow {
     pub receivers: Vec<(String, u64)>,
     /// The size of the callee in IR nodes, if the inliner has measured it.
     pub size: Option<u32>,
+    /// The size of the optimised code that the callee has of its own, if it has any.
+    pub compiled_size: Option<u32>,
     /// The size of the unit's function when the call was judged.
     pub caller_size: Option<u32>,
     /// The fuel or simulated cycles of the call and of all that was inlined in its place.
@@ -77,6 +82,11 @@ impl Outlined for CallRow {
 
     fn heat(&self) -> u64 {
         self.cost.unwrap_or(0)
+    }
+
+    fn interest(&self) -> u64 {
+        let is_refusal = self.verdict == Some(Verdict::Kept) && self.tier == Tier::Optimized;
+        self.heat().saturating_mul(if is_refusal { REFUSAL_INTEREST } else { 1 })
     }
 
     fn function(&self) -> &str {
@@ -139,6 +149,7 @@ impl<'a> CallTree<'a> {
             frequency: None,
             receivers: Vec::new(),
             size: None,
+            compiled_size: None,
             caller_size: None,
             cost: code.unit.cost,
             source: None,
@@ -212,6 +223,7 @@ impl<'a> CallTree<'a> {
         row.block_runs = features.profile.block.map(|_| features.profile.block_runs);
         row.frequency = Some(features.frequency);
         row.size = flipper.callee_facts(decision).map(|facts| facts.size);
+        row.compiled_size = Some(features.callee.compiled_size).filter(|&size| size > 0);
         row.caller_size = Some(features.caller_size + features.growth);
         row.site = SiteName::of(decision, trace);
         link.site

@@ -185,6 +185,7 @@ impl Explainer {
                     names.dedup();
                     format!("call {}", names.join(" "))
                 }
+                None if self.is_ruby() && place.construct == "call" => "primitive".into(),
                 _ => place.construct.clone(),
             };
             constructs.insert(position, nodes.len());
@@ -231,7 +232,7 @@ impl Explainer {
                 function: node
                     .function
                     .map_or_else(|| node.name.clone(), |function| self.trace.name(function)),
-                text: self.quote(node.position),
+                text: self.quote(node.position).or_else(|| self.callee_at(node)),
                 specializations: node.specializations.iter().cloned().collect(),
                 frequency: frequencies[index],
                 deep: deep[index].0,
@@ -243,6 +244,13 @@ impl Explainer {
             }
         };
         order.into_iter().map(row).collect()
+    }
+
+    /// Wasm has no text to quote, but a call has a callee.
+    fn callee_at(&self, node: &Node) -> Option<String> {
+        let function = node.function.filter(|_| node.name == "call" || node.name == "return_call")?;
+        let (_, call) = self.sites_of(function).find(|(_, call)| call.position == node.position)?;
+        Some(format!("{} {}", node.name, call.name))
     }
 
     /// The start of the source text at `position`.

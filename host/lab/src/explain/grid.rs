@@ -12,7 +12,7 @@ pub(super) struct Column {
     cells: Vec<String>,
     /// For text, the width that it may shrink to. Numbers keep their width, and stand to the right.
     least: Option<usize>,
-    /// The order in which columns go when room is short, from 1. 0 always goes.
+    /// The order in which columns go when room is short, from 1, which goes without a note. 0 always goes.
     importance: u8,
     spills: bool,
 }
@@ -96,8 +96,11 @@ pub(super) fn render(mut columns: Vec<Column>, width: usize) -> String {
             .collect();
         wrap(&parts.join("; "), width - margin).for_each(|part| text += &format!("{:margin$}{part}\n", ""));
     }
-    let dropped: Vec<&str> =
-        gone.iter().filter(|column| !column.spills).map(|column| &*column.heading).collect();
+    let dropped: Vec<&str> = gone
+        .iter()
+        .filter(|column| !column.spills && column.importance > 1)
+        .map(|column| &*column.heading)
+        .collect();
     if !dropped.is_empty() {
         text += &paragraph(&format!("No room for {}; see --width and --format.", dropped.join(", ")), width);
     }

@@ -8,6 +8,10 @@ pub(super) trait Outlined {
     fn depth(&self) -> usize;
     /// How hot it is, with its descendants. No row is hotter than its parent.
     fn heat(&self) -> u64;
+    /// How much it deserves to be shown.
+    fn interest(&self) -> u64 {
+        self.heat()
+    }
     /// The function that it is about.
     fn function(&self) -> &str;
 }
@@ -75,16 +79,22 @@ pub(super) enum Line<'r, R> {
     },
 }
 
-/// The `most` hottest rows, and a line for the rest under each parent. A row that is not `notable` is shown only
+/// The `most` rows of most interest, and a line for the rest under each parent. A row that is not `notable` is shown only
 /// for a descendant's sake, and is otherwise passed over in silence unless it is a root.
 pub(super) fn fold<R: Outlined>(rows: &[R], most: usize, notable: impl Fn(&R) -> bool) -> Vec<Line<'_, R>> {
     let parents = parents(rows);
     let mut wanted: Vec<bool> = rows.iter().map(notable).collect();
     include_ancestors(&mut wanted, &parents);
     let mut ranking: Vec<usize> = (0..rows.len()).filter(|&index| wanted[index]).collect();
-    ranking.sort_by_key(|&index| Reverse(rows[index].heat()));
-    let mut shown = vec![false; rows.len()];
-    ranking.into_iter().take(most).for_each(|index| shown[index] = true);
+    ranking.sort_by_key(|&index| Reverse(rows[index].interest()));
+    let (mut shown, mut room) = (vec![false; rows.len()], most);
+    for index in ranking {
+        let chain = std::iter::successors(Some(index), |&index| parents[index]);
+        let new: Vec<usize> = chain.take_while(|&index| !shown[index]).collect();
+        let Some(left) = room.checked_sub(new.len()) else { continue };
+        new.into_iter().for_each(|index| shown[index] = true);
+        room = left;
+    }
 
     // For each depth down to the current row's, the siblings that have been left out so far.
     let (mut lines, mut left_out) = (Vec::new(), Vec::<(usize, u64)>::new());

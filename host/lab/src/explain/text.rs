@@ -51,7 +51,7 @@ impl<'r, R: Outlined> Lines<'r, R> {
                 format!("{}… {} more", indent(*depth), grouped(*siblings as u64))
             }
         };
-        Column::text(heading, 32, self.lines.iter().map(cell).collect())
+        Column::text(heading, 34, self.lines.iter().map(cell).collect())
     }
 
     /// The measured cost of each line, and its share of the run's.
@@ -169,10 +169,15 @@ impl Report {
                     + &row.block_runs.map(|runs| format!("+{}", grouped(runs))).unwrap_or_default(),
             )
         };
+        let size = |row: &CallRow| {
+            Some(grouped(row.size?) + &row.compiled_size.map(|size| format!("/{size}")).unwrap_or_default())
+        };
         let receivers = |row: &CallRow| {
             let parts: Vec<_> =
                 row.receivers.iter().map(|(name, calls)| format!("{name} {}", grouped(*calls))).collect();
-            (parts.len() > 1).then(|| parts.join(", "))
+            // A site in the core library sees the receivers of all its callers.
+            let is_own = row.source.as_ref().is_some_and(|source| !source.core);
+            (parts.len() > 1 && is_own).then(|| parts.join(", "))
         };
         let tried = |row: &CallRow| {
             let check = row.checked.as_ref()?;
@@ -192,7 +197,7 @@ impl Report {
             lines.names("Call", name),
             Column::text("At", 18, lines.cells(|row| place(&row.source))),
             Column::numbers("Calls", lines.cells(calls)),
-            Column::numbers("Size", lines.cells(|row| row.size.map(grouped))),
+            Column::numbers("Size", lines.cells(size)),
             Column::text("Why", usize::MAX, lines.cells(|row| row.reason.clone())).spilling(3),
             Column::text("Flip", usize::MAX, lines.cells(|row| Some(row.flip.join(" ")))).spilling(2),
             Column::text("Tried", usize::MAX, lines.cells(tried)).spilling(0),
@@ -219,13 +224,16 @@ impl Report {
         let lines = Lines::new(self, rows, layout, |row| self.is_notable(row.tier, row.cost));
         let name = |row: &ExpansionRow| match (row.depth, self.view, &row.text) {
             (0, ..) => self.unit_title(row.unit, &row.name),
-            (_, View::Nodes, Some(text)) if row.name.starts_with("call ") => text.clone(),
+            (_, View::Nodes, Some(text)) if row.name.starts_with("call ") || row.name == "primitive" => {
+                text.clone()
+            }
             (_, View::Nodes, Some(text)) if !text.starts_with(&row.name) => format!("{} {text}", row.name),
             (_, View::Nodes, Some(text)) => text.clone(),
             _ => row.name.clone(),
         };
         let pair = |heading: &str, importance: u8, figure: fn(&Counts) -> u64| {
             let cell = |row: &ExpansionRow| match figure(&row.deep) {
+                _ if row.tier == Tier::Other => None,
                 0 => Some("0".into()),
                 deep => Some(format!("{deep}/{}", figure(&row.own))),
             };
@@ -244,7 +252,7 @@ impl Report {
             pair("Invokes", 8, |counts| counts.invokes),
             pair("Allocs", 7, |counts| counts.allocs),
             Column::numbers("IR", lines.cells(|row| row.first_node.clone())).optional(2),
-            Column::text("At", 14, lines.cells(|row| place(&row.source))).optional(10),
+            Column::text("At", 18, lines.cells(|row| place(&row.source))).optional(10),
         ]);
         columns
     }
