@@ -46,6 +46,13 @@ impl Aliases {
     }
 }
 
+impl Op {
+    /// Whether it counts towards a function's size. Counters do not: profiling must not change what is inlined.
+    pub fn is_node(self) -> bool {
+        !self.is_free() && !matches!(self, Op::Ruby(RubyOp::CountInvoke(_) | RubyOp::CountBackEdge(_)))
+    }
+}
+
 impl Function {
     /// The number of IR nodes: the reachable instructions and terminators that cost code.
     pub fn size(&self) -> u32 {
@@ -55,11 +62,7 @@ impl Function {
     /// The number of IR nodes in `block`.
     pub fn block_size(&self, block: Block) -> u32 {
         let data = &self.blocks[block];
-        // Profiling must not change what is inlined.
-        let costs = |op: Op| {
-            !op.is_free() && !matches!(op, Op::Ruby(RubyOp::CountInvoke(_) | RubyOp::CountBackEdge(_)))
-        };
-        let insts = data.insts.iter().filter(|&&inst| costs(self.insts[inst].op)).count();
+        let insts = data.insts.iter().filter(|&&inst| self.insts[inst].op.is_node()).count();
         insts as u32 + u32::from(data.terminator.control != Control::Jump)
     }
 

@@ -87,7 +87,9 @@ impl Compiler {
         let mut function = request
             .resume
             .map_or_else(|| source.function.clone(), |point| resume::enter_at(&source, point, classes));
-        let mut plan = Plan::new(request.code, params);
+        let entry = &function.blocks[function.entry];
+        let first = entry.insts.first().map_or(entry.terminator.origin, |&inst| function.insts[inst].origin);
+        let mut plan = Plan { start: first.position, ..Plan::new(request.code, params) };
         let (mut decisions, mut awaited) = (Vec::new(), Vec::new());
 
         if let Some(options) = &request.optimize {
@@ -99,7 +101,7 @@ impl Compiler {
             plan.validity = options.validity;
             if request.resume.is_none() {
                 plan.entry = Entry::Optimized { baseline: options.baseline };
-                count_runs_of_cold_block(&mut function, &source, &mut specializer.knowledge, params);
+                count_runs_of_cold_block(&mut function, &source, &mut specializer.knowledge, &plan);
             }
             knowledge = specializer.knowledge;
             passes::optimize(&mut function, params, observer);
@@ -140,15 +142,14 @@ fn count_runs_of_cold_block(
     function: &mut Function,
     source: &Source,
     knowledge: &mut Knowledge,
-    params: &Params,
+    &Plan { params, start, .. }: &Plan,
 ) {
     let Some(profile) = knowledge.profile(function.id).filter(|_| source.traits.home.is_some()) else {
         return;
     };
     let is_cold = area::count(&profile.bytes, area::BLOCK_RUNS) < params.inline_threshold.into();
     if is_cold && params.inline_policy != "none" && !params.profile_optimized {
-        let origin = Origin::root(function.blocks[function.entry].terminator.origin.position);
-        let node = function.make_inst(RubyOp::CountInvoke(1).into(), &[], &[], origin);
+        let node = function.make_inst(RubyOp::CountInvoke(1).into(), &[], &[], Origin::root(start));
         function.blocks[function.entry].insts.insert(0, node);
     }
 }

@@ -51,6 +51,8 @@ pub(super) struct Plan<'a> {
     pub code: FuncId,
     pub params: &'a Params,
     pub entry: Entry,
+    /// Where the function's own source starts. After inlining, its first instruction may be a callee's.
+    pub start: Position,
     /// Whether it calls its own entry.
     pub is_recursive: bool,
     /// For baseline code, its profile area.
@@ -69,6 +71,7 @@ impl<'a> Plan<'a> {
             code,
             params,
             entry: Entry::Unchecked,
+            start: Position::NONE,
             is_recursive: false,
             baseline_area: None,
             validity: 0,
@@ -126,10 +129,8 @@ struct Lowerer<'a> {
 impl<'a> Lowerer<'a> {
     fn new(function: &'a mut Function, plan: &'a Plan<'a>, context: Value) -> Self {
         let entry = function.entry;
-        let first = function.blocks[entry].insts.first().map(|&inst| function.insts[inst].origin);
-        let origin = first.unwrap_or(function.blocks[entry].terminator.origin);
         Lowerer {
-            builder: Builder::new(function, entry, Origin::root(origin.position)),
+            builder: Builder::new(function, entry, Origin::root(plan.start)),
             plan,
             context,
             aliases: Aliases::default(),

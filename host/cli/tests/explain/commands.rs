@@ -51,16 +51,12 @@ fn each_view_fits_its_width_and_has_the_same_rows_in_csv_and_json() {
 
 #[test]
 fn decisions_give_places_receivers_reasons_and_flips() {
-    let text = shapes("explain", "--width 250 --all --function total --set inline.threshold=40");
+    let text = shapes("explain", "--width 250 --all --function round");
     assert!(has_line(&text, &["inlined Square#area", "shapes.rb:20:18", "inline.max_"]), "{text}");
-    assert!(
-        has_line(&text, &["kept Circle#area", "< inline.threshold 40", "inline.threshold="])
-            || has_line(&text, &["inlined Circle#area"]),
-        "{text}"
-    );
+    assert!(has_line(&text, &["kept Object#rarely", "< inline.threshold 20", "inline.threshold="]), "{text}");
     assert!(has_line(&text, &["receivers: Square", "Circle"]), "{text}");
     assert!(has_line(&text, &["removed", "shapes.rb:23:3", "never ran"]), "{text}");
-    assert!(!text.contains("next_weight"), "{text}");
+    assert!(!text.contains("Time.now"), "{text}");
 }
 
 #[test]
@@ -130,7 +126,7 @@ fn a_run_that_ends_early_is_still_explained() {
 fn ruby_code_can_be_emitted() {
     assert!(has_line(
         &shapes("emit", "--stage inlined --function round"),
-        &["inlined frame", "; Object#total"]
+        &["inlined frame", "; block in Object#total"]
     ));
     assert!(shapes("emit", "--format wat --function rarely").starts_with("(func $\"Object#rarely"));
     assert!(

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use inlab_guest_ir::ir::{Control, Function, Origin, Position};
+use inlab_guest_ir::ir::{Body, Control, FuncId, Function, Origin, Position};
 use inlab_guest_ir::observer::Stage;
 use inlab_lab::explain::{Counts, ExpansionRow, Explainer, Request, Rows, Tier, Verdict, View};
 use inlab_runtime::trace::Detail;
-use inlab_runtime::{Job, Status, capture};
+use inlab_runtime::{Job, Status, aot, capture};
 
 use crate::{explain, job, own, programs};
 
@@ -117,45 +117,50 @@ fn origins(function: &Function) -> Vec<Origin> {
     origins
 }
 
+/// The positions in the source of each function: for Wasm and IR as read from the file, and for Ruby as its
+/// baseline code has them.
+fn source_positions(explainer: &Explainer) -> BTreeMap<FuncId, BTreeSet<Position>> {
+    let positions = |function: &Function| {
+        let ends = function.blocks.values().map(|block| block.terminator.origin.position);
+        function.insts.values().map(|inst| inst.origin.position).chain(ends).collect()
+    };
+    if !aot::accepts(&explainer.job.file) {
+        let baseline =
+            explainer.trace.compilations.iter().filter(|each| !each.optimized && each.resumes_at.is_none());
+        return baseline.map(|each| (each.function, positions(&each.steps[0].1))).collect();
+    }
+    let module = aot::Program::read(&explainer.job.file).unwrap().module;
+    let bodies = module.functions.iter().filter_map(|(id, function)| match &function.body {
+        Body::Ir(body) => Some((id, positions(body))),
+        _ => None,
+    });
+    bodies.collect()
+}
+
 /// After every step each node has a place, and it lies in the source of the function whose frame the node is in.
 fn check_positions(explainer: &Explainer) {
-    let trace = &explainer.trace;
-    let mut owners: BTreeMap<Position, BTreeSet<String>> = BTreeMap::new();
+    let (trace, sources) = (&explainer.trace, source_positions(explainer));
     for compilation in &trace.compilations {
-        // The front end makes a few functions, such as those of constants, from no source at all.
-        let (_, first) = &compilation.steps[0];
-        let has_source = origins(first).iter().all(|origin| origin.position != Position::NONE);
         for (step, function) in &compilation.steps {
-            for origin in origins(function) {
-                let owner = function.frames[origin.frame].function;
-                let is_sourceless =
-                    if owner == compilation.function { !has_source } else { is_made_up(explainer, owner) };
+            for Origin { frame, position } in origins(function) {
+                let owner = function.frames[frame].function;
                 let context =
                     || format!("{} in {}, after {step:?}", trace.name(owner), trace.title(compilation));
+                // Ruby's front end makes some functions, such as those of constants, from no source at all.
+                let Some(source) = sources.get(&owner).filter(|source| source.last() > Some(&Position::NONE))
+                else {
+                    continue;
+                };
+                assert!(trace.places.contains_key(&position), "a node has no place: {}", context());
                 assert!(
-                    trace.places.contains_key(&origin.position) || is_sourceless,
-                    "no place: {}",
+                    source.contains(&position),
+                    "{} is another function's: {}",
+                    trace.place(position),
                     context()
                 );
-                if origin.position != Position::NONE {
-                    let owners = owners.entry(origin.position).or_default();
-                    owners.insert(trace.name(owner).rsplit(['#', '.', ' ']).next().unwrap().into());
-                    assert!(
-                        owners.len() == 1 || !trace.sources.is_empty(),
-                        "{owners:?} share a place: {}",
-                        context()
-                    );
-                }
             }
         }
     }
-}
-
-/// Whether `function` had nodes without a position when it was first compiled.
-fn is_made_up(explainer: &Explainer, function: inlab_guest_ir::ir::FuncId) -> bool {
-    let first = explainer.trace.compilations.iter().find(|each| each.function == function);
-    let has_none = |code: &Function| origins(code).iter().all(|origin| origin.position == Position::NONE);
-    !explainer.trace.sources.is_empty() && first.is_none_or(|each| has_none(&each.steps[0].1))
 }
 
 /// Each call in the source of a function that was optimised or inlined has a row with a reason.

@@ -181,7 +181,7 @@ impl<'a> CallTree<'a> {
         for child in self.frames.all[frame].children.clone() {
             let inner = &self.frames.all[child];
             if let (true, Some((_, site, position))) = (inner.is_intrinsic, inner.call) {
-                let reason = "an intrinsic, which no policy is asked about";
+                let reason = "an intrinsic";
                 self.add((frame, site, position), inner.function, Verdict::Expanded, reason.into());
                 unexplained.remove(&site);
             }
@@ -198,12 +198,10 @@ impl<'a> CallTree<'a> {
         match self.code.unit.tier {
             _ if !self.explainer.job.params.opt_enabled => (Verdict::Kept, "opt.enabled is false"),
             Tier::Baseline | Tier::Other => (Verdict::Kept, "baseline code inlines nothing"),
-            _ if call.calls == 0 => (Verdict::Removed, "it never ran, and its path was left out"),
-            _ if starts_at_loop && frame == 0 => {
-                (Verdict::Removed, "it cannot follow the loop, or had not run")
-            }
-            _ if self.explainer.is_ruby() => (Verdict::Removed, "it cannot run here, or had not run yet"),
-            _ => (Verdict::Removed, "it cannot run here"),
+            _ if call.calls == 0 => (Verdict::Removed, "its path never ran"),
+            _ if starts_at_loop && frame == 0 => (Verdict::Removed, "before the loop, or had not run"),
+            _ if self.explainer.is_ruby() => (Verdict::Removed, "dead here, or had not run yet"),
+            _ => (Verdict::Removed, "dead code here"),
         }
     }
 

@@ -196,7 +196,7 @@ impl Diff {
                 18,
                 cells(&|each| each.source.as_ref().map(Source::to_string).unwrap_or_default()),
             ),
-            Column::text("Why not in the other", usize::MAX, cells(&refusal)).spilling(1),
+            Column::text("Why not in the other", 40, cells(&refusal)).spilling(1),
         ];
         text + &grid::render(columns, width)
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 /// Sums over IR nodes. None is weighted by how often a node runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Counts {
-    /// The nodes, as `inline.max_size` counts them: no constants, jumps or frame states.
+    /// The nodes, as `inline.max_size` counts them: no constants, jumps, counters or frame states.
     pub count: u64,
     /// Their estimated machine instructions.
     pub size: u64,
@@ -50,7 +50,7 @@ impl Counts {
     pub(super) fn of_op(op: Op, is_float: bool) -> Counts {
         use Binary::*;
         match op {
-            _ if op.is_free() => Counts::default(),
+            _ if !op.is_node() => Counts::default(),
             Op::Binary(DivS | DivU | RemS | RemU | Div) | Op::Unary(Unary::Sqrt, _) => node(2, 16),
             Op::Binary(Mul) => node(1, 4),
             Op::Binary(_) | Op::Unary(..) if is_float => node(1, 4),

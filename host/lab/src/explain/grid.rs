@@ -36,9 +36,13 @@ impl Column {
         Column { importance, ..self }
     }
 
-    /// The same, but moved to a line of its own if room is short.
+    /// The same, but a cell for which there is no room moves to a line of its own, whole.
     pub fn spilling(self, importance: u8) -> Self {
         Column { importance, spills: true, ..self }
+    }
+
+    fn spills_at(&self, cell: &str, width: usize) -> bool {
+        self.spills && cell.chars().count() > width
     }
 
     fn width(&self) -> usize {
@@ -74,27 +78,9 @@ pub(super) fn render(mut columns: Vec<Column>, width: usize) -> String {
         widths[widest] -= 1;
     }
 
-    let line = |cell: &dyn Fn(&Column) -> &str| {
-        let aligned = |(column, &width): (&&Column, &usize)| match column.least {
-            Some(_) => format!("{:width$}{:GAP$}", shorten(cell(column), width), ""),
-            None => format!("{:>width$}{:GAP$}", cell(column), ""),
-        };
-        shown.iter().zip(&widths).map(aligned).collect::<String>().trim_end().to_owned() + "\n"
-    };
-    let first_text = shown.iter().position(|column| column.least.is_some()).unwrap_or(0);
-    let margin = widths[..first_text].iter().map(|width| width + GAP).sum::<usize>() + 2 * GAP;
-    let mut text = line(&|column| &column.heading);
+    let mut text = line(&shown, &widths, |column| &column.heading);
     for row in 0..rows {
-        text += &line(&|column| &column.cells[row]);
-        let indent = shown
-            .get(first_text)
-            .map_or(0, |column| column.cells[row].chars().take_while(|&c| c == ' ').count());
-        let margin = (margin + indent).min(width / 3);
-        let spilled = gone.iter().filter(|column| column.spills && !column.cells[row].is_empty());
-        let parts: Vec<_> = spilled
-            .map(|column| format!("{}: {}", column.heading.to_lowercase(), column.cells[row]))
-            .collect();
-        wrap(&parts.join("; "), width - margin).for_each(|part| text += &format!("{:margin$}{part}\n", ""));
+        text += &row_lines(&shown, &widths, &gone, row, width);
     }
     let dropped: Vec<&str> = gone
         .iter()
@@ -105,6 +91,32 @@ pub(super) fn render(mut columns: Vec<Column>, width: usize) -> String {
         text += &paragraph(&format!("No room for {}; see --width and --format.", dropped.join(", ")), width);
     }
     text
+}
+
+fn line<'c>(columns: &[&'c Column], widths: &[usize], cell: impl Fn(&'c Column) -> &'c str) -> String {
+    let aligned = |(&column, &width): (&&'c Column, &usize)| match (column.least, cell(column)) {
+        (_, cell) if column.spills_at(cell, width) => " ".repeat(width),
+        (Some(_), cell) => format!("{:width$}", shorten(cell, width)),
+        (None, cell) => format!("{cell:>width$}"),
+    };
+    columns.iter().zip(widths).map(aligned).collect::<Vec<_>>().join(&" ".repeat(GAP)).trim_end().to_owned()
+        + "\n"
+}
+
+/// A row, and under its first text whatever has spilled.
+fn row_lines(shown: &[&Column], widths: &[usize], gone: &[&Column], row: usize, width: usize) -> String {
+    let first_text = shown.iter().position(|column| column.least.is_some()).unwrap_or(0);
+    let indent =
+        shown.get(first_text).map_or(0, |column| column.cells[row].chars().take_while(|&c| c == ' ').count());
+    let margin = widths[..first_text].iter().map(|width| width + GAP).sum::<usize>() + indent + 2 * GAP;
+    let margin = margin.min(width / 3);
+    let all = shown.iter().zip(widths.iter().copied()).chain(gone.iter().map(|column| (column, 0)));
+    let spilled = all.filter(|(column, width)| column.spills_at(&column.cells[row], *width));
+    let parts: Vec<_> = spilled
+        .map(|(column, _)| format!("{}: {}", column.heading.to_lowercase(), column.cells[row]))
+        .collect();
+    let below = wrap(&parts.join("; "), width - margin).map(|part| format!("{:margin$}{part}\n", ""));
+    line(shown, widths, |column| &column.cells[row]) + &below.collect::<String>()
 }
 
 /// `text` in lines of at most `width` characters.

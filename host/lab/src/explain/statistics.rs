@@ -11,7 +11,7 @@ use super::outline::Outlined;
 use super::unit::{Source, Tier};
 
 /// The name of the row that holds the cost of all code that is not optimised.
-const REST: &str = "(baseline code and the runtime)";
+const REST: &str = "(not optimised)";
 
 /// How a figure is distributed over the occurrences.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]

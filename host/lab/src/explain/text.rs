@@ -156,6 +156,8 @@ impl Report {
     fn call_columns(&self, rows: &[CallRow], layout: Layout) -> Vec<Column> {
         let lines = Lines::new(self, rows, layout, |row| match row.verdict {
             Some(Verdict::Expanded) => false,
+            // Names like these are the front end's own calls.
+            Some(Verdict::Removed) if row.name.starts_with("__") => false,
             Some(Verdict::Removed) => row.source.as_ref().is_some_and(|source| !source.core),
             _ => self.is_notable(row.tier, row.cost),
         });
@@ -198,8 +200,8 @@ impl Report {
             Column::text("At", 18, lines.cells(|row| place(&row.source))),
             Column::numbers("Calls", lines.cells(calls)),
             Column::numbers("Size", lines.cells(size)),
-            Column::text("Why", usize::MAX, lines.cells(|row| row.reason.clone())).spilling(3),
-            Column::text("Flip", usize::MAX, lines.cells(|row| Some(row.flip.join(" ")))).spilling(2),
+            Column::text("Why", 32, lines.cells(|row| row.reason.clone())).spilling(3),
+            Column::text("Flip", 20, lines.cells(|row| Some(row.flip.join(" ")))).spilling(2),
             Column::text("Tried", usize::MAX, lines.cells(tried)).spilling(0),
             Column::text("Receivers", usize::MAX, lines.cells(receivers)).spilling(0),
         ]);
