@@ -67,7 +67,7 @@ pub struct Prediction {
 pub struct Forwarding {
     /// For a narrow or floating-point load after an integer store of 32 or 64 bits.
     pub converted: f64,
-    /// For a load that is wider than the store.
+    /// For a load that is wider than the store. It also waits for everything before it to finish.
     pub blocked: f64,
 }
 

@@ -158,7 +158,7 @@ fn load_slowly(core: &mut Core, steps: &[Step], clock: Clock, address: u64) -> L
     let arrival = caches
         .quick_data(address, clock.dispatch)
         .unwrap_or_else(|| caches.data(address, clock.dispatch, start));
-    let forwarded = core.forwarding.load(address, step.bits as Shape);
+    let forwarded = core.forwarding.load(address, step.bits as Shape, clock);
     finish(core, steps, clock, step.d, (start + Time::from(step.latency)).max(forwarded).max(arrival))
 }
 

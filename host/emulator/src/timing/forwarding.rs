@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::{Time, ticks};
+use super::{Clock, Time, ticks};
 use crate::cpu;
 
 /// How many recent stores are remembered.
@@ -57,12 +57,17 @@ impl Forwarding {
     }
 
     /// When a load can have what was last stored at `address`.
-    pub fn load(&self, address: u64, shape: Shape) -> Time {
+    pub fn load(&self, address: u64, shape: Shape, clock: Clock) -> Time {
         self.quick_load(address, shape).unwrap_or_else(|| {
             let (stored, visible) = self.stores[slot(address)];
             let is_word = |shape| matches!(shape, 4 | 8);
             if shape & !FLOAT > stored as Shape & !FLOAT {
-                visible + self.blocked
+                // It must wait for the store to reach the cache, which happens only after all before it retire.
+                if visible + self.blocked > clock.dispatch {
+                    visible.max(clock.retire) + self.blocked
+                } else {
+                    0
+                }
             } else if is_word(stored as Shape) && !is_word(shape) {
                 visible + self.converted
             } else {

@@ -2,6 +2,7 @@
 
 mod builder;
 mod flags;
+mod moves;
 mod s390x;
 mod x86;
 
@@ -54,6 +55,7 @@ impl Translator {
                 *self.needs_flags.entry(target).or_insert(needed)
             }
         })?;
+        moves::simplify(&mut trace);
 
         core.starts.add(address, steps.len());
         for (mut op, address) in trace.ops {
