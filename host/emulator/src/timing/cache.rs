@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use super::{Delay, Time};
 use crate::cpu;
 
-const HINTS: usize = 2048;
+const HINTS: usize = 1 << 14;
 /// Enough to number the ways of any set.
 const WAY_BITS: u32 = 7;
 

@@ -104,7 +104,9 @@ impl Hierarchy {
     fn bring(&mut self, line: u64, now: Time) -> Delay {
         self.outer
             .iter_mut()
-            .find_map(|cache| cache.access(line, now).map(|_| cache.delay))
+            .find_map(|cache| {
+                cache.quick_hit(line, now).or_else(|| cache.access(line, now)).map(|_| cache.delay)
+            })
             .unwrap_or(self.memory)
     }
 }

@@ -144,19 +144,16 @@ impl Predictor {
         }
         // The longest history that has proved itself decides. Newer entries only learn.
         let key = self.sites[site].key;
-        let places: [(u16, usize); TABLES] = std::array::from_fn(|table| self.place(table, key));
-        // One bit for each table that knows this history. The host foresees one test of it better than three.
-        let knows =
-            |table: usize| u32::from(self.entries[places[table].1][table].tag == places[table].0) << table;
-        let mut knowing: u32 = (0..TABLES).map(knows).sum();
-        while let Some(table) = knowing.checked_ilog2().map(|table| table as usize % TABLES) {
-            let guess = &mut self.entries[places[table].1 % MOST_ENTRIES][table];
-            let before = *guess;
-            guess.learn(outcome);
-            if before.confidence > 0 {
-                return before.outcome == outcome || self.mistaken(site, outcome, table + 1);
+        for table in (0..TABLES).rev() {
+            let (tag, index) = self.place(table, key);
+            let guess = &mut self.entries[index][table];
+            if guess.tag == tag {
+                let before = *guess;
+                guess.learn(outcome);
+                if before.confidence > 0 {
+                    return before.outcome == outcome || self.mistaken(site, outcome, table + 1);
+                }
             }
-            knowing ^= 1 << table;
         }
         let usual = &mut self.sites[site].usual;
         let was_right = usual.outcome == outcome;
