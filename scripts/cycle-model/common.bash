@@ -9,7 +9,7 @@ shopt -s inherit_errexit
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cargo build --quiet --release --manifest-path "$root/Cargo.toml" --workspace --example stopwatch
+cargo build --quiet --manifest-path "$root/Cargo.toml" --workspace --example stopwatch
 
 # x86_loop BODY SUBROUTINES: the function `loop`, which runs BODY rdi times.
 x86_loop() {
@@ -35,7 +35,7 @@ simulated() {
     fi >"$work/model.s"
     llvm-mc-19 "${target[@]}" -filetype obj "$work/model.s" -o "$work/model.o"
     llvm-objcopy-19 -O binary -j .text "$work/model.o" "$work/model.bin"
-    "$root/target/release/examples/stopwatch" "$cpu" "$work/model.bin" 3 |
+    "${CARGO_TARGET_DIR:-$root/target}/debug/examples/stopwatch" "$cpu" "$work/model.bin" 3 |
         awk -v times="$times" '{ lap[NR] = $1 } END { print (lap[3] - lap[2]) / times }'
 }
 
