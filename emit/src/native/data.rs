@@ -10,6 +10,8 @@ use inlab_guest_ir::ir::{
 use super::Error;
 use super::abi::{DATA, EXCHANGE, Fault, MEMORY, MEMORY_BYTES};
 
+/// The most pages that a 32-bit address reaches.
+const MOST_PAGES: u32 = 1 << 16;
 /// The most entries that a table can grow to.
 const MOST_ENTRIES: u32 = 1 << 20;
 /// What is larger than this goes to the far end, to keep small things within a short displacement of memory.
@@ -54,7 +56,7 @@ impl Data {
     pub fn new(module: &Module) -> Result<Data, Error> {
         let mut data = Data::default();
         let limits = module.memory;
-        data.most_pages = limits.map_or(0, |limits| limits.maximum.unwrap_or(PAGE_BYTES));
+        data.most_pages = limits.map_or(0, |limits| limits.maximum.unwrap_or(MOST_PAGES));
         data.write_word(MEMORY_BYTES, memory_bytes(module));
         data.signatures = module.signatures.values().map(|signature| data.number(signature)).collect();
         for (id, global) in module.globals.iter() {

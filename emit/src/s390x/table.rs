@@ -1,4 +1,4 @@
-//! Every s390x instruction that inlab uses. Encoding, decoding and listing all read this one table.
+//! Every s390x instruction that inlab knows. Encoding, decoding and listing all read this one table.
 
 use super::Level;
 use super::instruction::Field::{self, *};

@@ -1,5 +1,5 @@
 // 1,024 places that each count a value in a histogram indexed by 2 to 16 of its bits, as a profiler would across a
-// large program. They run in turn, so unrolling them all overflows an instruction cache that the loops fit in.
+// large program. They run in turn, so unrolling them all overflows even the instruction cache of IBM Z.
 #include <stdio.h>
 
 #include "bitpermute.h"
