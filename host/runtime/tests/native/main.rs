@@ -4,10 +4,12 @@
 mod programs;
 mod tables;
 
+use inlab_emit::native::abi::STACK_TOP;
 use inlab_emit::native::{Image, Isa, Options};
 use inlab_emit::s390x::{Instruction, Level};
 use inlab_guest_ir::ir::{Body, FuncId, Permutation};
 use inlab_guest_ir::params::Params;
+use inlab_guest_ir::ruby::abi::MAX_DEPTH;
 use inlab_runtime::Job;
 use inlab_runtime::aot::Program;
 use inlab_runtime::machine::{self, Host, Machine, Stop};
@@ -63,7 +65,20 @@ fn tail_calls_take_no_stack() {
     let text = r#"(module (table funcref (elem 0)) (func (export "main") (param i32) (result i32)
         (if (i32.eqz (local.get 0)) (then (return (i32.const 7))))
         (return_call_indirect (param i32) (result i32) (i32.sub (local.get 0) (i32.const 1)) (i32.const 0))))"#;
-    assert_eq!(results(&read(text), "x86-64", "", 2_200_000), [7]);
+    assert_eq!(results(&read(text), "x86-64", "", STACK_TOP / 8), [7]);
+}
+
+#[test]
+fn the_stack_holds_rubys_deepest_recursion_with_large_frames() {
+    let live = 0..200;
+    let loads: String = live.clone().map(|n| format!("(i64.load offset={n} (i32.const 0))")).collect();
+    let text = format!(
+        r#"(module (memory 1) (data (i32.const 0) "\01") (func (export "main") (param i32) (result i64)
+           (if (i32.eqz (local.get 0)) (then (return (i64.const 0))))
+           {loads} (call 0 (i32.sub (local.get 0) (i32.const 1))) {}))"#,
+        "i64.add ".repeat(live.len())
+    );
+    assert_eq!(results(&read(&text), "x86-64", "", MAX_DEPTH.into()), [u64::from(MAX_DEPTH)]);
 }
 
 #[test]
