@@ -170,7 +170,7 @@ impl Generator {
             0 | 1 => format!("objects << C{class}.new(seed, 3)"),
             2 => format!("objects[0].peer = C{class}.new(7)"),
             3 => format!("seed = {}", self.pick(&["2.5", "-0.0", "-77", "nil", "1e-60", "0"])),
-            4 => format!("objects[0].{} = {}", self.pick(&["x", "y"]), self.pick(&["0.25", "-9", "1e50"])),
+            4 => format!("objects[0].{} = {}", self.pick(&["x", "y"]), self.pick(&["0.25", "-9", "1e-50"])),
             5 => format!("C{}.include(Late)", class.max(1)),
             6 => "class Integer\nalias old_minus -\ndef -(other) = old_minus(other).abs\nend".into(),
             _ => format!("class C{class}\n{}end", self.some_method(class > 0)),
@@ -274,7 +274,8 @@ impl Generator {
                 let (name, class) = (self.fresh_name(), self.rng.usize(..CLASSES));
                 let (body, condition) = (self.branch(scope, inner), self.rare_condition(scope));
                 format!(
-                    "{name} = C{class}.new({value} % 1009)\n{body}{name}.y += 1\n$escaped = {name} if {condition}\n\
+                    "{name} = C{class}.new({value} % 1009)\n{name}.y += 2\n{name} = C{class}.new(3) if $round.odd?\n\
+                     {body}{name}.y += 1\n$escaped = {name} if {condition}\n\
                      {name}.x += 1\n{target} = ({name}.x + {name}.y + ($escaped&.x || 0)) % 1009"
                 )
             }
