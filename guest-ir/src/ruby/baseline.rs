@@ -81,7 +81,9 @@ impl Prober<'_> {
     }
 
     fn record_parameter(&mut self, probe: &ParameterProbe, value: Value) {
-        let key = lower::class_key(&mut self.builder, value);
+        // A resume point is simplified after this, so the IR must stay well typed.
+        let bits = self.builder.value(RubyOp::Identity, &[value], Type::I64);
+        let key = lower::class_key(&mut self.builder, bits);
         let observed = self.builder.unary(Unary::ExtendU, key, Type::I64);
         record(&mut self.builder, self.area, probe.class, observed);
         for (slot, class) in [(probe.integer, word::INTEGER), (probe.float, word::FLOAT)] {
