@@ -211,7 +211,9 @@ impl PlotSpec {
     }
 
     pub(super) fn is_relative_to_no_inlining(&self, table: &Table) -> bool {
-        self.relative_to.iter().eq([("inline.policy", "none")]) && table.find("inline.policy").is_none()
+        let is_among_the_points =
+            table.find("inline.policy").is_some_and(|at| table.rows.iter().any(|row| row[at] == "none"));
+        self.relative_to.iter().eq([("inline.policy", "none")]) && !is_among_the_points
     }
 }
 
