@@ -6,12 +6,13 @@ use anyhow::ensure;
 
 use crate::files;
 
-const FILES: [(&str, &str); 2] = [
+const FILES: [(&str, &str); 3] = [
     ("experiment.toml", include_str!("../assets/starter/experiment.toml")),
     ("shapes.rb", include_str!("../assets/starter/shapes.rb")),
+    ("policy.wat", include_str!("../assets/starter/policy.wat")),
 ];
 
-/// Writes an experiment and its workload to `folder`, replacing nothing. Returns the experiment's path.
+/// Writes an experiment, its workload and a policy to `folder`, replacing nothing. Returns the experiment's path.
 pub fn write_starter(folder: &Path) -> anyhow::Result<PathBuf> {
     for (name, _) in FILES {
         ensure!(!folder.join(name).exists(), "{} exists already", folder.join(name).display());

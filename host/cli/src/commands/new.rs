@@ -19,7 +19,7 @@ pub struct Options {
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let file = inlab_lab::write_starter(&options.folder)?.display().to_string();
     output::print(format!(
-        "Wrote {file} and its workload. Run it with:\n  inlab sweep {}\n",
+        "Wrote {file}, its workload and a policy. Run it with:\n  inlab sweep {}\n",
         inlab_lab::shell_word(&file)
     ))?;
     Ok(ExitCode::SUCCESS)
