@@ -120,6 +120,15 @@ impl Experiment {
         }
     }
 
+    /// Replaces each value of `inline.policy` like `submissions/*.wat` with the files that match it.
+    pub(crate) fn with_policy_files(mut self) -> anyhow::Result<Experiment> {
+        let variables = self.vary.0.iter_mut().chain(&mut self.vary_each.0);
+        for variable in variables.filter(|variable| variable.name == "inline.policy") {
+            variable.expand_wildcards(&self.folder)?;
+        }
+        Ok(self)
+    }
+
     /// Fills in the defaults and refuses an experiment that contradicts itself.
     pub(crate) fn completed(mut self) -> anyhow::Result<Experiment> {
         self.version = VERSION;

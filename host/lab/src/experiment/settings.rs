@@ -1,11 +1,14 @@
 //! The tables of an experiment whose keys are the names of parameters.
 
+use std::path::Path;
+
 use anyhow::{Context, bail, ensure};
 use inlab_runtime::split_setting;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::values::{expand_all, parse_values};
+use crate::files;
 
 type Object = Map<String, Value>;
 
@@ -66,6 +69,17 @@ impl Variable {
         };
         let values = values().with_context(|| format!("the values of `{name}`"))?;
         Ok(Variable { name, values, written })
+    }
+
+    /// Replaces each value that has a `*` with the paths, relative to `folder`, that match it.
+    pub(super) fn expand_wildcards(&mut self, folder: &Path) -> anyhow::Result<()> {
+        if self.values.iter().any(|value| value.contains('*')) {
+            let paths = self.values.iter().map(|value| files::matching(folder, value));
+            // The manifest then lists the files, so a merge does not need the folder.
+            let written = paths.collect::<anyhow::Result<Vec<_>>>()?.concat().into();
+            *self = Variable::new(self.name.clone(), written)?;
+        }
+        Ok(())
     }
 }
 

@@ -47,7 +47,7 @@ impl Sweep {
 
     /// Checks an experiment. `command` is what the report gives as the way to run it again.
     pub fn new(experiment: Experiment, command: String) -> anyhow::Result<Sweep> {
-        let experiment = experiment.completed()?;
+        let experiment = experiment.with_policy_files()?.completed()?;
         let columns = findings::empty_table(&experiment);
         for (index, plot) in experiment.plots.iter().enumerate() {
             plot.check(&columns).with_context(|| format!("plot {}", index + 1))?;
