@@ -1,5 +1,6 @@
 //! Tests of `sweep`, `plot`, `merge`, `time` and `search`, through the command as a user runs it.
 
+mod classroom;
 mod inputs;
 mod plots;
 mod policies;
