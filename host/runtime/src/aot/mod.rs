@@ -32,7 +32,9 @@ use crate::{Job, Metrics, Outcome, Streams};
 
 /// Whether `file` is a program that is compiled ahead of time.
 pub fn accepts(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| ["wasm", "wat", "ir"].iter().any(|known| extension == *known))
+    file.extension().is_some_and(|extension| {
+        ["wasm", "wat", "ir"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    })
 }
 
 pub(crate) fn run(

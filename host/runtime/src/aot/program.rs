@@ -45,7 +45,7 @@ impl Program {
                 text.with_context(|| format!("{} is not text, as a template must be", path.display()))?;
             source = text.replace(placeholder, value).into();
         }
-        let program = if path.extension().is_some_and(|extension| extension == "ir") {
+        let program = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ir")) {
             Self::from_ir(source, path)?
         } else {
             Self::lift(&source, Some(path)).with_context(|| path.display().to_string())?
