@@ -44,6 +44,20 @@ impl Listing<'_> {
         functions.map(|placed| self.function(placed, total)).collect::<Vec<_>>().join("\n")
     }
 
+    /// The labels and the instructions of `placed`, the latter with their origins.
+    pub fn instructions(&self, placed: &Placed) -> Vec<(String, Option<Origin>)> {
+        let (mut lines, mut offset) = (Vec::new(), 0);
+        while offset < placed.code.len() {
+            let address = placed.address + offset as u64;
+            let block = placed.blocks.iter().rposition(|&start| start as usize == offset);
+            lines.extend(block.map(|block| (format!(".L{block}:"), None)));
+            let (length, text) = self.instruction(&placed.code[offset..], address, placed);
+            lines.push((format!("  {text}"), Some(placed.origin(address))));
+            offset += length;
+        }
+        lines
+    }
+
     fn share(&self, start: u64, end: u64, total: u64) -> String {
         let cycles: u64 = self.cycles.range(start..end).map(|(_, cycles)| cycles).sum();
         if cycles == 0 {

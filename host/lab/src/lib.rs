@@ -26,6 +26,7 @@
 
 pub mod experiment;
 pub mod explain;
+pub mod explore;
 mod files;
 pub mod plot;
 mod report;

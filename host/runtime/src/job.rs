@@ -16,6 +16,8 @@ pub struct Job {
     pub target: String,
     /// How it is compiled and measured.
     pub params: Params,
+    /// For Ruby: whether `require_relative` may read other files.
+    pub may_require: bool,
     /// For Wasm and IR: the export to call instead of `_start`.
     pub invoke: Option<String>,
     /// For Wasm text and IR: placeholders in the program, each with what replaces it.
@@ -44,6 +46,7 @@ impl Job {
             args: Vec::new(),
             target: "wasm".into(),
             params: Params::default(),
+            may_require: true,
             invoke: None,
             template: Vec::new(),
             files: Vec::new(),

@@ -24,6 +24,7 @@ mod completions;
 mod diff;
 mod emit;
 mod explain;
+mod explore;
 mod merge;
 mod new;
 mod opt;
@@ -31,6 +32,7 @@ mod params;
 mod plot;
 mod run;
 mod search;
+mod serve;
 mod sweep;
 mod time;
 
@@ -46,6 +48,8 @@ commands! {
     Diff in diff,
     Emit in emit,
     Opt in opt,
+    Explore in explore,
+    Serve in serve,
     New in new,
     Params in params,
     Completions in completions,

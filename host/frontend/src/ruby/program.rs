@@ -28,8 +28,14 @@ pub struct Program {
 impl Program {
     /// Reads the file and all that it requires. `args` becomes `ARGV`.
     pub fn load(path: &Path, args: &[String]) -> Result<Program, Diagnostic> {
+        Self::load_with(path, args, true)
+    }
+
+    /// The same, refusing `require_relative` unless the program `may_require` other files.
+    pub fn load_with(path: &Path, args: &[String], may_require: bool) -> Result<Program, Diagnostic> {
         let (mut tree, mut sources) = (Tree::default(), Sources::default());
         let mut parser = Parser::new(&mut tree, &mut sources);
+        parser.may_require = may_require;
         let core = FILES.iter().map(|(name, text)| parser.core_file(name, text));
         let core = core.collect::<Result<Vec<CodeId>, _>>()?;
         let script = parser.main_file(path)?;

@@ -183,7 +183,7 @@ impl Runtime {
     fn new(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<Self> {
         let params = &job.params;
         Ok(Runtime {
-            program: Program::load(&job.file, &job.args)?,
+            program: Program::load_with(&job.file, &job.args, job.may_require)?,
             params: params.clone(),
             compiler: Compiler::new(params)?,
             outside: Outside { streams, clock: Clock::new(params).recording(detail), error: None },

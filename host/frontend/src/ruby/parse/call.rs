@@ -112,6 +112,9 @@ impl Parser<'_> {
         let Some(path) = only.and_then(|path| path.as_string_node()) else {
             return self.unsupported("`require_relative` with anything but a literal path");
         };
+        if !self.may_require {
+            return self.unsupported("`require_relative` in a program that may read no file");
+        }
         self.changes_classes();
         let file = self.required_file(&String::from_utf8_lossy(path.unescaped()))?;
         let started = Place::Global(format!("<started {}>", file.as_u32()).into());

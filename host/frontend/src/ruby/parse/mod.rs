@@ -45,6 +45,8 @@ pub(super) struct Parser<'a> {
     sources: &'a mut Sources,
     /// The user's files that have been started, by canonical path.
     loaded: FxHashMap<PathBuf, CodeId>,
+    /// Whether `require_relative` may read files.
+    pub may_require: bool,
     source_bytes: u64,
     static_bytes: usize,
     /// The file being read.
@@ -65,6 +67,7 @@ impl<'a> Parser<'a> {
             tree,
             sources,
             loaded: FxHashMap::default(),
+            may_require: true,
             source_bytes: 0,
             static_bytes: 0,
             file: 0,

@@ -1,0 +1,139 @@
+//! One compilation as IR, Wasm, x86-64 and s390x, each line tied to a line of the program.
+
+use std::collections::BTreeMap;
+
+use anyhow::Context;
+use inlab_emit::listing::{Annotations, Listing};
+use inlab_emit::native::{Image, Options};
+use inlab_emit::wasm::{self, FunctionIndices};
+use inlab_guest_ir::ir::{Body, FuncId, Function, Module, Origin, Position};
+use inlab_guest_ir::observer::Stage;
+use inlab_guest_ir::{bitpermute, text};
+use inlab_runtime::trace::Compilation;
+use inlab_runtime::{aot, machine, ruby};
+use serde::Serialize;
+
+use super::sites::MainFile;
+use crate::explain::Explainer;
+
+const MOST_LINES: usize = 2_500;
+
+/// One form of the code.
+#[derive(Serialize)]
+pub(super) struct Pane {
+    title: &'static str,
+    /// Each line, with the line of the program that it came from, or 0.
+    lines: Vec<(String, u32)>,
+}
+
+type Lines = Vec<(String, Option<Origin>)>;
+
+pub(super) fn panes(
+    run: &Explainer,
+    compilation: &Compilation,
+    file: &MainFile,
+) -> anyhow::Result<Vec<Pane>> {
+    let lowered = compilation.at_or_after(Stage::Lowered).context("a compilation ends with its code")?;
+    let pane = |title, function: &Function, lines: anyhow::Result<Lines>| {
+        let mut lines = lines.unwrap_or_else(|why| vec![(format!("not shown: {why}"), None)]);
+        if lines.len() > MOST_LINES {
+            lines.splice(MOST_LINES.., [("… `inlab emit` prints the rest".into(), None)]);
+        }
+        let lines = lines
+            .into_iter()
+            .map(|(text, origin)| (text, origin.map_or(0, |origin| file.line(function, origin))));
+        Pane { title, lines: lines.collect() }
+    };
+    let optimized = compilation.at_or_after(Stage::Optimized).unwrap_or(lowered);
+    let (module, id) = alone_in_a_module(run, compilation, lowered)?;
+    Ok(vec![
+        pane("IR", optimized, Ok(ir(optimized))),
+        pane("Wasm", lowered, wat(&module, id, run)),
+        pane("x86-64", lowered, assembly(&module, id, "x86-64", run)),
+        pane("s390x", lowered, assembly(&module, id, "s390x", run)),
+    ])
+}
+
+/// A module that holds the code and declares all that it uses, and the code's id there.
+fn alone_in_a_module(
+    run: &Explainer,
+    compilation: &Compilation,
+    lowered: &Function,
+) -> anyhow::Result<(Module, FuncId)> {
+    if !aot::accepts(&run.job.file) {
+        let module = ruby::module_of(&run.trace, &[compilation], Stage::Lowered, false);
+        let id = module
+            .functions
+            .iter()
+            .find(|(_, function)| matches!(function.body, Body::Ir(_)))
+            .map(|(id, _)| id);
+        return Ok((module, id.context("the module holds the code")?));
+    }
+    let mut module = aot::Program::read(&run.job.file)?.module;
+    for declaration in module.functions.values_mut() {
+        if let Body::Ir(function) = &mut declaration.body {
+            let params: Vec<_> = function.params().iter().map(|&param| function.ty(param)).collect();
+            *function = Function::new(function.id, &params, &function.results);
+        }
+    }
+    module.functions[lowered.id].body = Body::Ir(lowered.clone());
+    Ok((module, lowered.id))
+}
+
+fn ir(function: &Function) -> Lines {
+    let mut lines = Lines::new();
+    for block in function.reverse_postorder() {
+        let data = &function.blocks[block];
+        lines.push((format!("{}:", super::graph::label(function, block)), None));
+        let insts = data.insts.iter().map(|&inst| (Some(inst), function.insts[inst].origin));
+        for (inst, origin) in insts.chain([(None, data.terminator.origin)]) {
+            lines.push((format!("  {}", text::line(function, block, inst)), Some(origin)));
+        }
+    }
+    lines
+}
+
+fn wat(module: &Module, id: FuncId, run: &Explainer) -> anyhow::Result<Lines> {
+    let Body::Ir(function) = &module.functions[id].body else { anyhow::bail!("it is not in IR") };
+    let mut function = function.clone();
+    bitpermute::lower(&mut function, run.job.params.bitpermute_unroll_limit);
+    let (body, bytes) =
+        (wasm::body(&function, &FunctionIndices::new(module)), machine::encode(module, &run.job.params)?);
+    let start = bytes
+        .windows(body.bytes.len())
+        .rposition(|window| window == body.bytes)
+        .context("its body was not found")? as u32;
+    let origin = |offset: u32| {
+        body.origins[..body.origins.partition_point(|&(from, _)| from <= offset)]
+            .last()
+            .map(|&(_, origin)| origin)
+    };
+    let lines = wasm::lines(&bytes)?;
+    Ok(lines
+        .range(start..start + body.bytes.len() as u32)
+        .map(|(&at, text)| (text.clone(), origin(at - start)))
+        .collect())
+}
+
+fn assembly(module: &Module, id: FuncId, target: &str, run: &Explainer) -> anyhow::Result<Lines> {
+    let params = &run.job.params;
+    let image = Image::new(module, Options::new(machine::cpu(target, params)?.isa(), params))?;
+    let placed =
+        image.functions().iter().find(|placed| placed.id == id).context("its code was not placed")?;
+    Ok(Listing { image: &image, annotations: &Names(module), cycles: &BTreeMap::new() }.instructions(placed))
+}
+
+struct Names<'m>(&'m Module);
+
+impl Annotations for Names<'_> {
+    fn name(&self, function: FuncId) -> String {
+        self.0
+            .functions
+            .get(function)
+            .map_or_else(|| function.to_string(), |declaration| declaration.name.clone())
+    }
+
+    fn source(&self, _: FuncId, _: Position) -> Option<String> {
+        None
+    }
+}

@@ -1,0 +1,103 @@
+//! Answers the served page. A request holds a program's text and a few settings, and can name no file.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, ensure};
+use inlab_runtime::Job;
+use inlab_runtime::policy::{Decisions, SiteName};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{View, curves};
+
+/// The largest request that is read.
+pub const MAX_REQUEST_BYTES: u64 = 1 << 20;
+const MAX_PROGRAM_BYTES: usize = 64 << 10;
+const LIMITS: [&str; 2] = ["limit.fuel=1000000000", "limit.memory=268435456"];
+const MAX_NUMBER: u32 = 100_000;
+const MAX_FORCED: usize = 1_000;
+const FILE: &str = "program.rb";
+
+/// The parameters that the page may set, each with its choices unless it is a number.
+pub(super) const CONTROLS: [(&str, &[&str]); 6] = [
+    ("inline.policy", &["default", "none", "jruby", "hotspot", "truffle", "llvm", "v8", "binaryen"]),
+    ("inline.guard", &["deopt", "fallback"]),
+    ("inline.blocks", &["true", "false"]),
+    ("inline.max_size", &[]),
+    ("inline.max_targets", &[]),
+    ("inline.threshold", &[]),
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Request {
+    source: String,
+    settings: BTreeMap<String, String>,
+    /// The sites whose decision is forced, and whether each is inlined.
+    forced: Vec<(SiteName, bool)>,
+    /// The rank of the compilation to open up.
+    unit: u16,
+}
+
+impl Request {
+    /// The job, and the folder that holds its files for as long as it runs.
+    fn job(&self) -> anyhow::Result<(Job, TempDir)> {
+        ensure!(
+            self.source.len() <= MAX_PROGRAM_BYTES,
+            "the program is larger than {MAX_PROGRAM_BYTES} bytes"
+        );
+        ensure!(self.forced.len() <= MAX_FORCED, "more than {MAX_FORCED} decisions are forced");
+        let folder = tempfile::tempdir()?;
+        let mut job = Job { may_require: false, ..Job::new(folder.path().join(FILE)) }.with(LIMITS)?;
+        std::fs::write(&job.file, &self.source)?;
+        for (name, value) in &self.settings {
+            let (_, choices) = CONTROLS
+                .iter()
+                .find(|control| control.0 == name)
+                .with_context(|| format!("{name} cannot be set here"))?;
+            let is_number = choices.is_empty() && value.parse().is_ok_and(|number: u32| number <= MAX_NUMBER);
+            ensure!(is_number || choices.contains(&value.as_str()), "{name} cannot be {value:?} here");
+            job.set(name, value)?;
+        }
+        if !self.forced.is_empty() {
+            let (file, sites) = (folder.path().join("forced.toml"), self.forced.iter().cloned().collect());
+            std::fs::write(&file, Decisions { sites, ..Decisions::default() }.to_string())?;
+            job.params.inline_decisions = file.to_string_lossy().into();
+        }
+        Ok((job, folder))
+    }
+}
+
+/// One run of the program in a request, or why there is none.
+pub fn answer_run(request: &[u8]) -> Value {
+    answer(request, |request, job| {
+        let view = View::new(job, request.unit.into()..usize::from(request.unit) + 1)?;
+        let problem = view.summary.message.as_deref().map(problem);
+        Ok(json!({ "view": view, "problem": problem }))
+    })
+}
+
+/// The curves of the program in a request, or why there are none.
+pub fn answer_curves(request: &[u8]) -> Value {
+    answer(request, |_, job| Ok(json!({ "curves": curves::of(job)? })))
+}
+
+fn answer(request: &[u8], work: impl FnOnce(&Request, &Job) -> anyhow::Result<Value>) -> Value {
+    let attempt = || {
+        let request: Request = serde_json::from_slice(request)?;
+        let (job, _folder) = request.job()?;
+        work(&request, &job)
+    };
+    attempt().unwrap_or_else(|error| json!({ "problem": problem(&format!("{error:#}")) }))
+}
+
+/// A message that starts with a place in the program, as a line and the rest; the page shows the line itself.
+fn problem(message: &str) -> Value {
+    let placed = message.split_once(&format!("{FILE}:")).and_then(|(_, rest)| {
+        let (place, text) = rest.split_once(": ")?;
+        Some((place.split(':').next()?.parse::<u32>().ok()?, text.lines().next()?))
+    });
+    let (line, text) = placed.unwrap_or((0, message));
+    json!({ "line": line, "text": text })
+}
