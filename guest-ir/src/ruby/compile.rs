@@ -97,11 +97,11 @@ impl Compiler {
             specializer.speculate(&mut function, &source);
             passes::simplify(&mut function, params);
             decisions = inline::inline(&mut function, &mut specializer, policy, params, observer);
-            awaited = keep_counting(&mut function, &decisions, &mut specializer, &mut plan);
+            awaited = keep_counting(&mut function, &decisions, policy, &mut specializer, &mut plan);
             plan.validity = options.validity;
             if request.resume.is_none() {
                 plan.entry = Entry::Optimized { baseline: options.baseline };
-                count_runs_of_cold_block(&mut function, &source, &mut specializer.knowledge, &plan);
+                count_runs_of_cold_block(&mut function, &source, &mut specializer.knowledge, &plan, policy);
             }
             knowledge = specializer.knowledge;
             passes::optimize(&mut function, params, observer);
@@ -143,11 +143,13 @@ fn count_runs_of_cold_block(
     source: &Source,
     knowledge: &mut Knowledge,
     &Plan { params, start, .. }: &Plan,
+    policy: Decider,
 ) {
     let Some(profile) = knowledge.profile(function.id).filter(|_| source.traits.home.is_some()) else {
         return;
     };
-    let is_cold = area::count(&profile.bytes, area::BLOCK_RUNS) < params.inline_threshold.into();
+    let is_cold =
+        area::count(&profile.bytes, area::BLOCK_RUNS) < params.inline_threshold.into() || policy.is_custom();
     if is_cold && params.inline_policy != "none" && !params.profile_optimized {
         let node = function.make_inst(RubyOp::CountInvoke(1).into(), &[], &[], Origin::root(start));
         function.blocks[function.entry].insts.insert(0, node);
@@ -159,12 +161,13 @@ fn count_runs_of_cold_block(
 fn keep_counting(
     function: &mut Function,
     decisions: &[Decision],
+    policy: Decider,
     specializer: &mut Specializer,
     plan: &mut Plan,
 ) -> Vec<u32> {
     let too_early: FxHashSet<_> = decisions
         .iter()
-        .filter(|decision| decision.reason.is_too_few_calls())
+        .filter(|decision| policy.may_approve_later(decision))
         .map(|decision| (&decision.path[..], decision.callee))
         .collect();
     let cfg = Cfg::new(function);

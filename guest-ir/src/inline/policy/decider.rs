@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use serde::{Deserialize, Serialize};
 
 use super::{BuiltIn, Limits, Policy, Rule};
-use crate::inline::{Approval, Call, Features, Limit, Link, Reason, SiteProfile, path_to};
+use crate::inline::{Approval, Call, Decision, Features, Limit, Link, Reason, SiteProfile, path_to};
 use crate::ir::{FuncId, Function};
 use crate::params::Params;
 
@@ -119,6 +119,25 @@ impl<'a> Decider<'a> {
             }
             _ => Err(Reason::Module(false)),
         }
+    }
+
+    /// Whether the policy is the user's own, which may want any number of calls.
+    pub fn is_custom(self) -> bool {
+        !matches!(self.setup.choice, Choice::BuiltIn(_))
+    }
+
+    /// Whether a refusal may turn into an approval as the site goes on running. A rule or a module does not say
+    /// why it refuses, so it is asked again about the same site with many more calls.
+    pub fn may_approve_later(self, decision: &Decision) -> bool {
+        const MANY_MORE: u64 = 1 << 20;
+        if !matches!(decision.reason, Reason::Rule(false) | Reason::Module(false)) {
+            return decision.reason.is_too_few_calls();
+        }
+        let mut later = decision.features;
+        later.profile.calls += MANY_MORE;
+        later.profile.block_runs += later.profile.block.map_or(0, |_| MANY_MORE);
+        later.callee.entries += MANY_MORE;
+        self.judge(&later).is_ok()
     }
 
     /// See [`Policy::admit`].

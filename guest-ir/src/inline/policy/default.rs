@@ -6,6 +6,10 @@ use crate::inline::{Approval, Features, Limit, Reason, SiteProfile};
 /// Inlining a call that passes a literal block is what lets the block be inlined and its closure vanish.
 const BLOCK_BONUS: f32 = 8.0;
 
+/// How many times `inline.max_size` a callee may be together with its own inlines. With 1, searches found 10% to
+/// 18% more in programs that dispatch through small methods; 2 recovers most of it.
+const TREE_ALLOWANCE: u32 = 2;
+
 pub(super) struct HotAndSmall;
 
 impl Policy for HotAndSmall {
@@ -28,7 +32,7 @@ fn expected_size(site: &Features) -> u32 {
         None if site.callee.is_block => site.callee.compiled_size / 2,
         None => site.callee.compiled_size,
     };
-    site.callee.size.max(tree)
+    site.callee.size.max(tree / TREE_ALLOWANCE)
 }
 
 /// Calls saved per node.

@@ -203,3 +203,29 @@ fn the_manual_has_every_feature() {
         assert!(manual.contains(&format!("| `{}` | {} |", feature.name, feature.help)), "{}", feature.name);
     }
 }
+
+#[test]
+fn the_starter_runs_and_its_rule_waits_for_the_calls_it_wants() {
+    let bench = Bench::new();
+    bench.succeed("new study");
+    bench.expect("new study", 2, "exists already");
+    bench.succeed("sweep study/experiment.toml --vary inline.budget=0,400");
+    let fuel: Vec<u64> =
+        bench.column("results/starter/results.csv", "fuel").iter().map(|f| f.parse().unwrap()).collect();
+    assert!(fuel[1] < fuel[0] / 2 && fuel[3] < fuel[2] / 2, "{fuel:?}");
+}
+
+#[test]
+fn editing_a_required_file_a_policy_or_decisions_runs_the_point_again() {
+    let bench = Bench::new();
+    let files = [("part.rb", "def part = 1"), ("p.wat", &module("(call $size)")), ("d.toml", "version = 1")];
+    bench.write("main.rb", "require_relative 'part'\nputs part");
+    files.iter().for_each(|(name, text)| bench.write(name, text));
+    bench.write("e.toml", "version = 1\nset = { inline.policy = 'p.wat', inline.decisions = 'd.toml' }\nworkload = [{ file = 'main.rb' }]\nplot = [{}]");
+    let is_cached = || bench.succeed("sweep e.toml").contains("(0 runs");
+    assert!(!is_cached() && is_cached());
+    for (name, text) in files {
+        bench.write(name, format!("{text}\n"));
+        assert!(!is_cached(), "{name}");
+    }
+}
