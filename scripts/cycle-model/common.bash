@@ -1,3 +1,4 @@
+# shellcheck shell=bash disable=SC2028 # The backslashes are for the assembler.
 # Times a loop of assembly code in the model and on this machine. The scripts beside it source this file.
 #
 # A loop's body may use every general register but these:
@@ -64,11 +65,12 @@ measured() {
     "$work/real" | od -An -tu8 | awk -v times="$1" '{ print $1 / ($2 / 100000) / times }'
 }
 
+# compare REFERENCE [LIMIT]: fails if the mean error is above LIMIT percent.
 # Reads lines of NAME, REFERENCE and MODEL, separated by tabs; adds each one's error, and the mean.
 compare() {
-    awk -F '\t' -v reference="$1" '
+    awk -F '\t' -v reference="$1" -v limit="${2:-100}" '
         BEGIN { printf "%-42s %10s %10s %7s\n", "", reference, "model", "error" }
         { error = 100 * ($3 / $2 - 1); sum += error < 0 ? -error : error
           printf "%-42s %10.2f %10.2f %+6.1f%%\n", $1, $2, $3, error }
-        END { printf "mean error over %d: %.1f%%\n", NR, sum / NR }'
+        END { printf "mean error over %d: %.1f%%\n", NR, sum / NR; exit sum / NR > limit }'
 }
