@@ -11,10 +11,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Compilers allocate a great deal, and this saves about a tenth of their time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// The exit status of inlab's own errors: usage, unreadable or unsupported input, a limit.
 const OWN_ERROR: u8 = 2;
 

@@ -239,11 +239,11 @@ module Enumerable
   end
   alias __take take
 
-  def take_while
-    return __enumerator { |block| take_while(&block) } unless block_given?
+  def take_while(&block)
+    return __enumerator { |given| take_while(&given) } unless block_given?
 
     result = []
-    __each { |element| yield(element) ? result << element : break }
+    each { |*values| values.__pass_on(&block) ? result << (values.size > 1 ? values : values[0]) : break }
     result
   end
 

@@ -23,9 +23,14 @@ module Enumerable
     counts
   end
 
-  def uniq
+  def uniq(&block)
     seen = {}
-    find_all { |element| seen.__add?(block_given? ? yield(element) : element) }
+    result = []
+    each do |*values|
+      element = values.size > 1 ? values : values[0]
+      result << element if seen.__add?(block_given? ? values.__pass_on(&block) : element)
+    end
+    result
   end
 
   def zip(other = Prim.undefined, *more, &block)

@@ -148,7 +148,9 @@ class Hash
     position = @oldest
     while Prim.lt(position, @used)
       key = Prim.slot(@entries, position)
+      size = @size
       yield key, Prim.slot(@entries, Prim.plus(position, Core::VALUE)) unless Prim.undefined?(key)
+      Core.fail(RuntimeError, "can't add a new key into hash during iteration") if Prim.gt(@size, size)
       position = Prim.plus(position, Core::ENTRY)
     end
     self

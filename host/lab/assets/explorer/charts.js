@@ -1,6 +1,6 @@
 // The curves against the threshold, and the timeline of the warm-up.
 
-const CHART = { width: 380, height: 220, left: 46, right: 14, top: 10, bottom: 36 };
+const CHART = { width: 380, height: 220, left: 46, right: 22, top: 10, bottom: 36 };
 
 /** Axes from 0 to a round number above `most`. @param {number} most @param {string} xLabel @param {number} width */
 function axes(most, xLabel, width = CHART.width) {

@@ -1,5 +1,6 @@
 //! The call sites of the user's own file, each with its verdicts.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use inlab_guest_ir::ir::{Function, Origin};
@@ -7,7 +8,7 @@ use inlab_runtime::policy::SiteName;
 use inlab_runtime::trace::Trace;
 use serde::Serialize;
 
-use crate::explain::{CallRow, Explainer, Source, Verdict};
+use crate::explain::{CallRow, Explainer, Source, Tier, Verdict};
 
 /// The file that was run.
 pub(super) struct MainFile<'r> {
@@ -76,7 +77,19 @@ struct Ruling {
 const MOST_SITES: usize = 400;
 
 pub(super) fn of(run: &Explainer) -> anyhow::Result<Vec<Site>> {
-    let (file, rows) = (MainFile::of(run), run.decisions()?);
+    let (file, mut rows) = (MainFile::of(run), run.decisions()?);
+    // Baseline code keeps every call, operators too, so it speaks last and only of calls by name.
+    rows.sort_by_key(|row| row.tier != Tier::Optimized);
+    let expanded: BTreeSet<String> = rows
+        .iter()
+        .filter(|row| row.verdict == Some(Verdict::Expanded))
+        .map(|row| row.function.clone())
+        .collect();
+    rows.retain(|row| {
+        let is_named =
+            row.function.rsplit(['#', '.']).next().is_some_and(|name| name.starts_with(char::is_lowercase));
+        row.tier == Tier::Optimized || row.depth == 0 || is_named && !expanded.contains(&row.function)
+    });
     let mut sites: Vec<(Range<usize>, Site)> = Vec::new();
     let mut callers: Vec<&CallRow> = Vec::new();
     for row in &rows {

@@ -311,6 +311,16 @@ impl Runtime {
         self.retire(machine, code, reason)
     }
 
+    /// Has the next back edge of `function` notify: a loop that is left for better code has nothing more to learn.
+    fn hasten_back_edge(&mut self, memory: &mut [u8], function: FuncId) {
+        // Counts that are kept for the whole run must stay true.
+        if !self.params.profile_optimized {
+            let count = self.tier(function).area.start + area::BACK_EDGES;
+            let just_short = (1 << self.params.profile_backedge_notify_log.min(31)) - 1;
+            memory.set_u32(count, memory.u32_at(count) | just_short);
+        }
+    }
+
     /// Sends new entries to baseline code until the function has been compiled again.
     fn retire(&mut self, machine: &mut dyn Machine, code: FuncId, reason: DeoptReason) -> Result<(), Stop> {
         let (function, speculation) = self.speculation(code);
@@ -322,6 +332,9 @@ impl Runtime {
         let loops = speculation.loops;
         if let Some(key) = speculation.resume.take() {
             self.resume_entries.remove(&key);
+            if reason == DeoptReason::SiteHot {
+                self.hasten_back_edge(machine.memory(), function);
+            }
             return Ok(());
         }
         let tier = self.tier(function);
