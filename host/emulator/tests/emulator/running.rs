@@ -41,7 +41,7 @@ fn an_instruction_that_the_cpu_lacks_is_an_error_once_it_is_reached() {
     let program = |mask| code().op(Cgr, &[1, 1]).op(Brc, &[mask, 8]).op(Agrk, &[1, 2, 3]).op(Svc, &[0]);
     assert_eq!(program(8).loaded(&z9).run(), Ok(()));
     let error = program(7).loaded(&z9).run().unwrap_err().to_string();
-    assert_eq!(error, "cannot emulate `agrk %r1,%r2,%r3`, which Z9 lacks, at 0x1000008");
+    assert_eq!(error, format!("cannot emulate `agrk %r1,%r2,%r3`, which Z9 lacks, at {:#x}", CODE + 8));
 }
 
 #[test]
