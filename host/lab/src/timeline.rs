@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use inlab_guest_ir::ir::DeoptReason;
 use inlab_runtime::Outcome;
 use inlab_runtime::machine::Meter;
@@ -13,7 +13,10 @@ use serde::{Deserialize, Serialize};
 use crate::{Table, files};
 
 const VERSION: u32 = 1;
-const COLUMNS: [&str; 8] = ["event", "readings", "at", "interval", "compile_fuel", "what", "unit", "version"];
+/// The columns that tell a timeline from results.
+const COLUMNS: [&str; 3] = ["event", "readings", "interval"];
+pub(crate) const FUEL: &str = "fuel";
+const CYCLES: &str = "simulated cycles";
 
 /// What a timeline records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,7 +70,7 @@ impl Timeline {
         let metrics = &outcome.metrics;
         let end =
             metrics.fuel.or(metrics.cycles).context("a timeline needs a meter, and fuel.model is off")?;
-        let unit = if metrics.fuel.is_some() { "fuel" } else { "simulated cycles" };
+        let unit = if metrics.fuel.is_some() { FUEL } else { CYCLES };
         let event = |event, meter: &Meter, compile_fuel, what| {
             let (at, unit) = (meter.fuel.or(meter.cycles)?, unit.into());
             Some(Event { event, readings: 0, at, interval: None, compile_fuel, what, unit, version: VERSION })
@@ -122,8 +125,8 @@ impl Timeline {
     pub fn is_in(path: &Path) -> bool {
         let lines = std::fs::File::open(path).map(|file| BufReader::new(file.take(4096)).lines());
         let header = lines.into_iter().flatten().map_while(Result::ok).find(|line| !is_preamble(line));
-        header.is_some_and(|header| {
-            COLUMNS[..4].iter().all(|column| header.contains(column)) && !header.contains("status")
+        header.map(|header| header.to_lowercase()).is_some_and(|header| {
+            COLUMNS.iter().all(|column| header.contains(column)) && !header.contains("status")
         })
     }
 
@@ -135,26 +138,45 @@ impl Timeline {
     fn parse(text: &str) -> anyhow::Result<Timeline> {
         let skipped: usize =
             text.split_inclusive('\n').take_while(|line| is_preamble(line)).map(str::len).sum();
-        let text = &text[skipped..];
+        let (preamble, text) = text.split_at(skipped);
         let delimiter = text.bytes().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
         let mut reader = csv::ReaderBuilder::new()
             .delimiter(delimiter)
             .trim(csv::Trim::All)
             .flexible(true)
             .from_reader(text.as_bytes());
-        let (columns, mut events) = (reader.headers()?.clone(), Vec::<Event>::new());
+        let columns: csv::StringRecord = reader.headers()?.iter().map(str::to_lowercase).collect();
+        let mut events = Vec::<Event>::new();
         for record in reader.records() {
             let record = record?;
             if record.iter().any(|cell| !cell.is_empty()) {
-                events.push(record.deserialize(Some(&columns))?);
+                let line =
+                    record.position().map_or(0, csv::Position::line) as usize + preamble.lines().count();
+                events.push(read_event(&record, &columns).with_context(|| format!("line {line}"))?);
             }
         }
         if let Some(other) = events.iter().find(|event| event.version != VERSION) {
-            anyhow::bail!("this inlab reads timelines of version {VERSION}, not {}", other.version);
+            bail!("this inlab reads timelines of version {VERSION}, not {}", other.version);
         }
         ensure!(!events.is_empty(), "the timeline has no events");
         Ok(Timeline { events })
     }
+}
+
+fn read_event(record: &csv::StringRecord, columns: &csv::StringRecord) -> anyhow::Result<Event> {
+    let event: Event = record.deserialize(Some(columns)).map_err(|error| match error.kind() {
+        csv::ErrorKind::Deserialize { err, .. } => match err.field().map(|field| field as usize) {
+            Some(field) => anyhow!("`{}` must be a whole number, not `{}`", &columns[field], &record[field]),
+            None => anyhow!("{err}"),
+        },
+        _ => error.into(),
+    })?;
+    ensure!(
+        [FUEL, CYCLES].contains(&&*event.unit),
+        "the unit must be `{FUEL}` or `{CYCLES}`, not `{}`",
+        event.unit
+    );
+    Ok(event)
 }
 
 fn is_preamble(line: &str) -> bool {

@@ -12,7 +12,8 @@ pub(super) struct Column {
     cells: Vec<String>,
     /// For text, the width that it may shrink to. Numbers keep their width, and stand to the right.
     least: Option<usize>,
-    /// The order in which columns go when room is short, from 1, which goes without a note. 0 always goes.
+    /// The order in which columns go when room is short, from 1, which goes before text shrinks, and
+    /// without a note. 0 always goes.
     importance: u8,
     spills: bool,
 }
@@ -62,6 +63,9 @@ pub(super) fn render(mut columns: Vec<Column>, width: usize) -> String {
     let total = |widths: &mut dyn Iterator<Item = usize>| {
         widths.map(|width| width + GAP).sum::<usize>().saturating_sub(GAP)
     };
+    if total(&mut shown.iter().map(|column| column.width())) > width {
+        gone.extend(shown.extract_if(.., |column| column.importance == 1 && !column.spills));
+    }
     while total(&mut shown.iter().map(|column| column.least_width())) > width {
         let optional = (0..shown.len()).filter(|&index| shown[index].importance < u8::MAX);
         let Some(index) = optional.min_by_key(|&index| shown[index].importance) else { break };
@@ -70,8 +74,9 @@ pub(super) fn render(mut columns: Vec<Column>, width: usize) -> String {
     let mut widths: Vec<usize> = shown.iter().map(|column| column.width()).collect();
     for _ in width..total(&mut widths.iter().copied()) {
         let slack = |index: usize| widths[index] - shown[index].least_width();
-        let Some(widest) =
-            (0..shown.len()).filter(|&index| slack(index) > 0).max_by_key(|&index| slack(index))
+        let Some(widest) = (0..shown.len())
+            .filter(|&index| slack(index) > 0)
+            .max_by_key(|&index| (shown[index].spills, slack(index)))
         else {
             break;
         };

@@ -213,7 +213,8 @@ pub(crate) fn table_of(rows: Value) -> anyhow::Result<Table> {
     for cells in &flat {
         let mut next = 0;
         for name in cells.keys() {
-            next = 1 + columns.iter().position(|&column| column == name).unwrap_or_else(|| {
+            let known = (next..columns.len()).chain(0..next).find(|&index| columns[index] == name);
+            next = 1 + known.unwrap_or_else(|| {
                 columns.insert(next, name);
                 next
             });

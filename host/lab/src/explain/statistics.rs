@@ -77,6 +77,10 @@ impl Outlined for StatisticsRow {
         self.cost.unwrap_or(self.nodes.sum)
     }
 
+    fn interest(&self) -> u64 {
+        if self.count == 0 { u64::MAX } else { self.nodes.sum }
+    }
+
     fn function(&self) -> &str {
         &self.name
     }

@@ -10,6 +10,9 @@ use super::{
 /// Code that is not optimised is folded unless it has one part in this many of the run's cost.
 const NOTABLE_PARTS: u64 = 100;
 
+/// Folded rows within a unit get no line unless together they have one part in this many.
+const FOLD_PARTS: u64 = 500;
+
 /// How much text there is room for.
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
@@ -33,7 +36,10 @@ struct Lines<'r, R> {
 
 impl<'r, R: Outlined> Lines<'r, R> {
     fn new(report: &'r Report, rows: &'r [R], layout: Layout, notable: impl Fn(&R) -> bool) -> Self {
-        let lines = fold(rows, layout.top.unwrap_or(usize::MAX), |row| layout.top.is_none() || notable(row));
+        let mut lines =
+            fold(rows, layout.top.unwrap_or(usize::MAX), |row| layout.top.is_none() || notable(row));
+        let least = report.run.measured.unwrap_or(0) / FOLD_PARTS;
+        lines.retain(|line| !matches!(line, Line::Folded { depth: 1.., heat, .. } if *heat < least));
         Lines { lines, run: &report.run }
     }
 
@@ -95,7 +101,8 @@ impl RunSummary {
                 Some("Costs are not measured: that needs a metered run that ends within limit.fuel.".into())
             }
             Some(sum) if Some(sum) != self.cost() => Some(format!(
-                "The measured costs add up to {}: the replay that counts them did not end just as the run did.",
+                "The measured costs add up to {}. They are not exact after a trap or a stack overflow, or if \
+                 the real clock steers the program.",
                 grouped(sum)
             )),
             _ => None,

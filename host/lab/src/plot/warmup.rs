@@ -8,7 +8,7 @@ use super::axis::Axis;
 use super::layout::{Frame, Page};
 use super::scene::Scene;
 use super::style::{FAINT, GRID, Symbol};
-use crate::timeline::{Event, EventKind, Timeline};
+use crate::timeline::{Event, EventKind, FUEL, Timeline};
 
 const RUNNING: Symbol = Symbol::Marker(0);
 const WITH_COMPILER: Symbol = Symbol::Marker(1);
@@ -31,7 +31,7 @@ pub(super) fn draw(timeline: &Timeline, title: &str) -> anyhow::Result<Scene> {
     for event in events {
         let Some(cost) = event.interval.filter(|&cost| cost > 0) else { continue };
         running.push((x_of(event), cost as f64));
-        let compiling = event.compile_fuel.filter(|&fuel| fuel > 0 && unit == "fuel");
+        let compiling = event.compile_fuel.filter(|&fuel| fuel > 0 && unit == FUEL);
         with_compiler.extend(compiling.map(|fuel| (x_of(event), cost as f64, cost as f64 + fuel as f64)));
     }
     let marks = |kind| events.iter().filter(|event| event.event == kind).map(x_of).collect::<Vec<f64>>();
