@@ -156,7 +156,9 @@ impl Cleaner<'_> {
                 )
             };
             let alone = self.entries[edge.to.index()] == 1 && data.params.is_empty();
-            (alone && data.insts.iter().all(describes)).then_some((side, edge.to, reason))
+            // The end of a loop is rare but expected, and the loop can be rotated only while that is a branch.
+            let is_expected = (1..terminator.edges[1 - side].weight).contains(&edge.weight);
+            (alone && !is_expected && data.insts.iter().all(describes)).then_some((side, edge.to, reason))
         };
         let Some((side, exit, reason)) = terminator.edges.iter().enumerate().find_map(gives_up) else {
             return false;
