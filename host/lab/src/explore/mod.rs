@@ -4,7 +4,7 @@ mod code;
 mod curves;
 mod graph;
 mod page;
-mod session;
+mod requests;
 mod sites;
 
 use std::io;
@@ -19,7 +19,7 @@ use serde::Serialize;
 use crate::explain::{ExpansionRow, Explainer, RunSummary, Tier};
 use crate::timeline::Timeline;
 pub use page::{exported_page, served_page};
-pub use session::{MAX_REQUEST_BYTES, answer_curves, answer_run};
+pub use requests::{MAX_REQUEST_BYTES, answer_curves, answer_run};
 
 /// The most of a program's output that the page shows.
 const MOST_OUTPUT_BYTES: usize = 4096;

@@ -4,7 +4,7 @@ use inlab_guest_ir::params::Params;
 use inlab_runtime::Job;
 use serde_json::{Value, json};
 
-use super::session::CONTROLS;
+use super::requests::CONTROLS;
 use super::{View, curves};
 
 macro_rules! asset {

@@ -14,7 +14,7 @@ fn number_from(variable: &str, default: u64) -> u64 {
 
 #[test]
 fn optimising_changes_no_output() {
-    let (first, count) = (number_from("INLAB_FIRST_SEED", 3), number_from("INLAB_SEEDS", 3));
+    let (first, count) = (number_from("INLAB_FIRST_SEED", 3), number_from("INLAB_SEEDS", 6));
     let folder = tempfile::tempdir().unwrap();
     let mut compilations = 0;
     for seed in first..first + count {

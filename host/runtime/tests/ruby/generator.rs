@@ -7,9 +7,21 @@
 
 use fastrand::Rng;
 
-const ROUNDS: u32 = 60;
-const METHODS: usize = 4;
-const CLASSES: usize = 3;
+/// How much of everything a program has.
+#[derive(Clone, Copy)]
+struct Size {
+    rounds: u32,
+    methods: usize,
+    classes: usize,
+    /// How deeply a method's statements nest, and the most that stand in a row.
+    depth: u32,
+    statements: u32,
+}
+
+/// Large programs inline deeply. Small ones run several times as fast, and their failures are easy to read.
+const LARGE: Size = Size { rounds: 60, methods: 4, classes: 3, depth: 2, statements: 3 };
+const SMALL: Size = Size { rounds: 24, methods: 1, classes: 2, depth: 1, statements: 2 };
+const SEEDS_PER_LARGE_PROGRAM: u64 = 25;
 
 /// A parameter, the values that it may be given, and how rarely it is.
 const SETTINGS: &[(&str, &[&str], u32)] = &[
@@ -90,6 +102,7 @@ struct Scope {
 
 struct Generator {
     rng: Rng,
+    size: Size,
     signatures: Vec<Signature>,
     names: u32,
     /// How many more calls the current method may hold.
@@ -100,8 +113,9 @@ struct Generator {
 pub fn program(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let kinds = [Signature::Two, Signature::Optional, Signature::Keyword, Signature::Rest];
-    let signatures = (0..METHODS).map(|_| kinds[rng.usize(..kinds.len())]).collect();
-    Generator { rng, signatures, names: 0, calls: 0 }.program()
+    let size = if seed.is_multiple_of(SEEDS_PER_LARGE_PROGRAM) { LARGE } else { SMALL };
+    let signatures = (0..size.methods).map(|_| kinds[rng.usize(..kinds.len())]).collect();
+    Generator { rng, size, signatures, names: 0, calls: 0 }.program()
 }
 
 /// The target and the settings to try the program of this seed with.
@@ -133,27 +147,32 @@ impl Generator {
     }
 
     fn late_round(&mut self) -> u32 {
-        self.rng.u32(ROUNDS / 3..ROUNDS)
+        self.rng.u32(self.size.rounds / 3..self.size.rounds)
     }
 
     fn program(mut self) -> String {
-        let methods: String = (0..METHODS).map(|level| self.method(level, false)).collect();
+        let rounds = self.size.rounds;
+        let methods: String = (0..self.size.methods).map(|level| self.method(level, false)).collect();
         let mut text = format!(
             "{PRELUDE}class C0\nattr_accessor :x, :y, :peer\n\
              def initialize(x, y = 2)\n@x = x\n@y = y\n@peer = self\nend\n{methods}end\n"
         );
-        for class in 1..CLASSES {
+        for class in 1..self.size.classes {
             text +=
                 &format!("class C{class} < C{}\n{}end\n", self.rng.usize(..class), self.some_method(true));
         }
         text += &format!("module Late\nSCALE = 5\n{}end\n", self.some_method(true));
-        text += &format!("objects = [C{}.new(1)]\nseed = 5\nlast = 0\n", self.rng.usize(..CLASSES));
+        text += &format!("objects = [C{}.new(1)]\nseed = 5\nlast = 0\n", self.rng.usize(..self.size.classes));
         let events: String = (0..self.rng.u32(1..5)).map(|_| self.event()).collect();
-        let scope = Scope { locals: vec!["seed".into(), "last".into()], level: METHODS, ..Scope::default() };
-        let call = self.call("objects[$round % objects.size]", METHODS - 1, &scope, 2);
+        let scope = Scope {
+            locals: vec!["seed".into(), "last".into()],
+            level: self.size.methods,
+            ..Scope::default()
+        };
+        let call = self.call("objects[$round % objects.size]", self.size.methods - 1, &scope, 2);
         let open = match self.rng.bool() {
-            true => format!("while $round < {ROUNDS}"),
-            false => format!("{ROUNDS}.times do"),
+            true => format!("while $round < {rounds}"),
+            false => format!("{rounds}.times do"),
         };
         format!(
             "{text}{open}\n{events}begin\nlast = {call} % 1009\nrecord(last)\n\
@@ -165,7 +184,7 @@ impl Generator {
 
     /// Something that happens once, between two rounds.
     fn event(&mut self) -> String {
-        let class = self.rng.usize(..CLASSES);
+        let class = self.rng.usize(..self.size.classes);
         let action = match self.rng.u32(..9) {
             0 | 1 => format!("objects << C{class}.new(seed, 3)"),
             2 => format!("objects[0].peer = C{class}.new(7)"),
@@ -181,7 +200,7 @@ impl Generator {
     }
 
     fn some_method(&mut self, has_super: bool) -> String {
-        let level = self.rng.usize(..METHODS);
+        let level = self.rng.usize(..self.size.methods);
         self.method(level, has_super)
     }
 
@@ -195,7 +214,7 @@ impl Generator {
         let locals = vec!["a".into(), "b".into()];
         let mut scope = Scope { locals, level, in_method: true, has_super, ..Scope::default() };
         let outer_calls = std::mem::replace(&mut self.calls, 2);
-        let mut body = self.statements(&mut scope, 2);
+        let mut body = self.statements(&mut scope, self.size.depth);
         let mut result = self.number(&scope, 2);
         if level > 0 {
             let receiver = self.receiver(&scope);
@@ -207,7 +226,7 @@ impl Generator {
     }
 
     fn statements(&mut self, scope: &mut Scope, depth: u32) -> String {
-        (0..self.rng.u32(1..4)).map(|_| self.statement(scope, depth) + "\n").collect()
+        (0..self.rng.u32(1..=self.size.statements)).map(|_| self.statement(scope, depth) + "\n").collect()
     }
 
     /// Statements whose new variables are not used afterwards.
@@ -271,7 +290,7 @@ impl Generator {
                 )
             }
             14 => {
-                let (name, class) = (self.fresh_name(), self.rng.usize(..CLASSES));
+                let (name, class) = (self.fresh_name(), self.rng.usize(..self.size.classes));
                 let (body, condition) = (self.branch(scope, inner), self.rare_condition(scope));
                 format!(
                     "{name} = C{class}.new({value} % 1009)\n{name}.y += 2\n{name} = C{class}.new(3) if $round.odd?\n\
@@ -319,7 +338,7 @@ impl Generator {
 
     fn receiver(&mut self, scope: &Scope) -> String {
         match self.rng.u32(..4) {
-            0 => format!("C{}.new({})", self.rng.usize(..CLASSES), self.number(scope, 0)),
+            0 => format!("C{}.new({})", self.rng.usize(..self.size.classes), self.number(scope, 0)),
             1 if scope.in_method => "peer".into(),
             _ if scope.in_method => "self".into(),
             _ => "objects[0]".into(),
