@@ -105,7 +105,7 @@ test("an exported page works from the keyboard, and markup stays text", async (t
 test("a served page shows errors at their line, stops an endless loop and forces a decision", async (t) => {
   const page = await open(t, address);
   await edit(page, "x = 1\ny = /a/\nz = 3");
-  assert.match(await page.textContent('#source [data-line="2"] + .problem'), /regular expression/i);
+  assert.match(await page.textContent('#source [data-line="2"] + .problem'), /Regexp is not supported/);
   await edit(page, "loop { }");
   assert.match(await page.textContent(".problem"), /fuel/);
 

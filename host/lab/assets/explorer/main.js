@@ -153,7 +153,7 @@ function runSource(source) {
 
 function setUpEditor() {
   byId("tools").hidden = false;
-  byId("legend-hint").textContent = "Choose one to force the opposite and measure it.";
+  byId("legend-hint").textContent = "Choose one to force the opposite.";
   byId("edit").addEventListener("click", () => setEditing(true));
   byId("run").addEventListener("click", () => {
     setEditing(false);

@@ -119,7 +119,8 @@ pub(super) fn of(run: &Explainer) -> anyhow::Result<Vec<Site>> {
         }
         let site = &mut sites[index].1;
         site.names.extend(row.site.clone().filter(|name| !site.names.contains(name)));
-        if site.rulings.iter().all(|ruling| ruling.callee != row.function) {
+        let is_new = site.rulings.iter().all(|ruling| ruling.callee != row.function);
+        if is_new && row.tier == Tier::Optimized || site.rulings.is_empty() {
             let (inlined, reason) = (verdict == Verdict::Inlined, row.reason.clone().unwrap_or_default());
             site.rulings.push(Ruling {
                 callee: row.function.clone(),
