@@ -12,7 +12,7 @@ impl Job {
     /// The program's own files.
     pub fn sources(&self) -> Vec<PathBuf> {
         // A program that does not load fails the same way until the file that was named changes.
-        let is_ruby = self.file.extension().is_some_and(|extension| extension == "rb");
+        let is_ruby = crate::ruby::accepts(&self.file);
         let load = || with_stack(|| Some(Program::load(&self.file, &[]).ok()?.sources()));
         is_ruby.then(load).flatten().unwrap_or_else(|| vec![self.file.clone()])
     }

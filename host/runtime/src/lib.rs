@@ -37,10 +37,10 @@ pub fn measure(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<(O
 }
 
 fn dispatch(job: &Job, streams: Streams, detail: Detail, counts: bool) -> anyhow::Result<(Outcome, Trace)> {
-    machine::with_stack(|| match job.file.extension() {
-        Some(extension) if extension == "rb" && counts => ruby::measure(job, streams, detail),
-        Some(extension) if extension == "rb" => ruby::run(job, streams, detail),
-        _ if aot::accepts(&job.file) => aot::run(job, streams, detail, counts),
-        _ => anyhow::bail!("{}: expected a .rb, .wasm, .wat or .ir file", job.file.display()),
+    machine::with_stack(|| match &job.file {
+        file if ruby::accepts(file) && counts => ruby::measure(job, streams, detail),
+        file if ruby::accepts(file) => ruby::run(job, streams, detail),
+        file if aot::accepts(file) => aot::run(job, streams, detail, counts),
+        file => anyhow::bail!("{}: expected a .rb, .wasm, .wat or .ir file", file.display()),
     })
 }

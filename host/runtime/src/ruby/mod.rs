@@ -14,6 +14,7 @@ mod tiers;
 
 use std::io::Write;
 use std::ops::Range;
+use std::path::Path;
 use std::rc::Rc;
 
 use inlab_frontend::ruby::Program;
@@ -154,6 +155,11 @@ fn execute(process: &mut dyn Process<Runtime>) -> anyhow::Result<(Outcome, Trace
         costs.name = describe::runtime_name(code).unwrap_or(std::mem::take(&mut costs.name));
     }
     Ok((Outcome { sensitivity, ..Outcome::new(end.map(drop), metrics)? }, Trace { costs, ..trace }))
+}
+
+/// Whether `file` is a Ruby program.
+pub(crate) fn accepts(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rb"))
 }
 
 /// The module that a program starts as: imports, memory and a table, and no code.
