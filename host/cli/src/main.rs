@@ -11,6 +11,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Compiling allocates a great many small things, which this does faster than the systems' own allocators.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The exit status of inlab's own errors: usage, unreadable or unsupported input, a limit.
 const OWN_ERROR: u8 = 2;
 

@@ -1,6 +1,7 @@
 //! The emulator as its users see it: memory, a way to run, and counts.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use crate::cpu::Cpu;
 use crate::execute::{self, Core, Step, Stop};
@@ -52,13 +53,13 @@ pub struct Emulator {
 
 impl Emulator {
     /// A `cpu` with cold caches, in an address space of zeros whose linear memory is `linear_bytes` long.
-    pub fn new(cpu: &Cpu, linear_bytes: u64) -> Emulator {
-        Emulator {
-            core: Box::new(Core::new(cpu, Memory::new(linear_bytes))),
+    pub fn new(cpu: &Cpu, linear_bytes: u64) -> io::Result<Emulator> {
+        Ok(Emulator {
+            core: Box::new(Core::new(cpu, Memory::new(linear_bytes)?)),
             steps: Vec::new(),
             translator: Translator::new(cpu),
             next: 0,
-        }
+        })
     }
 
     /// Makes [`Emulator::run`] halt once it has passed this many instructions in all, a hundred or so later at most.

@@ -1,6 +1,9 @@
 //! The guest's address space: one flat range, from the bottom of the stack to the end of linear memory.
 
+use std::io;
+
 use inlab_emit::native::abi::{MEMORY, MEMORY_BYTES, STACK_BOTTOM};
+use memmap2::MmapMut;
 
 /// The unit in which hosts hand out memory.
 const HOST_PAGE: usize = 4096;
@@ -8,7 +11,7 @@ const HOST_PAGE: usize = 4096;
 /// The guest's address space. The host's zero pages stand behind it, so bytes cost nothing until touched.
 pub struct Memory {
     /// Starts at `STACK_BOTTOM`, and has zeroed room beyond `used`.
-    bytes: Vec<u8>,
+    bytes: MmapMut,
     used: usize,
 }
 
@@ -18,18 +21,23 @@ fn offset(address: u64) -> usize {
     usize::try_from(address.wrapping_sub(STACK_BOTTOM)).unwrap_or(usize::MAX)
 }
 
+/// Zeros for `used` bytes and as many again. An allocator might clear them by hand, and so touch them all.
+fn reserve(used: usize) -> io::Result<MmapMut> {
+    MmapMut::map_anon(used * 2)
+}
+
 impl Memory {
-    pub(crate) fn new(linear_bytes: u64) -> Memory {
-        let mut memory = Memory { bytes: Vec::new(), used: 0 };
-        memory.grow_to(linear_bytes);
-        memory
+    pub(crate) fn new(linear_bytes: u64) -> io::Result<Memory> {
+        let mut memory = Memory { bytes: reserve(offset(MEMORY + linear_bytes))?, used: 0 };
+        memory.grow_to(linear_bytes)?;
+        Ok(memory)
     }
 
-    /// Makes linear memory `linear_bytes` long, if that is longer.
-    pub fn grow_to(&mut self, linear_bytes: u64) {
+    /// Makes linear memory `linear_bytes` long, if that is longer. It fails if the host has no room.
+    pub fn grow_to(&mut self, linear_bytes: u64) -> io::Result<()> {
         let used = offset(MEMORY + linear_bytes).max(self.used);
         if used > self.bytes.len() {
-            let mut larger = vec![0; used * 2];
+            let mut larger = reserve(used)?;
             let pages = self.bytes[..self.used].chunks(HOST_PAGE).zip(larger.chunks_mut(HOST_PAGE));
             for (old, new) in pages.filter(|(old, _)| **old != [0; HOST_PAGE]) {
                 new[..old.len()].copy_from_slice(old);
@@ -38,6 +46,7 @@ impl Memory {
         }
         self.used = used;
         self.set_word(MEMORY_BYTES, (used - offset(MEMORY)) as u64);
+        Ok(())
     }
 
     /// Linear memory.

@@ -52,7 +52,7 @@ impl Code {
 
     /// An emulator that is about to run this code, with 1 MiB of linear memory.
     pub fn loaded(&self, cpu: &Cpu) -> Emulator {
-        let mut emulator = Emulator::new(cpu, 1 << 20);
+        let mut emulator = Emulator::new(cpu, 1 << 20).unwrap();
         emulator.memory().write(CODE, &self.0);
         emulator.jump(CODE);
         emulator

@@ -57,7 +57,7 @@ fn code_can_be_added_and_memory_grown_between_runs() {
     let far = 1 << 29;
     let second = code().access(Lrvg, 2, 0, 0).op(Llilf, &[3, far]).access(Strvg, 2, 3, 0).op(Svc, &[0]);
     emulator.memory().write(CODE + first.0.len() as u64, &second.0);
-    emulator.memory().grow_to(1 << 30);
+    emulator.memory().grow_to(1 << 30).unwrap();
     emulator.run().unwrap();
     assert_eq!(emulator.memory().word(MEMORY + far as u64), 42);
     assert_eq!(emulator.memory().word(MEMORY_BYTES), 1 << 30);

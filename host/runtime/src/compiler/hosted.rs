@@ -7,9 +7,9 @@ use anyhow::{Result, anyhow};
 use inlab_guest_ir::inline::policy::Setup;
 use inlab_guest_ir::params::{FuelModel, Params};
 use inlab_guest_ir::service::{Oracle, Request, Response};
-use wasmtime::{Caller, Engine, InstancePre, Linker, Memory, Module, Store, TypedFunc};
+use wasmtime::{Caller, InstancePre, Linker, Memory, Store, TypedFunc};
 
-use crate::machine;
+use crate::machine::{Threads, code_cache, engine};
 
 /// `guest-ir` as a Wasm module; empty in a build with `INLAB_NATIVE_ONLY`.
 pub const MODULE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/compiler.wasm"));
@@ -21,7 +21,7 @@ pub(super) struct Hosted {
 }
 
 #[derive(Default)]
-struct Exchange {
+pub(super) struct Exchange {
     memory: Option<Memory>,
     /// The waiting message: the guest's to read, or its response.
     message: Vec<u8>,
@@ -72,14 +72,14 @@ impl Hosted {
 }
 
 /// The module's machine code: compiled once per fuel model, and kept on disk between runs.
-fn prepared(model: FuelModel) -> &'static InstancePre<Exchange> {
+pub(super) fn prepared(model: FuelModel) -> &'static InstancePre<Exchange> {
     static PREPARED: [OnceLock<InstancePre<Exchange>>; 3] = [const { OnceLock::new() }; 3];
     PREPARED[model as usize].get_or_init(|| prepare(model).expect("the built-in compiler module is valid"))
 }
 
 fn prepare(model: FuelModel) -> wasmtime::Result<InstancePre<Exchange>> {
-    let engine = Engine::new(machine::config(model).parallel_compilation(true).cache(machine::cache()))?;
-    let mut linker = Linker::new(&engine);
+    let engine = engine(model, Threads::All);
+    let mut linker = Linker::new(engine);
     linker.func_wrap("host", "meter", |mut caller: Caller<Exchange>, on: u32| {
         let left = caller.get_fuel().unwrap_or(0);
         let exchange = caller.data_mut();
@@ -99,7 +99,7 @@ fn prepare(model: FuelModel) -> wasmtime::Result<InstancePre<Exchange>> {
         exchange.message = memory[at as usize..][..length as usize].to_vec();
     })?;
     linker.func_wrap("host", "ask", ask)?;
-    linker.instantiate_pre(&Module::new(&engine, MODULE)?)
+    linker.instantiate_pre(&code_cache::compile(engine, &format!("compiler-{}", model as u8), MODULE)?)
 }
 
 fn memory<'a>(caller: &'a mut Caller<Exchange>) -> (&'a mut [u8], &'a mut Exchange) {

@@ -19,13 +19,24 @@ pub struct Compiler {
     hosted: Option<(Hosted, Adviser)>,
 }
 
+fn is_hosted(params: &Params) -> bool {
+    params.compiler == CompilerKind::Hosted && !MODULE.is_empty()
+}
+
 impl Compiler {
+    /// Loads what [`Compiler::new`] will need, which another thread can do while the program is read.
+    pub(crate) fn preload(params: &Params) {
+        if is_hosted(params) {
+            hosted::prepared(params.fuel_model);
+        }
+    }
+
     /// Starts the compiler that `params` asks for.
     pub fn new(params: &Params) -> Result<Self> {
         let chosen = Chosen::load(params)?;
         let (plain, policy) = chosen.for_compiler(params);
-        let is_hosted = params.compiler == CompilerKind::Hosted && !MODULE.is_empty();
-        let hosted = is_hosted.then(|| anyhow::Ok((Hosted::new(&plain, &policy)?, chosen.adviser(params)?)));
+        let hosted =
+            is_hosted(params).then(|| anyhow::Ok((Hosted::new(&plain, &policy)?, chosen.adviser(params)?)));
         Ok(Compiler {
             hosted: hosted.transpose()?,
             native: (Service::new(plain, policy), chosen.adviser(params)?),

@@ -44,7 +44,8 @@ impl<H: Host> EmulatedProcess<H> {
         by_address: bool,
     ) -> Result<Self, Stop> {
         let image = Image::new(module, Options::new(cpu.isa(), params)).map_err(internal)?;
-        let mut emulator = Emulator::new(cpu, 0);
+        let mut emulator = Emulator::new(cpu, image.memory_bytes().min(params.limit_memory))
+            .map_err(Stop::host_out_of_memory)?;
         emulator.limit_instructions(params.limit_fuel);
         if by_address {
             emulator.collect_cycles_by_address();
@@ -146,16 +147,12 @@ impl Emulated {
 
     fn resize(&mut self, bytes: u64) -> Result<(), Stop> {
         if bytes > self.largest_memory {
-            return Err(Stop::Limit("linear memory cannot grow any further".into()));
+            return Err(Stop::memory_at_maximum());
         }
         if bytes > self.memory_limit {
-            return Err(Stop::Limit(format!(
-                "needs more than the {} bytes of limit.memory",
-                self.memory_limit
-            )));
+            return Err(Stop::out_of_memory(self.memory_limit));
         }
-        self.emulator.memory().grow_to(bytes);
-        Ok(())
+        self.emulator.memory().grow_to(bytes).map_err(Stop::host_out_of_memory)
     }
 }
 

@@ -1,11 +1,10 @@
 //! How wasmtime is set up.
 
 use std::num::NonZeroUsize;
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use inlab_guest_ir::params::FuelModel;
-use rustc_hash::FxHashMap;
-use wasmtime::{Cache, CacheConfig, Config, Engine, Module, OperatorCost};
+use wasmtime::{Config, Engine, OperatorCost};
 
 /// The stack that Wasm code may use: enough for 30,000 frames of 8 KB.
 const WASM_STACK_BYTES: usize = 256 << 20;
@@ -22,7 +21,7 @@ pub fn with_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     })
 }
 
-/// The configuration for a fuel model. It compiles on the calling thread, and has no cache.
+/// The configuration for a fuel model. It compiles on the calling thread.
 pub fn config(model: FuelModel) -> Config {
     let metered = model != FuelModel::Off;
     let mut config = Config::new();
@@ -71,32 +70,18 @@ pub(super) fn operator_cost(model: FuelModel) -> OperatorCost {
     }
 }
 
-/// wasmtime's cache of machine code, in the user's cache folder; `None` if that cannot be written.
-pub fn cache() -> Option<Cache> {
-    Cache::new(CacheConfig::new()).ok()
+/// How many threads compile a module. Sharing out the parts of a small one costs more than it saves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Threads {
+    One,
+    All,
 }
 
 /// The engine that all programs share under one fuel model.
-pub(super) fn engine(model: FuelModel) -> &'static Engine {
-    static ENGINES: [OnceLock<Engine>; 3] = [const { OnceLock::new() }; 3];
-    ENGINES[model as usize]
-        .get_or_init(|| Engine::new(&config(model)).expect("the configuration is consistent"))
-}
-
-/// Compiles a module, unless this process has done so before: the points of a sweep share most of their code.
-pub(super) fn compile_remembering(engine: &Engine, bytes: &[u8]) -> wasmtime::Result<Module> {
-    /// Each module takes memory mappings, of which a process has some tens of thousands.
-    const MOST_REMEMBERED: usize = 4096;
-    static REMEMBERED: LazyLock<Mutex<FxHashMap<Vec<u8>, Module>>> = LazyLock::new(Mutex::default);
-    let remembered = || REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(module) = remembered().get(bytes).filter(|module| Engine::same(module.engine(), engine)) {
-        return Ok(module.clone());
-    }
-    let module = Module::new(engine, bytes)?;
-    let mut remembered = remembered();
-    if remembered.len() == MOST_REMEMBERED {
-        remembered.clear();
-    }
-    remembered.insert(bytes.to_vec(), module.clone());
-    Ok(module)
+pub(crate) fn engine(model: FuelModel, threads: Threads) -> &'static Engine {
+    static ENGINES: [[OnceLock<Engine>; 2]; 3] = [const { [const { OnceLock::new() }; 2] }; 3];
+    ENGINES[model as usize][threads as usize].get_or_init(|| {
+        Engine::new(config(model).parallel_compilation(threads == Threads::All))
+            .expect("the configuration is consistent")
+    })
 }

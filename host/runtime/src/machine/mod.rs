@@ -1,14 +1,19 @@
 //! The one interface behind which wasmtime and the emulator stand, so that tiering and host calls are written
 //! once. Values cross it as bits, zero-extended to 64.
 
+mod bits;
+pub(crate) mod code_cache;
 mod costs;
 mod emulated;
 mod engine;
+mod limits;
 mod wasm;
 
+pub use code_cache::user_cache_folder;
 pub use costs::{CodeCosts, Costs, Provenance};
 pub use emulated::{EmulatedProcess, cpu};
-pub use engine::{cache, config, with_stack};
+pub(crate) use engine::{Threads, engine};
+pub use engine::{config, with_stack};
 use inlab_guest_ir::ir::{FuncId, Function, Module};
 use inlab_guest_ir::params::Params;
 pub(crate) use wasm::portable;
@@ -63,6 +68,21 @@ pub enum Stop {
     /// inlab could not go on.
     #[error(transparent)]
     Internal(#[from] anyhow::Error),
+}
+
+impl Stop {
+    fn out_of_memory(limit: u64) -> Stop {
+        Stop::Limit(format!("needs more than the {limit} bytes of limit.memory"))
+    }
+
+    fn memory_at_maximum() -> Stop {
+        Stop::Limit("linear memory cannot grow any further".into())
+    }
+
+    /// This is no result of the program's, since another host might have had the room.
+    fn host_out_of_memory(cause: impl std::fmt::Display) -> Stop {
+        Stop::Internal(anyhow::anyhow!("this machine refused the memory that the program needs: {cause}"))
+    }
 }
 
 /// What a machine has counted so far. `None` means that it does not count that.

@@ -9,12 +9,15 @@ use inlab_guest_ir::params::Params;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wasmtime::{
-    AsContextMut, Caller, Extern, ExternType, Func, FuncType, Global, Instance, Memory, Ref, ResourceLimiter,
-    Store, StoreContextMut, Table, Trap, Val, ValType,
+    AsContextMut, Caller, Extern, ExternType, Func, FuncType, Global, Instance, Memory, Ref, Store,
+    StoreContextMut, Table, Trap, Val, ValType,
 };
 
+use super::bits::{from_bits, to_bits};
+use super::code_cache::{compile, compile_remembering};
 use super::costs::{Costs, Provenance, Tally};
-use super::engine::{compile_remembering, engine};
+use super::engine::{Threads, engine};
+use super::limits::MemoryLimit;
 use super::{Host, Machine, Meter, Process, Stop};
 
 /// Counters need fuel too, so a process that counts may use this many times `limit.fuel`.
@@ -65,7 +68,7 @@ struct State<H> {
     memory: Option<Memory>,
     table: Option<Table>,
     globals: Vec<Global>,
-    limits: Limits,
+    memory_limit: MemoryLimit,
     params: Params,
     /// The counters of each instance, if the process counts.
     tallies: Option<Vec<(Instance, Tally)>>,
@@ -129,10 +132,12 @@ impl<H: Host> WasmProcess<H> {
         let rewrite = Rewrite { exports, without_start: true, ..Rewrite::default() };
         let mut bytes = rewrite.apply(bytes).map_err(anyhow::Error::from)?;
         let tally = counted.map(|bodies| Tally::add_to(&mut bytes, bodies, params.fuel_model)).transpose()?;
-        let compiled = wasmtime::Module::new(engine(params.fuel_model), bytes).map_err(stop)?;
+        // Code that is installed later comes a function at a time, and shares the engine.
+        let threads = if exposure == Exposure::All { Threads::One } else { Threads::All };
+        let compiled = compile(engine(params.fuel_model, threads), "programs", &bytes).map_err(stop)?;
 
         let mut store = Store::new(compiled.engine(), State::new(module, params, host));
-        store.limiter(|state| &mut state.limits);
+        store.limiter(|state| &mut state.memory_limit);
         let mut imported = indices.order().iter();
         let mut imports = Vec::new();
         for import in compiled.imports() {
@@ -147,7 +152,7 @@ impl<H: Host> WasmProcess<H> {
         // Setting up memory may be metered, but is no part of the run. Unmetered stores refuse fuel.
         store.set_fuel(u64::MAX).ok();
         let instance = Instance::new(&mut store, &compiled, &imports).map_err(stop)?;
-        store.set_fuel(params.limit_fuel).ok();
+        store.set_fuel(fuel_given(params)).ok();
         store.data_mut().tallies = tally.map(|tally| vec![(instance, tally)]);
 
         let mut functions = functions.into_iter();
@@ -201,7 +206,7 @@ impl<H> State<H> {
             memory: None,
             table: None,
             globals: Vec::new(),
-            limits: Limits { fuel: params.limit_fuel, memory: params.limit_memory },
+            memory_limit: MemoryLimit::new(params.limit_memory),
             params: params.clone(),
             tallies: None,
         }
@@ -219,13 +224,15 @@ impl<H: Host> Process<H> for WasmProcess<H> {
         let bits = args.iter().copied().chain(std::iter::repeat(0));
         let args: Vec<Val> = ty.params().zip(bits).map(|(ty, bits)| from_bits(&ty, bits)).collect();
         let mut results = vec![Val::I32(0); ty.results().len()];
-        match function.call(&mut self.store, &args, &mut results) {
-            Ok(()) => Ok(results.iter().map(to_bits).collect()),
-            Err(error) if error.downcast_ref() == Some(&Trap::OutOfFuel) => {
-                Err(Stop::Limit(format!("used all {} fuel of limit.fuel", self.store.data().limits.fuel)))
-            }
-            Err(error) => Err(stop(error)),
+        let end = function.call(&mut self.store, &args, &mut results);
+        // wasmtime looks at the fuel only in loops and calls, so a program may also end after it has run out.
+        if self.store.get_fuel().is_ok_and(|left| left == 0) {
+            return Err(Stop::Limit(format!(
+                "used all {} fuel of limit.fuel",
+                self.store.data().params.limit_fuel
+            )));
         }
+        end.map(|()| results.iter().map(to_bits).collect()).map_err(stop)
     }
 
     fn with(&mut self, action: &mut dyn FnMut(&mut H, &mut dyn Machine)) {
@@ -302,17 +309,20 @@ impl<H: Host> Machine for View<'_, H> {
     fn grow_memory(&mut self, pages: u32) -> Result<(), Stop> {
         let memory = self.0.data().memory.context("there is no memory")?;
         match memory.grow(&mut self.0, pages.into()).map_err(stop) {
-            Err(Stop::Internal(_)) => Err(Stop::Limit("linear memory cannot grow any further".into())),
+            Err(Stop::Internal(_)) => Err(Stop::memory_at_maximum()),
             other => other.map(drop),
         }
     }
 
     fn meter(&mut self) -> Meter {
-        Meter {
-            fuel: self.0.get_fuel().ok().map(|left| self.0.data().limits.fuel - left),
-            ..Meter::default()
-        }
+        let used = |left: u64| fuel_given(&self.0.data().params) - left.max(1);
+        Meter { fuel: self.0.get_fuel().ok().map(used), ..Meter::default() }
     }
+}
+
+/// One more than a program may use: wasmtime says 0 is left however far a program has overdrawn.
+fn fuel_given(params: &Params) -> u64 {
+    params.limit_fuel.saturating_add(1)
 }
 
 /// The function that passes calls of the import `id` to the host.
@@ -346,28 +356,6 @@ fn host_function<H: Host>(store: &mut Store<State<H>>, id: FuncId, ty: FuncType)
     })
 }
 
-/// A reference gives 1, or 0 if it is null.
-fn to_bits(value: &Val) -> u64 {
-    match *value {
-        Val::I32(value) => (value as u32).into(),
-        Val::I64(value) => value as u64,
-        Val::F32(bits) => bits.into(),
-        Val::F64(bits) => bits,
-        Val::V128(value) => value.as_u128() as u64,
-        _ => value.ref_().is_some_and(|reference| reference.is_non_null()).into(),
-    }
-}
-
-fn from_bits(ty: &ValType, bits: u64) -> Val {
-    match ty {
-        ValType::I32 => Val::I32(bits as i32),
-        ValType::I64 => Val::I64(bits as i64),
-        ValType::F32 => Val::F32(bits as u32),
-        ValType::F64 => Val::F64(bits),
-        _ => Val::default_for_ty(ty).unwrap_or(Val::FuncRef(None)),
-    }
-}
-
 fn stop(error: wasmtime::Error) -> Stop {
     match error.downcast::<Stop>() {
         Ok(stop) => stop,
@@ -377,35 +365,5 @@ fn stop(error: wasmtime::Error) -> Stop {
             None if error.is::<wasmtime::ThrownException>() => Stop::Trap("uncaught exception".into()),
             None => Stop::Internal(anyhow!("{error:#}")),
         },
-    }
-}
-
-struct Limits {
-    fuel: u64,
-    memory: u64,
-}
-
-impl Limits {
-    /// Growth past the program's own maximum fails as Wasm says it does; past `limit.memory`, it ends the run.
-    fn allow(&self, bytes: u64, within_maximum: bool) -> wasmtime::Result<bool> {
-        if within_maximum && bytes > self.memory {
-            let message = format!("needs more than the {} bytes of limit.memory", self.memory);
-            return Err(wasmtime::Error::new(Stop::Limit(message)));
-        }
-        Ok(within_maximum)
-    }
-}
-
-impl ResourceLimiter for Limits {
-    fn memory_growing(&mut self, _: usize, bytes: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
-        self.allow(bytes as u64, bytes as u64 <= maximum.map_or(1 << 32, |maximum| maximum as u64))
-    }
-
-    fn table_growing(&mut self, _: usize, entries: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
-        self.allow((entries as u64).saturating_mul(8), entries <= maximum.unwrap_or(u32::MAX as usize))
-    }
-
-    fn instances(&self) -> usize {
-        usize::MAX
     }
 }

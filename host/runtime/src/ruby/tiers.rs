@@ -91,7 +91,7 @@ impl Runtime {
 
     /// The count at which a site makes its function due; 0 for never.
     pub(super) fn hot_site_calls(&self) -> u32 {
-        if self.params.inline_policy == "none" { 0 } else { self.params.inline_threshold.max(1) }
+        if self.params.never_inlines() { 0 } else { self.params.inline_threshold.max(1) }
     }
 
     /// Has `function` compiled after `wait` more entries, unless that is done or planned already.

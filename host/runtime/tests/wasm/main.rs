@@ -4,6 +4,7 @@ mod cases;
 mod frames;
 mod generated;
 mod graphs;
+mod machine;
 mod modules;
 mod spec;
 mod wasi;

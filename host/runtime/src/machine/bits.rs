@@ -1,0 +1,26 @@
+//! wasmtime's values as the bits in which a [`Machine`](super::Machine) passes them.
+
+use wasmtime::{Val, ValType};
+
+/// A reference gives 1, or 0 if it is null.
+pub(super) fn to_bits(value: &Val) -> u64 {
+    match *value {
+        Val::I32(value) => (value as u32).into(),
+        Val::I64(value) => value as u64,
+        Val::F32(bits) => bits.into(),
+        Val::F64(bits) => bits,
+        Val::V128(value) => value.as_u128() as u64,
+        _ => value.ref_().is_some_and(|reference| reference.is_non_null()).into(),
+    }
+}
+
+/// A reference can only be null.
+pub(super) fn from_bits(ty: &ValType, bits: u64) -> Val {
+    match ty {
+        ValType::I32 => Val::I32(bits as i32),
+        ValType::I64 => Val::I64(bits as i64),
+        ValType::F32 => Val::F32(bits as u32),
+        ValType::F64 => Val::F64(bits),
+        _ => Val::default_for_ty(ty).unwrap_or(Val::FuncRef(None)),
+    }
+}

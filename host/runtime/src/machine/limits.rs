@@ -1,0 +1,54 @@
+//! Holds a wasmtime store to `limit.memory`.
+
+use wasmtime::ResourceLimiter;
+
+use super::Stop;
+
+/// What wasmtime keeps for an entry of a table. It is fixed here, so that every host stops at the same point.
+const TABLE_ENTRY_BYTES: u64 = 8;
+
+/// Memories and tables each have the limit, and all of one kind share it.
+pub(super) struct MemoryLimit {
+    most_bytes: u64,
+    memory_bytes: u64,
+    table_bytes: u64,
+}
+
+impl MemoryLimit {
+    pub fn new(most_bytes: u64) -> Self {
+        MemoryLimit { most_bytes, memory_bytes: 0, table_bytes: 0 }
+    }
+}
+
+/// Adds `more` to `total`, or ends the run.
+fn take(total: &mut u64, more: u64, most: u64) -> wasmtime::Result<bool> {
+    *total = total.saturating_add(more);
+    if *total > most { Err(wasmtime::Error::new(Stop::out_of_memory(most))) } else { Ok(true) }
+}
+
+/// Growth past the program's own maximum fails as Wasm says it does, and the program goes on.
+impl ResourceLimiter for MemoryLimit {
+    fn memory_growing(&mut self, from: usize, to: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        if maximum.is_some_and(|maximum| to > maximum) {
+            return Ok(false);
+        }
+        take(&mut self.memory_bytes, (to - from) as u64, self.most_bytes)
+    }
+
+    /// Were the program told that the host has run out, its result would depend on the host.
+    fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
+        Err(wasmtime::Error::new(Stop::host_out_of_memory(error)))
+    }
+
+    fn table_growing(&mut self, from: usize, to: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        if to > maximum.unwrap_or(u32::MAX as usize) {
+            return Ok(false);
+        }
+        take(&mut self.table_bytes, ((to - from) as u64).saturating_mul(TABLE_ENTRY_BYTES), self.most_bytes)
+    }
+
+    /// Each compilation of a Ruby program is an instance.
+    fn instances(&self) -> usize {
+        usize::MAX
+    }
+}
