@@ -6,7 +6,9 @@
 
 mod call;
 mod decision;
+mod facts;
 pub mod policy;
+mod reason;
 mod splice;
 
 use std::rc::Rc;
@@ -14,8 +16,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 pub use call::Call;
-pub use decision::*;
+pub use decision::{Decision, Link, path_to};
+pub use facts::{CalleeFacts, Features, SiteProfile};
 use policy::Decider;
+pub use reason::{Approval, Limit, Reason};
 pub use splice::{Gap, clone_into, split};
 
 use crate::analysis::{Cfg, Dominators, Frequencies, Loops};

@@ -256,3 +256,10 @@ parameters! {
     /// The bytes of memory at which a runaway program stops.
     "limit.memory" limit_memory: u64 = 2 << 30;
 }
+
+impl Params {
+    /// Whether the policy is `none`, so that no site is worth waiting for.
+    pub fn never_inlines(&self) -> bool {
+        self.inline_policy == "none"
+    }
+}

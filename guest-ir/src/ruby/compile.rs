@@ -150,7 +150,7 @@ fn count_runs_of_cold_block(
     };
     let is_cold =
         area::count(&profile.bytes, area::BLOCK_RUNS) < params.inline_threshold.into() || policy.is_custom();
-    if is_cold && params.inline_policy != "none" && !params.profile_optimized {
+    if is_cold && !params.never_inlines() && !params.profile_optimized {
         let node = function.make_inst(RubyOp::CountInvoke(1).into(), &[], &[], Origin::root(start));
         function.blocks[function.entry].insts.insert(0, node);
     }

@@ -28,7 +28,7 @@ pub enum Request {
 
 /// The result of the request of the same name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(clippy::large_enum_variant, reason = "there is one at a time")]
+#[allow(clippy::large_enum_variant, reason = "there is one at a time")]
 pub enum Response {
     /// One Ruby function.
     Ruby(ruby::Compiled),

@@ -6,8 +6,8 @@ use crate::inline::{Approval, Features, Limit, Reason, SiteProfile};
 /// Inlining a call that passes a literal block is what lets the block be inlined and its closure vanish.
 const BLOCK_BONUS: f32 = 8.0;
 
-/// How many times `inline.max_size` a callee may be together with its own inlines. With 1, searches found 10% to
-/// 18% more in programs that dispatch through small methods; 2 recovers most of it.
+/// How many times `inline.max_size` a callee may be together with its own inlines. Programs that dispatch through
+/// small methods need more than 1.
 const TREE_ALLOWANCE: u32 = 2;
 
 pub(super) struct HotAndSmall;

@@ -1,0 +1,77 @@
+//! What a policy sees of a call site.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ir::FuncId;
+
+/// What the profile says about one target of one call site.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SiteProfile {
+    /// Calls that the site has seen. For a `yield` to a known block, the runs of that block.
+    pub calls: u64,
+    /// Runs of the literal block that the site passes.
+    pub block_runs: u64,
+    /// How many different targets the site has had.
+    pub targets: u32,
+    /// The fraction of the site's calls that went to this target.
+    pub share: f32,
+    /// The literal block that the site passes.
+    pub block: Option<FuncId>,
+}
+
+/// What is known about a callee, wherever it is called.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CalleeFacts {
+    /// Its size in IR nodes.
+    pub size: u32,
+    /// Its size with all that was inlined into it, if the JIT has optimised it; or else 0.
+    pub compiled_size: u32,
+    /// How many basic blocks it has.
+    pub blocks: u32,
+    /// How many calls it makes.
+    pub calls: u32,
+    /// Whether it has a loop.
+    pub has_loop: bool,
+    /// How often it has been entered, from anywhere.
+    pub entries: u64,
+    /// Whether one call is its only use, so that inlining that call removes it.
+    pub used_once: bool,
+    /// Whether it is a Ruby block.
+    pub is_block: bool,
+    /// Whether it is the Ruby version of a core method.
+    pub is_core: bool,
+}
+
+/// All that a policy may look at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Features {
+    /// The site's profile.
+    pub profile: SiteProfile,
+    /// The callee.
+    pub callee: CalleeFacts,
+    /// How often the site runs for each entry of the function being compiled.
+    pub frequency: f32,
+    /// How many loops enclose the site, inlined ones included.
+    pub loop_depth: u32,
+    /// How many operands the call has.
+    pub arguments: u32,
+    /// How many of them are constants.
+    pub constant_arguments: u32,
+    /// The depth that the callee would be inlined at; 1 for a site of the function being compiled.
+    pub depth: u32,
+    /// How many of the enclosing frames are already the callee.
+    pub recursion: u32,
+    /// The size of the function being compiled before any inlining.
+    pub caller_size: u32,
+    /// How much it has grown since.
+    pub growth: u32,
+    /// How many calls have been inlined into it.
+    pub inlined: u32,
+}
+
+impl Features {
+    /// The size that the function being compiled would have with this callee inlined.
+    pub fn size_after(&self) -> u32 {
+        self.caller_size + self.growth + self.callee.size
+    }
+}

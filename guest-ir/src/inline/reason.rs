@@ -1,0 +1,167 @@
+//! What a policy answers, and how that reads in a log.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::policy::BuiltIn;
+
+/// A number that a rule compares against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Limit {
+    /// `inline.threshold`, the least number of calls.
+    Threshold,
+    /// `inline.max_size`.
+    MaxSize,
+    /// `inline.budget`.
+    Budget,
+    /// `inline.max_depth`.
+    MaxDepth,
+    /// `inline.max_recursion`.
+    MaxRecursion,
+    /// `inline.max_targets`.
+    MaxTargets,
+    /// One of a built-in policy's own numbers.
+    Own(BuiltIn, u8),
+}
+
+impl Limit {
+    /// The parameter that sets it, and what is compared with it.
+    pub fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Limit::Threshold => ("inline.threshold", "calls"),
+            Limit::MaxSize => ("inline.max_size", "size"),
+            Limit::Budget => ("inline.budget", "growth"),
+            Limit::MaxDepth => ("inline.max_depth", "depth"),
+            Limit::MaxRecursion => ("inline.max_recursion", "recursion"),
+            Limit::MaxTargets => ("inline.max_targets", "targets"),
+            Limit::Own(policy, index) => {
+                let number = policy.numbers()[usize::from(index)];
+                (number.name, number.quantity)
+            }
+        }
+    }
+}
+
+/// Why a call was inlined or kept.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reason {
+    /// The site has run often enough and the callee is small enough.
+    HotAndSmall,
+    /// A number is on the wrong side of a limit. Setting the limit to `value` would let it pass.
+    Beyond {
+        /// The limit.
+        limit: Limit,
+        /// Its setting.
+        setting: f64,
+        /// The site's number.
+        value: f64,
+    },
+    /// The callee is so small that nothing else counts.
+    Trivial,
+    /// The callee is small enough for any site.
+    Small,
+    /// The estimated cost is within the site's threshold.
+    Cheap,
+    /// This is the callee's only call.
+    OnlyUse,
+    /// The call passes a literal block, or is a `yield` to one.
+    CarriesBlock,
+    /// The site has run, and there is room.
+    RemovesCalls,
+    /// The policy inlines only calls that pass a literal block.
+    NoBlock,
+    /// The policy inlines only at sites with one target.
+    Polymorphic,
+    /// The policy does not inline a function into itself.
+    Recursive,
+    /// The policy inlines no callee of this size with calls or loops.
+    CallsOrLoops,
+    /// `inline.decisions` says so.
+    Forced,
+    /// `inline.rule` approves, or does not.
+    Rule(bool),
+    /// The policy module approves, or does not.
+    Module(bool),
+    /// The policy is `none`.
+    NeverInline,
+    /// `inline.blocks` is off.
+    BlocksOff,
+    /// `inline.replacements` is off.
+    ReplacementsOff,
+    /// The site has never run, so it has no known target.
+    NeverRan,
+    /// This is the plain call behind the guards of the site's inlined targets.
+    Fallback,
+    /// The callee is in the host.
+    Imported,
+    /// The callee uses a feature that the IR lacks.
+    Opaque,
+    /// The call saves too little for its size to be among those that `inline.module_growth` has room for.
+    ModuleGrowth,
+    /// The host or an opaque function can change the table, and no guard could tell.
+    OpenTable,
+    /// No target of the indirect call is frequent enough to pay for a guard.
+    NoLikelyTarget,
+}
+
+impl Reason {
+    /// Refuses for this reason if `condition` holds.
+    pub fn refuse_if(self, condition: bool) -> Result<(), Reason> {
+        if condition { Err(self) } else { Ok(()) }
+    }
+
+    /// Whether more calls would change the answer.
+    pub fn is_too_few_calls(self) -> bool {
+        matches!(self, Reason::NeverRan | Reason::Beyond { limit: Limit::Threshold, .. })
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match *self {
+            Reason::Beyond { limit, setting, value } => {
+                let (parameter, quantity) = limit.names();
+                let relation = if value < setting { '<' } else { '>' };
+                // Fractions come from `f32`, whose further digits would be noise.
+                let value = if value.fract() == 0.0 { value.to_string() } else { (value as f32).to_string() };
+                return write!(f, "{quantity} {value} {relation} {parameter} {setting}");
+            }
+            Reason::HotAndSmall => "hot and small enough",
+            Reason::Trivial => "trivially small",
+            Reason::Small => "small enough",
+            Reason::Cheap => "the cost is within the threshold",
+            Reason::OnlyUse => "the only call of the callee",
+            Reason::CarriesBlock => "passes or runs a literal block",
+            Reason::RemovesCalls => "it ran, and there is room",
+            Reason::NoBlock => "passes no literal block",
+            Reason::Polymorphic => "the site has several targets",
+            Reason::Recursive => "the call is recursive",
+            Reason::CallsOrLoops => "the callee has calls or loops",
+            Reason::Forced => "forced by inline.decisions",
+            Reason::Rule(true) => "inline.rule approves",
+            Reason::Rule(false) => "inline.rule refuses",
+            Reason::Module(true) => "the policy module approves",
+            Reason::Module(false) => "the policy module refuses",
+            Reason::NeverInline => "inline.policy is none",
+            Reason::BlocksOff => "inline.blocks is off",
+            Reason::ReplacementsOff => "inline.replacements is off",
+            Reason::NeverRan => "the site never ran",
+            Reason::Fallback => "the plain call behind the guards",
+            Reason::Imported => "the callee is an import",
+            Reason::Opaque => "the callee uses a feature that the IR lacks",
+            Reason::ModuleGrowth => "saves too little for its size under inline.module_growth",
+            Reason::OpenTable => "the table can be changed from outside",
+            Reason::NoLikelyTarget => "no target is frequent enough for a guard",
+        })
+    }
+}
+
+/// A policy's wish to inline a call.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Approval {
+    /// Calls of higher priority get the budget first.
+    pub priority: f32,
+    /// Why.
+    pub reason: Reason,
+}
