@@ -1,44 +1,28 @@
-//! Reading files as people save them, and writing files so that an interruption damages nothing.
+//! Files and their names: reading, hashing, wildcards, and quoting for a shell.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io;
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use sha2::{Digest, Sha256};
 
 /// The largest experiment, table or shard that is read.
 const MAX_TEXT_BYTES: u64 = 256 << 20;
 
-/// Reads UTF-8 text, without its byte-order mark and with LF line ends.
+/// Reads an experiment, a table or a shard.
 pub(crate) fn read_text(path: &Path) -> anyhow::Result<String> {
-    let name = path.display();
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {name}"))?;
-    ensure!(bytes.len() as u64 <= MAX_TEXT_BYTES, "{name} is larger than {} MiB", MAX_TEXT_BYTES >> 20);
-    match std::str::from_utf8(&bytes) {
-        Ok(text) => Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")),
-        Err(error) => {
-            let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-            bail!("{name}:{line}: this is not UTF-8 text; save the file again as UTF-8")
-        }
-    }
+    inlab_runtime::files::read_text(path, MAX_TEXT_BYTES)
 }
 
-/// Replaces `path` in one step: a reader sees the old contents or the new, never a part.
+/// Replaces `path` in one step, and makes its folder if need be.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let write = || -> io::Result<()> {
-        fs::create_dir_all(folder)?;
-        // `make_in` leaves the permissions to the umask, where a plain temporary file would be private.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    path.parent().map_or(Ok(()), create_folder)?;
+    inlab_runtime::files::replace(path, bytes)
+}
+
+pub(crate) fn create_folder(folder: &Path) -> anyhow::Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))
 }
 
 /// The SHA-256 of `bytes`, in hexadecimal.

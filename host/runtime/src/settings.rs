@@ -49,11 +49,3 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
         _ => String::new(),
     }
 }
-
-/// Adds a suggestion to serde's "unknown field `a`, expected one of `b`, `c`".
-pub fn explain_toml(error: toml::de::Error) -> anyhow::Error {
-    let mut quoted = error.message().split('`').skip(1).step_by(2);
-    let unknown = quoted.next().filter(|_| error.message().starts_with("unknown "));
-    let hint = unknown.map(|name| did_you_mean(name, quoted)).unwrap_or_default();
-    anyhow::anyhow!("{}{hint}", error.to_string().trim_end())
-}

@@ -7,7 +7,7 @@ mod values;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use inlab_runtime::{did_you_mean, explain_toml};
+use inlab_runtime::did_you_mean;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use points::{Point, is_argument, steers_inlining};
@@ -112,12 +112,7 @@ impl Experiment {
     }
 
     fn parse(text: &str) -> anyhow::Result<Experiment> {
-        // The version comes first: a later format may have keys that this one would call misspelt.
-        match text.parse::<toml::Table>().map_err(explain_toml)?.get("version") {
-            Some(toml::Value::Integer(VERSION)) => toml::from_str(text).map_err(explain_toml),
-            Some(other) => bail!("this inlab reads experiments of version {VERSION}, not {other}"),
-            None => bail!("an experiment starts with `version = {VERSION}`"),
-        }
+        inlab_runtime::files::parse_toml(text, "an experiment", VERSION)
     }
 
     /// Replaces each value of `inline.policy` like `submissions/*.wat` with the files that match it.

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use inlab_guest_ir::inline::{Decision, Link};
 use inlab_guest_ir::ir::FuncId;
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
+use crate::files;
 use crate::trace::Trace;
 
 const VERSION: i64 = 1;
@@ -108,19 +109,12 @@ impl Decisions {
 
     /// Reads a file.
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = super::read_at_most(path, MAX_FILE_BYTES)?;
-        let text = std::str::from_utf8(&bytes).context("this is not UTF-8 text");
-        text.and_then(Decisions::parse).with_context(|| path.display().to_string())
+        Decisions::parse(&files::read_text(path, MAX_FILE_BYTES)?).with_context(|| path.display().to_string())
     }
 
     /// Reads the text of a file.
     pub fn parse(text: &str) -> Result<Self> {
-        match text.parse::<toml::Table>()?.get("version") {
-            Some(Value::Integer(VERSION)) => {}
-            Some(other) => bail!("this inlab reads decisions of version {VERSION}, not {other}"),
-            None => bail!("a file of decisions starts with `version = {VERSION}`"),
-        }
-        let file: File = toml::from_str(text).map_err(crate::explain_toml)?;
+        let file: File = files::parse_toml(text, "a file of decisions", VERSION)?;
         let mut sites = BTreeMap::new();
         for (entries, inline) in [(file.inline, true), (file.keep, false)] {
             for entry in entries {

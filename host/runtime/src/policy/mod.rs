@@ -6,12 +6,10 @@ mod decisions;
 mod flip;
 mod module;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use inlab_guest_ir::inline::policy::{BuiltIn, Choice, FEATURES, Rule, RuleError, Setup};
 use inlab_guest_ir::params::{ParamValue, Params};
 
@@ -25,7 +23,8 @@ use crate::{Job, did_you_mean};
 
 /// Whether `policy`, a value of `inline.policy`, is the path of a module.
 pub fn is_module(policy: &str) -> bool {
-    Path::new(policy).extension().is_some_and(|extension| extension == "wat" || extension == "wasm")
+    let extension = Path::new(policy).extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("wat") || extension.eq_ignore_ascii_case("wasm")
 }
 
 /// The policy and the forced decisions that some parameters name, loaded and checked.
@@ -151,17 +150,4 @@ impl Job {
         }
         lines
     }
-}
-
-/// The bytes of a file that may have at most `limit` of them.
-fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
-    ensure!(
-        read.with_context(|| format!("cannot read {}", path.display()))? as u64 <= limit,
-        "{} is larger than {} MiB",
-        path.display(),
-        limit >> 20
-    );
-    Ok(bytes.strip_prefix("\u{feff}".as_bytes()).map_or(bytes.clone(), Vec::from))
 }

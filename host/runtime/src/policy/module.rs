@@ -13,7 +13,7 @@ use wasmtime::{
     Caller, Engine, Extern, Func, Module, Store, StoreLimits, StoreLimitsBuilder, Trap, TypedFunc,
 };
 
-use crate::{did_you_mean, machine};
+use crate::{did_you_mean, files, machine};
 
 /// The module that features are imported from. Its name carries the version of the interface.
 const FEATURES_MODULE: &str = "inlab_v1";
@@ -47,7 +47,7 @@ struct Sandbox {
 
 impl PolicyModule {
     pub fn load(path: &Path, params: &Params) -> Result<Self> {
-        let bytes = super::read_at_most(path, MAX_FILE_BYTES)?;
+        let bytes = files::read_at_most(path, MAX_FILE_BYTES)?;
         let binary = wat::Parser::new().parse_bytes(Some(path), &bytes)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let module = Module::from_binary(engine(params.fuel_model), &binary);

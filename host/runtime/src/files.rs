@@ -1,0 +1,113 @@
+//! Reads files as people save them, and writes files so that a failure damages nothing.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
+
+use crate::did_you_mean;
+
+/// The bytes of a file that may have at most `limit` of them, without a byte-order mark.
+pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(bytes.len() as u64 <= limit, "{} is larger than {} MiB", path.display(), limit >> 20);
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    if bytes.starts_with(MARK) {
+        bytes.drain(..MARK.len());
+    }
+    Ok(bytes)
+}
+
+/// The same as UTF-8 text, with LF line ends.
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    match String::from_utf8(read_at_most(path, limit)?) {
+        Ok(text) if text.contains('\r') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+        Ok(text) => Ok(text),
+        Err(error) => {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+            bail!("{}:{line}: this is not UTF-8 text; save the file again as UTF-8", path.display())
+        }
+    }
+}
+
+/// Reads TOML that must have this `version`. `what` names the kind of file, such as "an experiment".
+pub fn parse_toml<T: DeserializeOwned>(text: &str, what: &str, version: i64) -> Result<T> {
+    // The version comes first: a later format may have keys that this one would call misspelt.
+    match text.parse::<toml::Table>().map_err(explain_toml)?.get("version") {
+        Some(other) if other.as_integer() != Some(version) => {
+            bail!("this inlab reads {what} of version {version}, not {other}")
+        }
+        Some(_) => toml::from_str(text).map_err(explain_toml),
+        None => bail!("{what} starts with `version = {version}`"),
+    }
+}
+
+/// Adds a suggestion to serde's "unknown field `a`, expected one of `b`, `c`".
+fn explain_toml(error: toml::de::Error) -> anyhow::Error {
+    let mut quoted = error.message().split('`').skip(1).step_by(2);
+    let unknown = quoted.next().filter(|_| error.message().starts_with("unknown "));
+    let hint = unknown.map(|name| did_you_mean(name, quoted)).unwrap_or_default();
+    anyhow::anyhow!("{}{hint}", error.to_string().trim_end())
+}
+
+/// Replaces `path` in one step: a reader sees the old contents or the new, never a part.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace_all([(path.to_owned(), bytes)])
+}
+
+/// Replaces each file in one step, and none until the contents of all are on disk.
+pub fn replace_all<'a>(files: impl IntoIterator<Item = (PathBuf, &'a [u8])>) -> Result<()> {
+    let mut ready = Vec::new();
+    for (path, bytes) in files {
+        let prepare = || {
+            let Some(mut draft) = draft_of(&path)? else { return Ok(None) };
+            draft.write_all(bytes).map(|()| Some(draft.into_temp_path()))
+        };
+        ready.push((prepare().with_context(|| cannot_write(&path))?, path, bytes));
+    }
+    for (draft, path, bytes) in ready {
+        let written = match draft {
+            Some(draft) => draft.persist(&path).map_err(io::Error::from),
+            None => fs::write(&path, bytes),
+        };
+        written.with_context(|| cannot_write(&path))?;
+    }
+    Ok(())
+}
+
+/// Fails if [`replace`] could not even begin, so that this is known before a long run.
+pub fn check_writable(path: &Path) -> Result<()> {
+    draft_of(path).map(drop).with_context(|| cannot_write(path))
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// An empty file that can take the place of `path`. A link, a device or a pipe has none, and is written through.
+fn draft_of(path: &Path) -> io::Result<Option<NamedTempFile>> {
+    if path.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    let old = fs::symlink_metadata(path).ok();
+    match &old {
+        Some(old) if !old.is_file() => return Ok(None),
+        // Renaming would replace even a file that its owner has protected.
+        Some(_) => drop(File::options().append(true).open(path)?),
+        None => {}
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // `make_in` leaves the permissions to the umask, where a plain temporary file would be private.
+    let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    if let Some(old) = old {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    Ok(Some(draft))
+}
