@@ -2,10 +2,13 @@
 
 use inlab_guest_ir::ir::{Control, FuncId, Function, Module, Op, Origin, SigId, Signature, TableId};
 use rustc_hash::FxHashMap;
-use wasm_encoder::{EntityType, ExportKind, ExportSection, FunctionSection, ImportSection, TypeSection};
+use wasm_encoder::{
+    EntityType, ExportKind, ExportSection, FunctionSection, GlobalType, ImportSection, TypeSection,
+};
 
 use super::module::{Bodies, global_type, memory_type, table_type};
-use super::operators::add_type;
+use super::operators::{add_type, value_type};
+use super::template::{Constant, Template};
 use super::{Indices, body};
 
 /// What an extension imports, in this order.
@@ -19,6 +22,17 @@ pub struct Needs {
     pub memory: bool,
     /// This many of the first globals.
     pub globals: u32,
+    /// An immutable global for each of these.
+    pub constants: Vec<Constant>,
+}
+
+/// Where an extension's constants are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constants {
+    /// In the code.
+    Inline,
+    /// Among its imports, so that like functions give the same bytes. It then has no origins.
+    Imported,
 }
 
 /// An encoded extension. It exports its functions in order.
@@ -28,7 +42,7 @@ pub struct Extension {
     pub bytes: Vec<u8>,
     /// What it imports.
     pub needs: Needs,
-    /// The size of its function bodies.
+    /// The size of its function bodies, with the constants in them.
     pub code_bytes: u64,
     /// The [`Body::origins`](super::Body::origins) of each.
     pub origins: Vec<Vec<(u32, Origin)>>,
@@ -56,9 +70,10 @@ impl Extension {
     pub fn new<'s>(
         module: &Module,
         functions: &[&Function],
+        constants: Constants,
         signature_of: impl Fn(FuncId) -> Option<&'s Signature>,
     ) -> Result<Self, FuncId> {
-        let (needs, indirect) = references(module, functions);
+        let (mut needs, indirect) = references(module, functions);
         let ids = needs.functions.iter().copied().chain(functions.iter().map(|function| function.id));
         let mut numbering = Numbering { functions: ids.zip(0..).collect(), ..Numbering::default() };
         let mut types = TypeSection::new();
@@ -88,13 +103,21 @@ impl Extension {
 
         let (mut declarations, mut exports) = (FunctionSection::new(), ExportSection::new());
         let (mut code, mut code_bytes, mut origins) = (Bodies::default(), 0, Vec::new());
+        let mut template = Template::new(needs.globals);
         for function in functions {
-            let (index, body) = (numbering.function(function.id), body(function, &numbering));
+            let (index, mut body) = (numbering.function(function.id), body(function, &numbering));
             declarations.function(type_index(&function.signature()));
-            exports.export(&function.id.to_string(), ExportKind::Func, index);
-            code.push(index, &body);
+            exports.export(&index.to_string(), ExportKind::Func, index);
             code_bytes += body.bytes.len() as u64;
+            if constants == Constants::Imported {
+                body = template.generalize(&body).expect("an emitted body can be read");
+            }
+            code.push(index, &body);
             origins.push(body.origins);
+        }
+        needs.constants = template.constants;
+        for &(ty, _) in &needs.constants {
+            imports.import("", "", GlobalType { val_type: value_type(ty), mutable: false, shared: false });
         }
         let mut out = wasm_encoder::Module::new();
         out.section(&types).section(&imports).section(&declarations).section(&exports);

@@ -18,18 +18,20 @@ mod schedule;
 mod shape;
 mod stackify;
 mod structure;
+mod template;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub use code::{Body, Indices};
 pub use counting::{Counter, Counting, body_offsets};
-pub use extension::{Extension, Needs};
+pub use extension::{Constants, Extension, Needs};
 pub use imports::define_imports;
 use inlab_guest_ir::ir::{FuncId, Function, Module};
 pub use module::{FunctionIndices, module};
 pub use rewrite::{Rewrite, code_bytes};
 use shape::Shape;
+pub use template::Constant;
 pub use wasm_encoder::ExportKind;
 
 /// Why Wasm could not be written.

@@ -21,8 +21,8 @@ const MOST_REMEMBERED: usize = 4096;
 const MOST_WRITTEN: usize = 4096;
 /// How much Wasm the slots of one size are for. Its machine code takes about twice that on disk.
 const BYTES_PER_SIZE: usize = 16 << 20;
-/// Modules count as at least this large, since even the smallest file takes a block.
-const SMALLEST_SIZE: usize = 2 << 10;
+/// Smaller modules count as this large, which bounds the number of files.
+const SMALLEST_SIZE: usize = 512;
 
 /// Like [`compile`], for small modules: this process compiles or reads each only once.
 pub(super) fn compile_remembering(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Module> {

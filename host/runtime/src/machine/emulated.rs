@@ -9,7 +9,7 @@ use inlab_emulator::{Cpu, Emulator, Halt};
 use inlab_guest_ir::ir::{FuncId, Function, Module, PAGE_BYTES};
 use inlab_guest_ir::params::Params;
 
-use super::{Costs, Host, Machine, Meter, Process, Stop};
+use super::{Costs, Haste, Host, Machine, Meter, Process, Stop};
 
 /// The CPU that `target` names, with the `cpu.*` parameters applied.
 pub fn cpu(target: &str, params: &Params) -> anyhow::Result<Cpu> {
@@ -157,7 +157,7 @@ impl Emulated {
 }
 
 impl Machine for Emulated {
-    fn install(&mut self, functions: &[Function]) -> Result<u64, Stop> {
+    fn install(&mut self, functions: &[Function], _: Haste) -> Result<u64, Stop> {
         let bytes = self.image.install(functions).map_err(internal)?;
         self.load();
         Ok(bytes)

@@ -104,12 +104,21 @@ pub struct Meter {
     pub code_bytes: Option<u64>,
 }
 
+/// Which matters more for some code. That changes how long the host takes, and nothing that a machine counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Haste {
+    /// That it is ready soon.
+    ToStart,
+    /// That it runs fast.
+    ToRun,
+}
+
 /// A machine that holds an instance of a lowered module. All of this also works during a host call.
 pub trait Machine {
     /// Adds lowered functions under their ids, which must be new, and gives the size of their code in bytes.
     /// They share the module's memory, table 0 and signatures, and may call each other, the module's functions
     /// and imports, and functions installed earlier.
-    fn install(&mut self, functions: &[Function]) -> Result<u64, Stop>;
+    fn install(&mut self, functions: &[Function], haste: Haste) -> Result<u64, Stop>;
     /// Points an entry of table 0 at a function.
     fn set_entry(&mut self, index: u32, function: FuncId) -> Result<(), Stop>;
     /// Linear memory.

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, anyhow};
-use inlab_emit::wasm::{ExportKind, Extension, FunctionIndices, Indices, Rewrite};
-use inlab_guest_ir::ir::{Body, FuncId, Function, GlobalId, Module, Op, Signature};
-use inlab_guest_ir::params::Params;
+use inlab_emit::wasm::{Constant, Constants, ExportKind, Extension, FunctionIndices, Indices, Rewrite};
+use inlab_guest_ir::ir::{Body, FuncId, Function, GlobalId, Module, Op, Signature, Type};
+use inlab_guest_ir::params::{FuelModel, Params};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wasmtime::{
-    AsContextMut, Caller, Extern, ExternType, Func, FuncType, Global, Instance, Memory, Ref, Store,
-    StoreContextMut, Table, Trap, Val, ValType,
+    AsContextMut, Caller, Extern, ExternType, Func, FuncType, Global, GlobalType, Instance, Memory,
+    Mutability, Ref, Store, StoreContextMut, Table, Trap, Val, ValType,
 };
 
 use super::bits::{from_bits, to_bits};
@@ -18,7 +18,7 @@ use super::code_cache::{compile, compile_remembering};
 use super::costs::{Costs, Provenance, Tally};
 use super::engine::{Threads, engine};
 use super::limits::MemoryLimit;
-use super::{Host, Machine, Meter, Process, Stop};
+use super::{Haste, Host, Machine, Meter, Process, Stop};
 
 /// Counters need fuel too, so a process that counts may use this many times `limit.fuel`.
 const COUNTING_FUEL_FACTOR: u64 = 16;
@@ -267,23 +267,39 @@ fn lend<H: Host, T>(
     result
 }
 
+impl<H> View<'_, H> {
+    fn global_of(&mut self, (ty, bits): Constant) -> Global {
+        let ty = if ty == Type::I32 { ValType::I32 } else { ValType::I64 };
+        let value = from_bits(&ty, bits);
+        Global::new(&mut self.0, GlobalType::new(ty, Mutability::Const), value)
+            .expect("the value has that type")
+    }
+}
+
 impl<H: Host> Machine for View<'_, H> {
-    fn install(&mut self, functions: &[Function]) -> Result<u64, Stop> {
+    fn install(&mut self, functions: &[Function], haste: Haste) -> Result<u64, Stop> {
         let state = self.0.data();
         let lowered: Vec<_> = functions.iter().map(|function| portable(function, &state.params)).collect();
         let lowered: Vec<&Function> = lowered.iter().map(AsRef::as_ref).collect();
-        let mut extension = Extension::new(&state.outline, &lowered, |id| Some(&state.functions.get(&id)?.1))
-            .map_err(|id| anyhow!("{id} is called before it is installed"))?;
+        // Counters need the origins, and under weighted fuel a global costs more than a constant.
+        let may_share = haste == Haste::ToStart
+            && state.tallies.is_none()
+            && state.params.fuel_model != FuelModel::Weighted;
+        let constants = if may_share { Constants::Imported } else { Constants::Inline };
+        let mut extension =
+            Extension::new(&state.outline, &lowered, constants, |id| Some(&state.functions.get(&id)?.1))
+                .map_err(|id| anyhow!("{id} is called before it is installed"))?;
         let origins = extension.origins.drain(..).map(Provenance::Emitted);
         let bodies = functions.iter().map(|function| function.id).zip(origins);
         let count = |_| Tally::add_to(&mut extension.bytes, bodies.collect(), state.params.fuel_model);
         let tally = state.tallies.as_ref().map(count).transpose()?;
         let needs = &extension.needs;
-        let imports: Vec<Extern> = (needs.functions.iter().map(|id| state.functions[id].0.into()))
+        let mut imports: Vec<Extern> = (needs.functions.iter().map(|id| state.functions[id].0.into()))
             .chain(state.table.filter(|_| needs.table).map(Extern::Table))
             .chain(state.memory.map(Extern::Memory))
             .chain(state.globals.iter().take(needs.globals as usize).map(|&global| global.into()))
             .collect();
+        imports.extend(needs.constants.iter().map(|&constant| Extern::Global(self.global_of(constant))));
         let compiled = compile_remembering(self.0.engine(), &extension.bytes).map_err(stop)?;
         let instance = Instance::new(&mut self.0, &compiled, &imports).map_err(stop)?;
         let exported: Vec<Func> =

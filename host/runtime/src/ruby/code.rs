@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::Runtime;
 use super::memory::Words;
 use super::tiers::{Speculation, TOO_DEEP, Tier};
-use crate::machine::{Machine, Stop};
+use crate::machine::{Haste, Machine, Stop};
 use crate::trace::{Compilation, Detail, StepRecorder};
 
 /// A resume point, with the classes that its values are known to have if it is optimised.
@@ -162,7 +162,8 @@ impl Runtime {
             )));
         }
         self.program.flush_statics(machine.memory());
-        let code_bytes = self.install(machine, &compiled.function)?;
+        let haste = if optimized { Haste::ToRun } else { Haste::ToStart };
+        let code_bytes = self.install(machine, &compiled.function, haste)?;
 
         self.counts.compilations += u64::from(optimized);
         self.counts.inlined += compiled.decisions.iter().filter(|decision| decision.inlined).count() as u64;
@@ -188,22 +189,31 @@ impl Runtime {
         self.units.insert(compiled.function.id, Unit { function, exits: compiled.exits, depth, optimized });
     }
 
-    /// Installs `code` together with the routines that it is the first to call, and gives their size.
-    pub(super) fn install(&mut self, machine: &mut dyn Machine, code: &Function) -> Result<u64, Stop> {
-        let mut batch = vec![code.clone()];
+    /// Installs the routines that `code` is the first to call and then `code`, and gives their size.
+    pub(super) fn install(
+        &mut self,
+        machine: &mut dyn Machine,
+        code: &Function,
+        haste: Haste,
+    ) -> Result<u64, Stop> {
+        let mut routines = self.new_routines(code);
         let mut scanned = 0;
-        while let Some(function) = batch.get(scanned) {
-            let calls = Call::all_in(function, &function.reverse_postorder());
-            for routine in calls.iter().filter_map(|call| Routine::with_id(call.callee?)) {
-                if self.routines.insert(routine.id()) {
-                    batch.push(ruby::routine(routine, self.program.stack_overflow(), &self.params));
-                }
-            }
+        while let Some(routine) = routines.get(scanned) {
+            routines.extend(self.new_routines(routine));
             scanned += 1;
         }
-        let bytes = machine.install(&batch)?;
+        let mut bytes = if routines.is_empty() { 0 } else { machine.install(&routines, Haste::ToRun)? };
+        bytes += machine.install(std::slice::from_ref(code), haste)?;
         self.counts.code_bytes += bytes;
         Ok(bytes)
+    }
+
+    /// The routines that `caller` is the first to call.
+    fn new_routines(&mut self, caller: &Function) -> Vec<Function> {
+        let calls = Call::all_in(caller, &caller.reverse_postorder());
+        let called = calls.iter().filter_map(|call| Routine::with_id(call.callee?));
+        let new = called.filter(|routine| self.routines.insert(routine.id()));
+        new.map(|routine| ruby::routine(routine, self.program.stack_overflow(), &self.params)).collect()
     }
 
     /// Puts `code` in an entry of the table that no function owns, and gives the entry.

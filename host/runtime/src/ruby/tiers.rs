@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use super::Runtime;
 use super::code::{Assumption, ResumeKey};
 use super::memory::Words;
-use crate::machine::{Machine, Stop};
+use crate::machine::{Haste, Machine, Stop};
 
 /// The entry limit of a function that is not due: the first context that is too deep.
 pub(super) const TOO_DEEP: u64 = abi::context(abi::MAX_DEPTH + 1, 0);
@@ -163,7 +163,7 @@ impl Runtime {
         }
         let raiser = self.program.stack_overflow();
         self.ensure_code(machine, raiser)?;
-        self.install(machine, &ruby::routine(routine, raiser, &self.params))?;
+        self.install(machine, &ruby::routine(routine, raiser, &self.params), Haste::ToStart)?;
         let entry = self.spare_entry(machine, routine.id())?;
         self.overflow_entries.insert(routine.id(), entry);
         Ok(entry)

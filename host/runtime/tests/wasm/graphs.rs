@@ -5,7 +5,7 @@ use inlab_guest_ir::ir::{
     Binary, Block, Body, Builder, Control, Declaration, Edge, FuncId, Function, Module, Origin, Position,
     Type,
 };
-use inlab_runtime::machine;
+use inlab_runtime::machine::{self, Haste};
 
 use crate::{Idle, params};
 
@@ -65,7 +65,7 @@ fn build(graph: &Graph, id: FuncId) -> Function {
 }
 
 #[test]
-fn installed_functions_follow_their_graphs() {
+fn installed_functions_follow_their_graphs_at_one_cost_whatever_the_haste() {
     let mut module = Module::default();
     let function = build(&vec![vec![(0, [3, 0, 1], 1)]], FuncId::at(0));
     let signature = module.signatures.push(function.signature());
@@ -79,14 +79,23 @@ fn installed_functions_follow_their_graphs() {
         };
         let graph: Graph =
             (0..size).map(|_| (0..random.usize(1..5)).map(|_| edge(&mut random)).collect()).collect();
-        let id = FuncId::at(seed as u32);
-        process.with(&mut |_, machine| assert!(machine.install(&[build(&graph, id)]).unwrap() > 0));
-        for start in 0..10 {
-            assert_eq!(
-                process.call(id, &[start.into()]).unwrap(),
-                [u64::from(walk(&graph, start))],
-                "seed {seed}"
-            );
-        }
+        let [to_start, to_run] = [Haste::ToStart, Haste::ToRun].map(|haste| {
+            let id = FuncId::at(2 * seed as u32 + haste as u32);
+            let (mut bytes, mut fuel) = (0, 0);
+            process.with(&mut |_, machine| {
+                bytes = machine.install(&[build(&graph, id)], haste).unwrap();
+                fuel = machine.meter().fuel.unwrap();
+            });
+            for start in 0..10 {
+                assert_eq!(
+                    process.call(id, &[start.into()]).unwrap(),
+                    [u64::from(walk(&graph, start))],
+                    "seed {seed}"
+                );
+            }
+            process.with(&mut |_, machine| fuel = machine.meter().fuel.unwrap() - fuel);
+            (bytes, fuel)
+        });
+        assert_eq!(to_start, to_run, "seed {seed}");
     }
 }
