@@ -6,7 +6,7 @@ mod options;
 mod output;
 mod progress;
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -20,7 +20,15 @@ const OWN_ERROR: u8 = 2;
 
 /// A sandbox for research on inlining: what does a decision buy, and what does it cost?
 #[derive(Parser)]
-#[command(name = "inlab", version)]
+#[command(
+    name = "inlab",
+    version,
+    after_help = "\
+Examples:
+  inlab new study && inlab sweep study/experiment.toml
+  inlab run study/shapes.rb --log inlining -- 300
+  inlab explain study/shapes.rb -- 300"
+)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
@@ -31,14 +39,13 @@ fn main() -> ExitCode {
         Ok(status) => status,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            // Standard error may be closed too, and then there is nobody left to tell.
-            let _ = writeln!(io::stderr(), "error: {error:#}");
+            output::note(format!("error: {error:#}"));
             ExitCode::from(OWN_ERROR)
         }
     }
 }
 
-/// Whether the reader went away, as `head` does.
+/// Whether the reader of a running program went away, as `head` does.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let mut io_errors = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     io_errors.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)

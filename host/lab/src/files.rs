@@ -77,9 +77,11 @@ pub fn shell_word(text: &str) -> String {
     }
 }
 
-/// `text` as part of a file's name.
+/// `text` as part of a file's name: not empty, not hidden, and short enough for every system.
 pub(crate) fn file_word(text: &str) -> String {
-    let word: String =
-        text.chars().map(|c| if c.is_alphanumeric() || "_-.".contains(c) { c } else { '_' }).collect();
-    word.trim_start_matches('.').into()
+    const MAX_BYTES: usize = 200;
+    let is_plain = |c: char| c.is_alphanumeric() || "_-.".contains(c);
+    let mut word = text.trim_start_matches('.').replace(|c| !is_plain(c), "_");
+    word.truncate(word.floor_char_boundary(MAX_BYTES));
+    if word.is_empty() { "_".into() } else { word }
 }

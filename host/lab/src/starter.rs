@@ -15,10 +15,13 @@ const FILES: [(&str, &str); 3] = [
 /// Writes an experiment, its workload and a policy to `folder`, replacing nothing. Returns the experiment's path.
 pub fn write_starter(folder: &Path) -> anyhow::Result<PathBuf> {
     for (name, _) in FILES {
-        ensure!(!folder.join(name).exists(), "{} exists already", folder.join(name).display());
+        ensure!(
+            folder.join(name).symlink_metadata().is_err(),
+            "{} exists already",
+            folder.join(name).display()
+        );
     }
-    for (name, text) in FILES {
-        files::write_atomically(&folder.join(name), text.as_bytes())?;
-    }
+    files::create_folder(folder)?;
+    inlab_runtime::files::replace_all(FILES.map(|(name, text)| (folder.join(name), text.as_bytes())))?;
     Ok(folder.join(FILES[0].0))
 }

@@ -1,6 +1,5 @@
 //! The warm-up of one run: what it cost between the program's readings of the clock, and what the JIT did meanwhile.
 
-use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, anyhow, bail, ensure};
@@ -10,11 +9,13 @@ use inlab_runtime::machine::Meter;
 use inlab_runtime::trace::Trace;
 use serde::{Deserialize, Serialize};
 
-use crate::{Table, files};
+use crate::files;
+use crate::table::{Content, Sheet, Table};
 
 const VERSION: u32 = 1;
 /// The columns that tell a timeline from results.
 const COLUMNS: [&str; 3] = ["event", "readings", "interval"];
+const COUNTS: [&str; 5] = ["readings", "at", "interval", "compile_fuel", "version"];
 pub(crate) const FUEL: &str = "fuel";
 const CYCLES: &str = "simulated cycles";
 
@@ -118,48 +119,32 @@ impl Timeline {
 
     /// The timeline as a table, with a row for each event.
     pub fn table(&self) -> anyhow::Result<Table> {
-        crate::explain::table_of(serde_json::to_value(&self.events)?)
-    }
-
-    /// Whether the file starts as a timeline does.
-    pub fn is_in(path: &Path) -> bool {
-        let lines = std::fs::File::open(path).map(|file| BufReader::new(file.take(4096)).lines());
-        let header = lines.into_iter().flatten().map_while(Result::ok).find(|line| !is_preamble(line));
-        header.map(|header| header.to_lowercase()).is_some_and(|header| {
-            COLUMNS.iter().all(|column| header.contains(column)) && !header.contains("status")
-        })
+        Table::of(&self.events)
     }
 
     /// Reads a CSV file, also one that a spreadsheet has saved again.
     pub fn read(path: &Path) -> anyhow::Result<Timeline> {
-        Timeline::parse(&files::read_text(path)?).with_context(|| path.display().to_string())
+        let timeline =
+            Timeline::find(&files::read_text(path)?).and_then(|found| found.context("this is no timeline"));
+        timeline.with_context(|| path.display().to_string())
     }
 
-    fn parse(text: &str) -> anyhow::Result<Timeline> {
-        let skipped: usize =
-            text.split_inclusive('\n').take_while(|line| is_preamble(line)).map(str::len).sum();
-        let (preamble, text) = text.split_at(skipped);
-        let delimiter = text.bytes().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
-        let mut reader = csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .trim(csv::Trim::All)
-            .flexible(true)
-            .from_reader(text.as_bytes());
-        let columns: csv::StringRecord = reader.headers()?.iter().map(str::to_lowercase).collect();
-        let mut events = Vec::<Event>::new();
-        for record in reader.records() {
-            let record = record?;
-            if record.iter().any(|cell| !cell.is_empty()) {
-                let line =
-                    record.position().map_or(0, csv::Position::line) as usize + preamble.lines().count();
-                events.push(read_event(&record, &columns).with_context(|| format!("line {line}"))?);
-            }
-        }
-        if let Some(other) = events.iter().find(|event| event.version != VERSION) {
-            bail!("this inlab reads timelines of version {VERSION}, not {}", other.version);
+    /// The timeline in CSV text; `None` if the text has no such columns.
+    pub(crate) fn find(text: &str) -> anyhow::Result<Option<Timeline>> {
+        let Some(mut sheet) = Sheet::find(text, &COLUMNS)? else { return Ok(None) };
+        sheet.rename(|name| Some(name.to_lowercase().replace(' ', "_")))?;
+        let content =
+            |name: &String| if COUNTS.contains(&&**name) { Content::Counts } else { Content::Names };
+        sheet.restore_numbers(&sheet.table.columns.iter().map(content).collect::<Vec<_>>())?;
+        // Its cells may be empty, so no event would miss the column.
+        sheet.table.column("compile_fuel")?;
+        let columns = sheet.table.columns.into();
+        let mut events = Vec::new();
+        for (row, line) in sheet.table.rows.into_iter().zip(sheet.lines) {
+            events.push(read_event(&row.into(), &columns).with_context(|| format!("line {line}"))?);
         }
         ensure!(!events.is_empty(), "the timeline has no events");
-        Ok(Timeline { events })
+        Ok(Some(Timeline { events }))
     }
 }
 
@@ -171,15 +156,10 @@ fn read_event(record: &csv::StringRecord, columns: &csv::StringRecord) -> anyhow
         },
         _ => error.into(),
     })?;
-    ensure!(
-        [FUEL, CYCLES].contains(&&*event.unit),
-        "the unit must be `{FUEL}` or `{CYCLES}`, not `{}`",
-        event.unit
-    );
+    let Event { unit, version, .. } = &event;
+    if *version != VERSION {
+        bail!("this inlab reads timelines of version {VERSION}, not {version}");
+    }
+    ensure!([FUEL, CYCLES].contains(&&**unit), "the unit must be `{FUEL}` or `{CYCLES}`, not `{unit}`");
     Ok(event)
-}
-
-fn is_preamble(line: &str) -> bool {
-    let line = line.trim_start_matches('\u{feff}').trim();
-    line.is_empty() || line.starts_with("sep=")
 }

@@ -4,8 +4,12 @@
 //! its code would pick up another point on the same stack.
 
 use std::num::NonZeroUsize;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
+
+/// The most threads that may be asked for. Each reserves gigabytes of addresses for its program.
+pub const MAX_JOBS: usize = 1_024;
 
 /// Room for the deepest stack that a program may reach. Untouched pages cost nothing.
 const STACK_BYTES: usize = 256 << 20;
@@ -16,7 +20,9 @@ pub(crate) fn map<T: Sync, R: Send>(
     jobs: Option<NonZeroUsize>,
     task: impl Fn(&T) -> R + Sync,
 ) -> anyhow::Result<Vec<R>> {
-    let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let cores = || thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_JOBS));
+    let jobs = jobs.map_or_else(cores, NonZeroUsize::get);
+    anyhow::ensure!(jobs <= MAX_JOBS, "at most {MAX_JOBS} jobs may run at once");
     let next = AtomicUsize::new(0);
     let work = || {
         let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
@@ -26,10 +32,31 @@ pub(crate) fn map<T: Sync, R: Send>(
     thread::scope(|scope| {
         let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         for worker in (0..jobs.min(items.len())).map(spawn).collect::<Result<Vec<_>, _>>()? {
-            results.extend(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            results.extend(worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic)));
         }
         anyhow::Ok(())
     })?;
     results.sort_by_key(|&(index, _)| index);
     Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+/// Does `task`, and makes an error of a panic, so that a bug in one task loses no other.
+pub(crate) fn contain<T>(task: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(task)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        anyhow::bail!("inlab panicked, which is a bug: {}", text.unwrap_or("no message"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_on_the_stack_of_a_run_loses_no_other_task() {
+        let divide = |&by: &u32| contain(|| Ok(inlab_runtime::machine::with_stack(|| 6 / by)));
+        let results = map(&[1, 0, 2], NonZeroUsize::new(2), divide).unwrap();
+        let [Ok(6), Err(error), Ok(3)] = &results[..] else { panic!("{results:?}") };
+        assert_eq!(error.to_string(), "inlab panicked, which is a bug: attempt to divide by zero");
+    }
 }

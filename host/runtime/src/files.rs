@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
-use crate::did_you_mean;
+use crate::suggest_key;
 
 /// The bytes of a file that may have at most `limit` of them, without a byte-order mark.
 pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
@@ -49,12 +49,11 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str, what: &str, version: i64) -> 
     }
 }
 
-/// Adds a suggestion to serde's "unknown field `a`, expected one of `b`, `c`".
 fn explain_toml(error: toml::de::Error) -> anyhow::Error {
-    let mut quoted = error.message().split('`').skip(1).step_by(2);
-    let unknown = quoted.next().filter(|_| error.message().starts_with("unknown "));
-    let hint = unknown.map(|name| did_you_mean(name, quoted)).unwrap_or_default();
-    anyhow::anyhow!("{}{hint}", error.to_string().trim_end())
+    // The message quotes the line, which may be the whole file.
+    let shorten = |line: &str| line.chars().take(400).collect::<String>();
+    let lines: Vec<String> = error.to_string().lines().map(shorten).collect();
+    anyhow::anyhow!("{}{}", lines.join("\n").trim_end(), suggest_key(error.message()))
 }
 
 /// Replaces `path` in one step: a reader sees the old contents or the new, never a part.

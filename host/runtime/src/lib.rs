@@ -18,7 +18,7 @@ pub use capture::{Captured, MAX_CAPTURED_BYTES, SharedBuffer, capture, capture_t
 pub use inputs::built_in_cpu;
 pub use job::{Job, Streams};
 pub use outcome::{Metrics, Outcome, Status};
-pub use settings::{did_you_mean, split_setting};
+pub use settings::{did_you_mean, split_setting, suggest_key};
 use trace::{Detail, Trace};
 
 /// Runs `job`. An error is inlab's own, such as unreadable input; how the program fared is in the outcome.

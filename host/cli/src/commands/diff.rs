@@ -52,15 +52,16 @@ enum Format {
 }
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
+    options.program.check_outputs(&[options.output.as_deref()])?;
     let (job, stdin) = (options.program.job()?, Input::new(io::stdin()));
     for settings in [&options.a, &options.b] {
         let mut ignored = job.clone().with(settings)?.ignored_parameters();
         ignored.retain(|line| !job.ignored_parameters().contains(line));
-        ignored.into_iter().try_for_each(output::warn)?;
+        ignored.into_iter().for_each(output::warn);
     }
     let diff = Diff::run(&job, &stdin, [&options.a, &options.b], options.function.as_deref())?;
     if !diff.same_result && options.format != Format::Text {
-        output::warn("the two runs differ in their output or in how they ended")?;
+        output::warn("the two runs differ in their output or in how they ended");
     }
     let bytes = match options.format {
         Format::Text => diff.text(options.room.layout()).into_bytes(),

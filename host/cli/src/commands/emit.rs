@@ -94,6 +94,7 @@ struct Code {
 }
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
+    options.program.check_outputs(&[options.output.as_deref()])?;
     let job = options.program.job()?;
     let shows_ir = matches!(options.format, Format::Ir | Format::Dot);
     ensure!(shows_ir || options.stage == Stage::Lowered, "only --format ir and dot can show that stage");
@@ -157,7 +158,7 @@ fn native(job: &Job, options: &Options) -> anyhow::Result<()> {
     let stdin = (!options.guess.untrained).then(|| Box::new(io::stdin()) as _);
     let (listing, outcome) = program.listing(job, stdin, chosen.as_deref())?;
     if let Some(why) = outcome.and_then(|outcome| outcome.message) {
-        output::note(format!("inlab: the run ended early ({why}); --static needs none"))?;
+        output::note(format!("inlab: the run ended early ({why}); --static needs none"));
     }
     output::write(file, listing)
 }
@@ -180,7 +181,7 @@ fn ahead_of_time(job: &Job, options: &Options) -> anyhow::Result<Code> {
     let program = Program::read(&job.file)?;
     let can_train = program.is_command() || job.invoke.is_some() || job.profile.is_some();
     if !can_train && !options.guess.untrained && job.params.opt_enabled {
-        output::note("inlab: there is no `_start` and no --invoke to train on, so this is as with --static")?;
+        output::note("inlab: there is no `_start` and no --invoke to train on, so this is as with --static");
     }
     let profile = if can_train { options.guess.profile(&program, job)? } else { None };
     // For Wasm and IR there is nothing to lower, so the last two stages are the same.
@@ -190,7 +191,7 @@ fn ahead_of_time(job: &Job, options: &Options) -> anyhow::Result<Code> {
     if let Some(name) = &options.function
         && functions_called(&module, name)?.iter().all(|id| removed.contains(id))
     {
-        output::note(format!("inlab: nothing calls `{name}` any more; --set opt.enabled=false shows it"))?;
+        output::note(format!("inlab: nothing calls `{name}` any more; --set opt.enabled=false shows it"));
     }
     for inlined in trace.compilations.iter().filter_map(|each| each.at(observer::Stage::Inlined)) {
         let mut function = inlined.clone();

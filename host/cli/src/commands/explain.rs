@@ -105,6 +105,7 @@ enum Format {
 }
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
+    options.program.check_outputs(&[options.output.as_deref()])?;
     let (job, stdin) = (options.program.job()?, Input::new(io::stdin()));
     let view = match options.view.unwrap_or(if options.format == Format::Folded {
         View::Methods
@@ -135,7 +136,7 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
         layout.top = layout.top.map(|_| usize::MAX);
     }
     if let Some(why) = report.run.message.as_ref().filter(|_| options.format != Format::Text) {
-        output::warn(format!("the run ended early: {why}"))?;
+        output::warn(format!("the run ended early: {why}"));
     }
     let bytes = match options.format {
         Format::Text => report.text(layout).into_bytes(),

@@ -23,6 +23,7 @@ pub struct Options {
 }
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
+    options.program.check_outputs(&[Some(&options.output)])?;
     output::write(Some(&options.output), inlab_lab::explore::exported_page(&options.program.job()?)?)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::sweep::{announced, publish};
+
 /// Join the shards of a sweep into its results
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  parallel inlab sweep big.toml --shard {}/8 ::: $(seq 8)
-  inlab merge results/big/shard-* --out results/big")]
+  inlab sweep big.toml --shard 1/2 --out first
+  inlab sweep big.toml --shard 2/2 --out second
+  inlab merge first second --out results/big")]
 pub struct Options {
     /// The folder of each shard
     #[arg(required = true, value_name = "DIR")]
@@ -20,6 +23,7 @@ pub struct Options {
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let findings = inlab_lab::merge(&options.shards)?;
-    let folder = options.out.unwrap_or_else(|| findings.manifest.experiment.default_folder());
-    super::sweep::publish(&findings, &folder, None, "")
+    let manifest = &findings.manifest;
+    let folder = options.out.unwrap_or_else(|| announced(manifest.default_folder(), &manifest.experiment));
+    publish(&findings, &folder, None, "")
 }

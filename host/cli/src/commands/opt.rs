@@ -58,7 +58,7 @@ impl Guess {
         if let Training::Ran { outcome, .. } = training {
             let status = (outcome.exit_code != 0).then(|| format!("exit status {}", outcome.exit_code));
             if let Some(why) = outcome.message.or(status) {
-                output::note(format!("inlab: the training run ended early ({why}); --static needs none"))?;
+                output::note(format!("inlab: the training run ended early ({why}); --static needs none"));
             }
         }
         Ok(Some(profile))
@@ -66,6 +66,7 @@ impl Guess {
 }
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
+    options.program.check_outputs(&[Some(&options.output)])?;
     let job = options.program.job_with_defaults(&["inline.module_growth=15"])?;
     ensure!(aot::accepts(&job.file), "{}: expected a .wasm, .wat or .ir file", job.file.display());
     ensure!(job.target == machine::WASM, "`opt` writes Wasm; `emit --format elf` writes code for a CPU");
@@ -75,10 +76,10 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     output::write(Some(&options.output), &compiled.wasm)?;
 
     for (name, feature) in program.opaque().take(MOST_NAMED) {
-        output::note(format!("inlab: `{name}` uses {feature}, so it is kept as it is and is not inlinable"))?;
+        output::note(format!("inlab: `{name}` uses {feature}, so it is kept as it is and is not inlinable"));
     }
     if let Some(more @ 1..) = program.opaque().count().checked_sub(MOST_NAMED) {
-        output::note(format!("inlab: so are {more} more functions"))?;
+        output::note(format!("inlab: so are {more} more functions"));
     }
     let (before, after) = (inlab_emit::wasm::code_bytes(&program.wasm(&job.params)?), compiled.code_bytes());
     output::note(format!(
@@ -87,6 +88,6 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
         compiled.improved,
         compiled.removed.len(),
         after as f64 / before.max(1) as f64,
-    ))?;
+    ));
     Ok(ExitCode::SUCCESS)
 }

@@ -6,8 +6,7 @@ use std::process::ExitCode;
 use anyhow::bail;
 use inlab_lab::experiment::Settings;
 use inlab_lab::plot::{Figure, Kind, PlotSpec};
-use inlab_lab::timeline::Timeline;
-use inlab_lab::{Results, write_atomically};
+use inlab_lab::write_atomically;
 
 use crate::output;
 
@@ -17,7 +16,7 @@ use crate::output;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  inlab plot results/thresholds/results.csv --x inline.threshold --y total_fuel --where workload=jruby_sum
+  inlab plot results/thresholds/results.csv --x inline.threshold --y total_fuel --where workload=times
   inlab plot results/thresholds/results.csv --x inline.max_size --series target --relative-to inline.policy=none
   inlab plot results/policies/results.csv --x config --relative-to config=llvm -o policies.png")]
 pub struct Options {
@@ -94,12 +93,9 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     } else {
         options.results
     };
-    let (figure, name) = if Timeline::is_in(&results) {
-        (Figure::of_timeline(&Timeline::read(&results)?, spec.title.as_deref())?, results.clone())
-    } else {
-        (Figure::new(&Results::read(&results)?, &spec)?, results.with_file_name("plot"))
-    };
-    let beside = || ["svg", "png"].map(|extension| name.with_extension(extension)).to_vec();
+    let figure = Figure::of_file(&results, &spec)?;
+    let beside =
+        || ["svg", "png"].map(|kind| results.with_file_name(format!("{}.{kind}", figure.name))).to_vec();
     for file in options.output.map_or_else(beside, |file| vec![file]) {
         let Some(encode) = encoder(&file) else {
             bail!("{}: a plot is written as .svg or .png", file.display())

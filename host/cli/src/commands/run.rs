@@ -42,22 +42,23 @@ pub struct Options {
 }
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
+    options.program.check_outputs(&[options.stats.as_deref(), options.timeline.as_deref()])?;
     let result = run(&options);
     if let Some(file) = &options.stats {
         write_stats(file, &result)?;
     }
     let outcome = result?;
     if let Some(message) = &outcome.message {
-        output::note(message)?;
+        output::note(message);
     }
     if let [first, rest @ ..] = &outcome.sensitivity.unmet[..] {
         let count = rest.len() + 1;
         output::warn(format!(
             "the compiler never met {count} of the sites in inline.decisions, such as {first}"
-        ))?;
+        ));
     }
     if !options.quiet {
-        output::note(summary(&outcome.metrics) + if outcome.self_trained { "; self-trained" } else { "" })?;
+        output::note(summary(&outcome.metrics) + if outcome.self_trained { "; self-trained" } else { "" });
     }
     // Like a POSIX shell, keep the low byte of the program's status.
     Ok(ExitCode::from(if outcome.status == Status::Limit { OWN_ERROR } else { outcome.exit_code as u8 }))
@@ -78,7 +79,7 @@ fn run(options: &Options) -> anyhow::Result<Outcome> {
         write_timeline(file, &Timeline::new(&outcome, &trace)?, &job.file)?;
     }
     if !options.log.is_empty() {
-        output::note(log::render(&trace, &options.log)?.trim_end())?;
+        output::note(log::render(&trace, &options.log)?.trim_end());
     }
     Ok(outcome)
 }

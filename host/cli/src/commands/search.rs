@@ -4,11 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use inlab_lab::Search;
+use inlab_lab::{Output, REPORT_FILE, Search};
 
-use super::sweep::captioned;
-use crate::options::ProgramOptions;
-use crate::{output, progress};
+use crate::options::{self, ProgramOptions};
+use crate::output::{self, captioned};
+use crate::progress;
 
 /// Look for the best inlining decisions, and rank the policies against them
 ///
@@ -36,7 +36,7 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// How many evaluations run at once [default: one per core]
-    #[arg(long, short, value_name = "N")]
+    #[arg(long, short, value_name = "N", value_parser = options::jobs)]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     program: ProgramOptions,
@@ -46,15 +46,18 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let Options { minimize, evaluations, policies, seed, out, jobs, program } = options;
     // Each of the ranked policies takes what it needs of the settings, so none is reported as ignored.
     let job = program.job_without_settings().with(&program.settings)?;
+    job.check_target()?;
+    program.check_outputs(&[])?;
     let search = Search { job, minimize, evaluations, policies, seed };
-    let found = search.run(&inlab_lab::Options { jobs, progress: &progress::bar(), ..Default::default() })?;
     let folder = out.unwrap_or_else(|| search.default_folder());
+    Output::Search.check(&folder)?;
+    let found = search.run(&inlab_lab::Options { jobs, progress: &progress::bar(), ..Default::default() })?;
     found.write(&folder)?;
-    found.failures.iter().try_for_each(output::note)?;
+    found.failures.iter().for_each(output::note);
     output::print(format!(
         "{}See {}\n",
         captioned(&found.verdict(), &found.policies),
-        folder.join("report.html").display()
+        folder.join(REPORT_FILE).display()
     ))?;
     Ok(ExitCode::from(u8::from(!found.failures.is_empty())))
 }

@@ -4,15 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::ensure;
-use inlab_lab::experiment::{Settings, Variables, Workload};
-use inlab_lab::{Experiment, Findings, Shard, Stored, Sweep, Table, shell_word};
+use inlab_lab::{Experiment, Findings, Output, REPORT_FILE, Shard, Stored, Sweep};
 
-use crate::options::ProgramOptions;
-use crate::{output, progress};
-
-/// A terminal gets at most this many rows of a table; the report has them all.
-const MAX_PRINTED_ROWS: usize = 24;
+use crate::options::{self, ExperimentOptions};
+use crate::output::{self, MAX_PRINTED_ROWS, captioned};
+use crate::progress;
 
 /// Run every point of an experiment, and plot the results
 ///
@@ -44,92 +40,14 @@ pub struct Options {
     #[arg(long)]
     no_cache: bool,
     /// How many points run at once [default: one per core]
-    #[arg(long, short, value_name = "N")]
+    #[arg(long, short, value_name = "N", value_parser = options::jobs)]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     experiment: ExperimentOptions,
 }
 
-/// An experiment file, or a program and what to vary.
-#[derive(clap::Args)]
-#[command(
-    mut_arg("program", |arg| arg.help("An experiment (.toml), or a program: .rb, .wasm, .wat or .ir")),
-    mut_arg("target", |arg| arg.value_name("T,T").help("The targets, separated by commas [default: wasm]"))
-)]
-pub struct ExperimentOptions {
-    /// Sweep a parameter, or with arg.NAME the word {NAME} in ARGS; several are crossed
-    #[arg(long, value_name = "NAME=VALUES")]
-    vary: Vec<String>,
-    #[command(flatten)]
-    program: ProgramOptions,
-}
-
-impl ExperimentOptions {
-    /// The experiment. `--set`, `--vary` and `--target` amend one that comes from a file.
-    pub fn sweep(&self) -> anyhow::Result<Sweep> {
-        let program = &self.program;
-        let job = program.job_without_settings();
-        let workload = Workload {
-            file: job.file,
-            args: job.args.into_iter().collect(),
-            invoke: job.invoke,
-            files: job.files,
-            stdin: job.stdin,
-            train_args: job.train_args.map(|args| args.into_iter().collect()),
-            train_stdin: job.train_stdin,
-            profile: job.profile,
-            ..Workload::default()
-        };
-        ensure!(program.save_profile.is_none(), "a sweep has many profiles; save one with `inlab run`");
-        let is_experiment =
-            program.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-        let mut experiment = if is_experiment {
-            let bare = Workload { file: program.file.clone(), ..Workload::default() };
-            ensure!(
-                workload == bare,
-                "an experiment gives its programs' arguments and inputs in its [[workload]]s"
-            );
-            if self.vary.is_empty() && program.settings.is_empty() && program.target.is_none() {
-                return Sweep::load(&program.file);
-            }
-            Experiment::load(&program.file)?
-        } else {
-            Experiment { workloads: vec![workload], ..Experiment::default() }
-        };
-        experiment.amend(Settings::parse(&program.settings)?, Variables::parse(&self.vary)?);
-        if let Some(targets) = &program.target {
-            experiment.set_targets(targets.split(',').map(str::trim).collect());
-        }
-        Sweep::new(experiment, self.command())
-    }
-
-    /// These options as a command, without those that cannot change a result.
-    fn command(&self) -> String {
-        let program = &self.program;
-        let text = |path: &PathBuf| path.display().to_string();
-        let options = [
-            ("--vary", self.vary.clone()),
-            ("--set", program.settings.clone()),
-            ("--target", program.target.iter().cloned().collect()),
-            ("--invoke", program.invoke.iter().cloned().collect()),
-            ("--file", program.files.iter().map(text).collect()),
-            ("--stdin", program.stdin.iter().map(text).collect()),
-            ("--train-args", program.train_args.clone().unwrap_or_default()),
-            ("--train-stdin", program.train_stdin.iter().map(text).collect()),
-            ("--profile", program.profile.iter().map(text).collect()),
-        ];
-        let mut words = vec!["inlab".into(), "sweep".into(), text(&program.file)];
-        for (name, values) in options {
-            words.extend(values.into_iter().flat_map(|value| [name.into(), value]));
-        }
-        words.extend(program.args.first().map(|_| "--".into()).into_iter().chain(program.args.clone()));
-        words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
-    }
-}
-
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let sweep = options.experiment.sweep()?;
-    sweep.ignored_parameters()?.iter().try_for_each(output::warn)?;
     let progress = progress::bar();
     let cache = inlab_lab::Options::default().cache.filter(|_| !options.no_cache);
     let running =
@@ -137,20 +55,39 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let usual_folder = sweep.experiment().default_folder();
     if let Some(shard) = options.shard {
         let folder = options.out.unwrap_or(usual_folder.join(shard.folder_name()));
+        Output::Shard.check(&folder)?;
         let part = sweep.run_shard(shard, &running)?;
         part.write(&folder)?;
         let (points, failed) = part.counts();
         output::print(format!("{points} points, {failed} failed. Wrote {}\n", folder.display()))?;
         return Ok(ExitCode::from(u8::from(failed > 0)));
     }
-    let folder = options.out.unwrap_or(usual_folder);
     if options.reproduce {
-        return reproduce(&sweep, &folder, inlab_lab::Options { cache: None, ..running });
+        let stored = options.out.or(Some(sweep.default_folder()).filter(|folder| folder.exists()));
+        return reproduce(
+            &sweep,
+            &stored.unwrap_or(usual_folder),
+            inlab_lab::Options { cache: None, ..running },
+        );
     }
+    let folder = options.out.unwrap_or_else(|| announced(sweep.default_folder(), sweep.experiment()));
+    Output::Sweep.check(&folder)?;
     let findings = sweep.run(&running)?;
     let note = format!(" ({} runs; the rest were cached or follow from those)", findings.runs);
     let total = findings.results.table.rows.len() + findings.results.no_inlining.rows.len();
     publish(&findings, &folder, running.jobs, if findings.runs < total { &note } else { "" })
+}
+
+/// The default `folder`, after a note if it is not the usual one.
+pub fn announced(folder: PathBuf, experiment: &Experiment) -> PathBuf {
+    let usual = experiment.default_folder();
+    if folder != usual {
+        let (usual, folder) = (usual.display(), folder.display());
+        output::note(format!(
+            "inlab: {usual} keeps the results of its experiment file; these go to {folder}"
+        ));
+    }
+    folder
 }
 
 /// Writes the results and prints their summary.
@@ -161,32 +98,19 @@ pub fn publish(
     note: &str,
 ) -> anyhow::Result<ExitCode> {
     for warning in findings.write(folder, jobs)? {
-        output::warn(warning)?;
+        output::warn(warning);
     }
     let failures = &findings.failures;
     for row in failures.rows.iter().take(MAX_PRINTED_ROWS) {
-        output::note(format!("{}: {}", failures.describe(row), row[failures.dimensions()..].join(": ")))?;
+        output::note(format!("{}: {}", failures.describe(row), row[failures.dimensions()..].join(": ")));
     }
-    let summary = findings.summary();
+    let summary = &findings.summary;
     let mut text: String = summary.tables.iter().map(|(caption, table)| captioned(caption, table)).collect();
-    if !summary.left_out.is_empty() {
-        text += &format!("Left out of every mean, because a point failed: {}\n", summary.left_out.join(", "));
-    }
+    text.extend(summary.caveat().map(|caveat| caveat.replace(char::is_control, " ") + "\n"));
     let (points, failed) = (findings.results.table.rows.len(), failures.rows.len());
-    let report = folder.join("report.html");
+    let report = folder.join(REPORT_FILE);
     output::print(format!("{text}{points} points{note}, {failed} failed. See {}\n", report.display()))?;
     Ok(ExitCode::from(u8::from(failed > 0)))
-}
-
-/// A table under its caption, without its middle rows if it is long.
-pub fn captioned(caption: &str, table: &Table) -> String {
-    let mut table = table.clone();
-    if table.rows.len() > MAX_PRINTED_ROWS {
-        table
-            .rows
-            .splice(MAX_PRINTED_ROWS - 2..table.rows.len() - 1, [vec!["...".into(); table.columns.len()]]);
-    }
-    format!("{caption}:\n{}\n", table.to_text())
 }
 
 fn reproduce(sweep: &Sweep, folder: &Path, running: inlab_lab::Options) -> anyhow::Result<ExitCode> {

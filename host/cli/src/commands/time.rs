@@ -4,10 +4,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use inlab_lab::{TIMINGS_FILE, write_atomically};
+use inlab_lab::{Output, TIMINGS_FILE};
 
-use super::sweep::{ExperimentOptions, captioned};
-use crate::{output, progress};
+use super::sweep::announced;
+use crate::options::ExperimentOptions;
+use crate::output::{self, captioned};
+use crate::progress;
 
 /// Measure the wall time of an experiment's points
 ///
@@ -30,11 +32,12 @@ pub struct Options {
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let sweep = options.experiment.sweep()?;
-    sweep.ignored_parameters()?.iter().try_for_each(output::warn)?;
-    let (table, failures) = sweep.time(options.repeat, &progress::bar())?;
-    let file = options.out.unwrap_or_else(|| sweep.experiment().default_folder()).join(TIMINGS_FILE);
-    write_atomically(&file, &table.to_csv())?;
-    failures.iter().try_for_each(output::note)?;
-    output::print(format!("{}Wrote {}\n", captioned("Wall time of whole runs", &table), file.display()))?;
-    Ok(ExitCode::from(u8::from(!failures.is_empty())))
+    let folder = options.out.unwrap_or_else(|| announced(sweep.default_folder(), sweep.experiment()));
+    Output::Timings.check(&folder)?;
+    let timings = sweep.time(options.repeat, &progress::bar())?;
+    timings.write(&folder)?;
+    timings.failures.iter().for_each(output::note);
+    let table = captioned("Wall time of whole runs", &timings.table);
+    output::print(format!("{table}Wrote {}\n", folder.join(TIMINGS_FILE).display()))?;
+    Ok(ExitCode::from(u8::from(!timings.failures.is_empty())))
 }

@@ -1,8 +1,6 @@
 //! Experiments as people write and save them.
 
-use std::process::Stdio;
-
-use crate::{Bench, SIZES};
+use crate::{Bench, SIZES, STEPS};
 
 #[test]
 fn mistakes_are_named_before_anything_runs() {
@@ -18,6 +16,11 @@ fn mistakes_are_named_before_anything_runs() {
         ("version = 1", "", "starts with `version = 1`"),
         ("version = 1", "version = 1\nbaseline = \"defualt\"", "did you mean `default`?"),
         ("name = \"curve\"", "y = \"feul\"", "did you mean `fuel`?"),
+        ("name = \"curve\"", "log-y = true", "did you mean `log_y`?"),
+        ("name = \"curve\"", "kind = \"bar\"", "did you mean `bars`?"),
+        ("name = \"curve\"", "where = { worklod = \"steps\" }", "did you mean `workload`?"),
+        ("[[plot]]", "[[config]]\nname = \"a\"\nsett = {}\n[[plot]]", "did you mean `set`?"),
+        ("version = 1", "version = 1\ntargets = [\"zen6\"]", "did you mean `zen5`?"),
         ("steps.wat", "absent.wat", "cannot read absent.wat"),
         ("[vary]", "[vary]\n\"arg.n\" = \"1,2\"", "no `args` contain {n}"),
         ("[[plot]]", "[[workload]]\nfile = \"steps.wat\"\n[[plot]]", "`steps` occurs twice"),
@@ -78,12 +81,97 @@ fn names_stay_text() {
 }
 
 #[test]
-fn a_closed_pipe_ends_quietly() {
+fn every_path_is_relative_to_the_experiment() {
     let bench = Bench::new();
-    for line in ["params", "completions bash", "run steps.wat --invoke run --quiet -- 5"] {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let output = bench.command(line).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{line}");
+    let folder = "mes études (2)";
+    let write = |name: &str, text: &str| {
+        bench.write(&format!("{folder}/{name}"), format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    };
+    write("the steps.wat", &bench.read("steps.wat"));
+    write("Zoë's.WAT", "(module\n(func (export \"priority\") (result f64) (f64.const 1)))");
+    write("forced é.toml", "version = 1\nkeep = [['run', 0, 'tiny']]");
+    write("my cpu.toml", "version = 1\nbased_on = 'z14'");
+    write("data é", "unread");
+    bench.succeed(
+        "run mes~études~(2)/the~steps.wat --invoke run --save-profile mes~études~(2)/é.profile -- 300",
+    );
+    let experiment = r#"
+        version = 1
+        targets = ["wasm", "my cpu.toml"]
+        set = { inline.policy = "Zoë's.WAT", inline.decisions = "forced é.toml" }
+        plot = [{ y = "inlined" }]
+        [[workload]]
+        file = "the steps.wat"
+        invoke = "run"
+        args = 300
+        files = ["data é"]
+        stdin = "data é"
+        profile = "é.profile"
+        [[workload]]
+        name = "trained"
+        file = "the steps.wat"
+        invoke = "run"
+        args = 300
+        train_stdin = "data é""#;
+    write("all.toml", experiment);
+    bench.succeed("sweep mes~études~(2)/all.toml");
+    assert_eq!(bench.column("results/all/results.csv", "inlined"), ["5"; 4]);
+    assert!(!bench.read("results/all/manifest.json").contains("(2)/the"));
+}
+
+#[test]
+fn misspelt_names_on_the_command_line_get_a_suggestion() {
+    let bench = Bench::new();
+    bench.write("cpu.toml", "version = 1\nbased_on = 'z14'\n[pipeline]\nwidht = 2");
+    bench.write("d.toml", "version = 1\notherwise = 'kept'");
+    for (line, meant) in [
+        ("run steps.wat --target skylak", "`skylake`?"),
+        ("run steps.wat --target cpu.toml", "`width`?"),
+        ("run steps.wat --invoke run --set inline.decisions=d.toml -- 1", "`keep`?"),
+        ("sweep sizes.toml --target wasm,Z14", "`z14`?"),
+        ("search steps.wat --target wams", "`wasm`?"),
+        ("search steps.wat --minimize total_feul", "`total_fuel`?"),
+        ("explain steps.wat --view method", "'method"),
+        ("plot results.csv --kind heatmpa", "`heatmap`?"),
+        ("swep", "'sweep'"),
+    ] {
+        bench.expect(line, 2, meant);
     }
+}
+
+#[test]
+fn the_command_in_a_report_gives_back_every_word() {
+    let bench = Bench::new();
+    bench.write("it's -- $HOME.wat", bench.read("steps.wat"));
+    bench.succeed("sweep it's~--~$HOME.wat --invoke run --set inline.rule=size<9~&&~calls>2 -- 30");
+    let report = bench.read("results/it_s_--__HOME/report.html");
+    let command = report.split_once("<pre>").unwrap().1.split_once("</pre>").unwrap().0;
+    let words =
+        shlex::split(&command.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")).unwrap();
+    let words: Vec<_> = words[1..].iter().map(|word| word.replace(' ', "~")).collect();
+    bench.expect(&words.join(" "), 0, "is reproduced");
+}
+
+#[test]
+fn a_function_name_stays_text_in_every_form() {
+    let bench = Bench::new();
+    let name = r#"$"=1+1\"<script>\1b[2J\\""#;
+    bench.write("steps.wat", bench.read("steps.wat").replace("$tiny", name));
+    let said = |command: &str| bench.succeed(&format!("{command} {STEPS} -- 300"));
+    assert!(said("explain --format csv").contains(r#","'=1+1""<script>"#));
+    for command in ["explain", "run --log inlining", "diff --b inline.max_size=0 --all"] {
+        let text = said(command);
+        assert!(text.contains("=1+1") && !text.contains('\u{1b}'), "{command}: {text}");
+    }
+    said("explain --format decisions -o d.toml");
+    assert!(!said("run --set inline.decisions=d.toml").contains("never met"));
+    said("explore -o page.html");
+    let page = bench.read("page.html");
+    assert!(page.contains("=1+1") && !page.contains("\"<script>"));
+    // Every label of a graph ends where it should: each line has an even number of bare quotes.
+    let graphs = said("emit --format dot --set opt.enabled=false").replace("\\\\", "").replace("\\\"", "");
+    assert!(
+        graphs.contains("=1+1") && graphs.lines().all(|line| line.matches('"').count() % 2 == 0),
+        "{graphs}"
+    );
 }

@@ -1,10 +1,17 @@
-//! Tests of `sweep`, `plot`, `merge`, `time` and `search`, through the command as a user runs it.
+//! Tests of the commands, as a user runs them. Those of `explain` and `diff` stand apart.
+//!
+//! With `INLAB_EXHAUSTIVE=1` the tests in `fuzz` run 300 times as long.
 
 mod classroom;
+mod fuzz;
+mod help;
 mod inputs;
+mod limits;
+mod outputs;
 mod plots;
 mod policies;
 mod reproduction;
+mod serve;
 
 use std::fs;
 use std::path::PathBuf;
@@ -24,6 +31,9 @@ args = [300]
 [[plot]]
 name = "curve"
 "#;
+
+/// The test workload and its entry.
+const STEPS: &str = "steps.wat --invoke run";
 
 /// An empty folder with the test workload, `sizes.toml` and a cache of its own.
 struct Bench(tempfile::TempDir);

@@ -57,6 +57,52 @@ fn a_table_from_a_spreadsheet_gives_the_same_picture() {
 }
 
 #[test]
+fn results_with_their_columns_moved_give_the_same_picture_and_reproduce() {
+    let bench = Bench::new();
+    let crossed = "\"inline.max_size\" = \"0,50\"\n\"inline.budget\" = \"0,50\"";
+    bench.write("sizes.toml", crate::SIZES.replace("\"inline.max_size\" = \"0..55:5\"", crossed));
+    bench.succeed("sweep sizes.toml --out .");
+    let clean = words(&bench, "--y fuel");
+    let row = |(line, added): (&str, &str)| {
+        format!("{added};{}\r\n", line.rsplit(',').collect::<Vec<_>>().join(";"))
+    };
+    let rows: String = bench.read("results.csv").lines().zip(["Note", "", "best", "", ""]).map(row).collect();
+    bench.write("results.csv", format!("Week 3\r\n;;\r\n{rows}"));
+    assert!(words(&bench, "--y fuel") == clean && clean.contains(&"no inlining".into()));
+    bench.expect("sweep sizes.toml --out . --reproduce", 0, "is reproduced");
+}
+
+#[test]
+fn a_timeline_from_a_spreadsheet_gives_the_same_picture() {
+    let bench = Bench::new();
+    let clean = "event,readings,at,interval,compile_fuel,what,unit,version\n\
+                 reading,1,5000,5000,,,fuel,1\nreading,2,1205000,1200000,,,fuel,1\nend,2,1205100,100,,,fuel,1\n";
+    let saved = clean.replace(',', ";").replace("1200000", "1.200.000").replace("5000;;", "5.000;;");
+    bench.write("warm.csv", clean);
+    bench.write(
+        "saved.1.csv",
+        format!("\u{feff}Warm-up, first try\r\n\r\n{}", saved.replace("event", "Event")),
+    );
+    bench.succeed("plot warm.csv");
+    bench.succeed("plot saved.1.csv");
+    assert_eq!(bench.read("saved.1.svg"), bench.read("warm.svg"));
+    bench.expect("plot warm.csv --y fuel", 2, "no option but a title");
+}
+
+#[test]
+fn metrics_share_an_axis_only_if_they_share_a_unit() {
+    let bench = Bench::new();
+    bench.write("results.csv", "arg.n,status,fuel,total_fuel,code_bytes\n1,ok,9,20,100\n2,ok,8,30,200\n");
+    let axes = |y: &str| {
+        let words = words(&bench, &format!("--y {y}"));
+        let after_x = words.windows(2).filter(|pair| pair[0] == "n").map(|pair| pair[1].clone());
+        after_x.collect::<Vec<_>>()
+    };
+    assert_eq!(axes("fuel,total_fuel"), ["fuel"]);
+    assert_eq!(axes("fuel,code_bytes"), ["run fuel", "code size (bytes)"]);
+}
+
+#[test]
 fn a_plot_that_cannot_be_drawn_says_why() {
     let bench = Bench::new();
     bench.write("results.csv", RESULTS);

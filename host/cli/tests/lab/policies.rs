@@ -3,9 +3,7 @@
 use inlab_guest_ir::inline::policy::{BuiltIn, FEATURES};
 use inlab_runtime::policy::{Decisions, Otherwise};
 
-use crate::Bench;
-
-const STEPS: &str = "steps.wat --invoke run";
+use crate::{Bench, STEPS};
 
 /// One metric of a run of the test workload with the given options.
 fn metric(bench: &Bench, options: &str, name: &str) -> serde_json::Value {

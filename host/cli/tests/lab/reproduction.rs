@@ -49,7 +49,7 @@ fn a_killed_sweep_resumes_and_spares_earlier_results() {
     // The last points are far too long to finish, so the sweep is certainly killed in the middle.
     let endless = "sweep steps.wat --invoke run --vary arg.n=300,2000000000 --jobs 1 --out out -- {n}";
     let mut sweep = bench.command(endless).stdout(Stdio::null()).spawn().unwrap();
-    while cache_entries(&bench).iter().all(|entry| entry.file_name().unwrap().len() < 64) {
+    while cache_entries(&bench).iter().all(|entry| fs::read(entry).unwrap().is_empty()) {
         assert!(sweep.try_wait().unwrap().is_none());
         std::thread::sleep(Duration::from_millis(5));
     }
@@ -71,7 +71,8 @@ fn edits_and_damage_are_recomputed() {
         )
         .unwrap();
     }
-    bench.succeed("sweep sizes.toml --out damaged");
+    assert!(!bench.succeed("sweep sizes.toml --out damaged").contains("(0 runs"));
+    bench.expect("sweep sizes.toml --out damaged", 0, "(0 runs");
     assert_eq!(bench.read("damaged/results.csv"), bench.read("first/results.csv"));
 
     bench.write("steps.wat", bench.read("steps.wat").replace("(i32.const 0))", "(i32.const 3))"));

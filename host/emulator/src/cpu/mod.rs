@@ -125,8 +125,13 @@ pub fn built_in_text(name: &str) -> Option<&'static str> {
     find(BUILT_IN, find(ALIASES, name).unwrap_or(name))
 }
 
+/// The names that stand for a built-in CPU.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    ALIASES.iter().chain(BUILT_IN).map(|pair| pair.0)
+}
+
 fn built_in_names() -> String {
-    ALIASES.iter().chain(BUILT_IN).map(|pair| pair.0).collect::<Vec<_>>().join(", ")
+    names().collect::<Vec<_>>().join(", ")
 }
 
 fn read(path: &str) -> Result<String, String> {

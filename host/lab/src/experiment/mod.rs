@@ -23,6 +23,10 @@ pub const VERSION: i64 = 1;
 /// The most points that one sweep may have.
 pub const MAX_POINTS: usize = 200_000;
 
+/// The most variables and the most plots that one experiment may have.
+const MAX_VARIABLES: usize = 100;
+const MAX_PLOTS: usize = 200;
+
 /// An experiment, as its TOML file gives it. `docs/experiments.md` is the reference.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -100,6 +104,11 @@ pub struct Config {
 }
 
 impl Experiment {
+    /// Whether `path` names an experiment rather than a program.
+    pub fn accepts(path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+    }
+
     /// Reads an experiment file.
     pub fn load(path: &Path) -> anyhow::Result<Experiment> {
         let text = files::read_text(path)?;
@@ -111,7 +120,8 @@ impl Experiment {
         Ok(experiment)
     }
 
-    fn parse(text: &str) -> anyhow::Result<Experiment> {
+    /// Reads the text of an experiment file.
+    pub fn parse(text: &str) -> anyhow::Result<Experiment> {
         inlab_runtime::files::parse_toml(text, "an experiment", VERSION)
     }
 
@@ -143,6 +153,11 @@ impl Experiment {
         if self.configs.is_empty() {
             self.configs.push(Config { name: "default".into(), ..Config::default() });
         }
+        ensure!(
+            self.variables().count() <= MAX_VARIABLES,
+            "an experiment may have {MAX_VARIABLES} variables"
+        );
+        ensure!(self.plots.len() <= MAX_PLOTS, "an experiment may have {MAX_PLOTS} plots");
         self.check_names()?;
         self.check_points()?;
         Ok(self)
@@ -210,9 +225,9 @@ impl Experiment {
         self.vary.0.iter().chain(&self.vary_each.0)
     }
 
-    /// Where its results go unless `--out` says otherwise.
+    /// `results/NAME`.
     pub fn default_folder(&self) -> PathBuf {
-        Path::new("results").join(files::file_word(&self.name))
+        crate::folder::named(&self.name)
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::{bail, ensure};
 use inlab_runtime::Job;
 
 use super::{Experiment, MAX_POINTS, Variable};
-use crate::table::distinct;
+use crate::groups::distinct;
 
 /// One row of the results, as indices into its experiment.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -120,7 +120,8 @@ impl Experiment {
         let factors =
             [lengths(&self.vary.0), vec![alone, self.workloads.len(), self.target_configs().count()]];
         let count = factors.concat().into_iter().fold(1, usize::saturating_mul);
-        ensure!(count <= MAX_POINTS, "a sweep may have {MAX_POINTS} points, and this one has {count}");
+        let shown = if count == usize::MAX { "far more".into() } else { count.to_string() };
+        ensure!(count <= MAX_POINTS, "a sweep may have {MAX_POINTS} points, and this one has {shown}");
 
         let tables = self.workloads.iter().map(|w| &w.set).chain(self.configs.iter().map(|c| &c.set));
         let set = tables.chain([&self.set]).flat_map(|table| table.iter());

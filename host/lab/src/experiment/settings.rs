@@ -7,6 +7,7 @@ use inlab_runtime::split_setting;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::MAX_POINTS;
 use super::values::{expand_all, parse_values};
 use crate::files;
 
@@ -91,9 +92,22 @@ pub struct Variables(pub Vec<Variable>);
 impl Variables {
     /// Reads `NAME=VALUES` words, as a command line gives them.
     pub fn parse<S: AsRef<str>>(words: &[S]) -> anyhow::Result<Variables> {
-        let variables =
-            Settings::parse(words)?.0.into_iter().map(|(name, text)| Variable::new(name, text.into()));
-        Ok(Variables(variables.collect::<anyhow::Result<_>>()?))
+        Variables::expand(Settings::parse(words)?.0.into_iter().map(|(name, text)| (name, text.into())))
+    }
+
+    fn expand(written: impl Iterator<Item = (String, Value)>) -> anyhow::Result<Variables> {
+        // Crossed or not, each value but a variable's first adds a point. So the rest need not be expanded.
+        let (mut variables, mut least_points) = (Vec::new(), 1);
+        for (name, written) in written {
+            let variable = Variable::new(name, written)?;
+            least_points += variable.values.len() - 1;
+            ensure!(
+                least_points <= MAX_POINTS,
+                "a sweep may have {MAX_POINTS} points, and this one has more"
+            );
+            variables.push(variable);
+        }
+        Ok(Variables(variables))
     }
 }
 
@@ -101,8 +115,7 @@ impl TryFrom<Object> for Variables {
     type Error = String;
 
     fn try_from(object: Object) -> Result<Self, String> {
-        let variables = flatten(object).into_iter().map(|(name, written)| Variable::new(name, written));
-        variables.collect::<Result<_, _>>().map(Variables).map_err(|error| format!("{error:#}"))
+        Variables::expand(flatten(object).into_iter()).map_err(|error| format!("{error:#}"))
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, bail, ensure};
 
 use super::MAX_POINTS;
-use crate::table::distinct;
+use crate::groups::distinct;
 
 /// The most digits that a range may have after the decimal point.
 const MAX_DECIMALS: usize = 9;

@@ -28,7 +28,6 @@ use inlab_runtime::aot::Input;
 use inlab_runtime::trace::{Detail, Trace};
 use inlab_runtime::{Job, Metrics, Outcome, SharedBuffer, Status, Streams, aot, machine};
 pub use profiles::ProfileRow;
-pub(crate) use report::table_of;
 pub use report::{Report, Request, Rows, View};
 use serde::Serialize;
 pub use statistics::{Occurrence, Spread, StatisticsRow};

@@ -9,7 +9,6 @@ use inlab_runtime::aot::Input;
 use inlab_runtime::policy::Decisions;
 use inlab_runtime::trace::Detail;
 use serde::Serialize;
-use serde_json::{Map, Value};
 
 use super::outline::{Outlined, narrow};
 use super::statistics::pool;
@@ -165,7 +164,12 @@ impl Explainer {
 impl Report {
     /// The rows as a table, with a column for each field. Nested fields are joined by `_`.
     pub fn table(&self) -> anyhow::Result<Table> {
-        table_of(serde_json::to_value(&self.rows)?)
+        match &self.rows {
+            Rows::Calls(rows) => Table::of(rows),
+            Rows::Profiles(rows) => Table::of(rows),
+            Rows::Expansions(rows) => Table::of(rows),
+            Rows::Statistics(rows) => Table::of(rows),
+        }
     }
 
     /// The verdicts of a report of decisions, for `inline.decisions`. A call counts as inlined if it ever was.
@@ -196,63 +200,5 @@ impl Report {
             }
         }
         Ok(stacks.into_iter().map(|(stack, cost)| format!("{stack} {cost}\n")).collect())
-    }
-}
-
-/// A JSON array of objects as a table.
-pub(crate) fn table_of(rows: Value) -> anyhow::Result<Table> {
-    let Value::Array(rows) = rows else { bail!("rows are a list") };
-    let mut flat = Vec::new();
-    for row in &rows {
-        let mut cells = Map::new();
-        flatten("", row, &mut cells);
-        flat.push(cells);
-    }
-    // A null stands where other rows have an object, so the columns are those of all rows less such stand-ins.
-    let mut columns: Vec<&String> = Vec::new();
-    for cells in &flat {
-        let mut next = 0;
-        for name in cells.keys() {
-            let known = (next..columns.len()).chain(0..next).find(|&index| columns[index] == name);
-            next = 1 + known.unwrap_or_else(|| {
-                columns.insert(next, name);
-                next
-            });
-        }
-    }
-    let all = columns.clone();
-    let has_parts = |name: &str| {
-        all.iter().any(|other| other.strip_prefix(name).is_some_and(|rest| rest.starts_with('_')))
-    };
-    columns.retain(|name| {
-        !has_parts(name) || flat.iter().any(|cells| cells.get(*name).is_some_and(|cell| !cell.is_null()))
-    });
-    let mut table = Table::new(columns.iter().map(|name| name.as_str()));
-    let cell = |cells: &Map<_, _>, name: &String| cells.get(name).map(cell_text).unwrap_or_default();
-    table.rows = flat.iter().map(|cells| columns.iter().map(|name| cell(cells, name)).collect()).collect();
-    Ok(table)
-}
-
-fn flatten(name: &str, value: &Value, cells: &mut Map<String, Value>) {
-    match value {
-        Value::Object(fields) => fields.iter().for_each(|(field, value)| {
-            flatten(&if name.is_empty() { field.clone() } else { format!("{name}_{field}") }, value, cells);
-        }),
-        _ => drop(cells.insert(name.into(), value.clone())),
-    }
-}
-
-fn cell_text(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => {
-            let words = |item: &Value| match item {
-                Value::Array(words) => words.iter().map(cell_text).collect::<Vec<_>>().join(" "),
-                _ => cell_text(item),
-            };
-            items.iter().map(words).collect::<Vec<_>>().join("; ")
-        }
-        _ => value.to_string(),
     }
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::sites::{self, Site};
 use crate::explain::Explainer;
+use crate::workers;
 
 const THRESHOLDS: [u32; 8] = [1, 5, 20, 100, 500, 2_500, 12_500, 62_500];
 /// A longer run would take the emulator seconds at each point.
@@ -33,20 +34,13 @@ pub(super) fn thresholds(own: u32) -> BTreeSet<u32> {
 
 /// Runs `job` at each stop.
 pub(super) fn of(job: &Job) -> anyhow::Result<Vec<Point>> {
-    let thresholds = thresholds(job.params.inline_threshold);
-    std::thread::scope(|scope| {
-        let running: Vec<_> =
-            thresholds.into_iter().map(|threshold| scope.spawn(move || point(job, threshold))).collect();
-        running
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
+    let thresholds = Vec::from_iter(thresholds(job.params.inline_threshold));
+    workers::map(&thresholds, None, |&threshold| point(job, threshold))?.into_iter().collect()
 }
 
 fn point(job: &Job, threshold: u32) -> anyhow::Result<Point> {
     let on = |target: &str| {
-        let mut job = Job { target: target.into(), ..job.clone() };
+        let mut job = Job { target: target.into(), save_profile: None, ..job.clone() };
         job.params.inline_threshold = threshold;
         Explainer::run_unmeasured(&job, &Input::new(io::empty()))
     };

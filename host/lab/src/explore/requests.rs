@@ -89,7 +89,8 @@ fn answer(request: &[u8], work: impl FnOnce(&Request, &Job) -> anyhow::Result<Va
         let (job, _folder) = request.job()?;
         work(&request, &job)
     };
-    attempt().unwrap_or_else(|error| json!({ "problem": problem(&format!("{error:#}")) }))
+    crate::workers::contain(attempt)
+        .unwrap_or_else(|error| json!({ "problem": problem(&format!("{error:#}")) }))
 }
 
 /// A message that starts with a place in the program, as a line and the rest; the page shows the line itself.

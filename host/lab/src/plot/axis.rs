@@ -1,5 +1,8 @@
 //! Scales, and their ticks.
 
+/// A variable with up to this many values has a tick at each of them.
+const MOST_OWN_TICKS: usize = 12;
+
 /// Maps values to their share of the way along an axis.
 #[derive(Clone, Debug)]
 pub(super) struct Axis {
@@ -44,7 +47,7 @@ impl Axis {
         let is_crowded =
             sorted.len() >= 3 && high >= 16.0 * low && sorted[(sorted.len() - 1) / 2] <= high / 4.0;
         let mut axis = Axis::new(&sorted, log.unwrap_or(is_crowded), 0.045);
-        if sorted.len() <= 6 {
+        if sorted.len() <= MOST_OWN_TICKS {
             axis.ticks = labelled(sorted);
         }
         axis
@@ -62,14 +65,22 @@ impl Axis {
         axis
     }
 
-    /// A linear axis from zero, as bars need, with `headroom` as a share of its length.
-    pub fn from_zero(high: f64, headroom: f64) -> Axis {
-        Axis { start: 0.0, ..Axis::new(&[0.0, high], false, headroom) }
+    /// The axis of bars that stand on `base`, with room for their labels.
+    pub fn for_bars(base: f64, (low, high): (f64, f64), log: bool) -> Axis {
+        let (low, high) = (low.min(base), high.max(base));
+        let mut axis = Axis::new(&[low, high], log, 0.16);
+        // The room is needed only above.
+        let bottom = axis.scale.apply(low);
+        axis.start = if low == 0.0 { 0.0 } else { bottom - (bottom - axis.start) / 4.0 };
+        let Axis { scale, start, .. } = axis;
+        axis.ticks.retain(|&(value, _)| scale.apply(value) >= start);
+        axis
     }
 
     /// An axis on which the value `i` is the middle of the place of `names[i]`.
     pub fn for_names(names: &[String]) -> Axis {
-        let ticks = names.iter().enumerate().map(|(index, name)| (index as f64, name.clone())).collect();
+        let named = names.iter().enumerate().filter(|(_, name)| !name.is_empty());
+        let ticks = named.map(|(index, name)| (index as f64, name.clone())).collect();
         Axis { scale: Scale::Linear, start: -0.5, end: names.len() as f64 - 0.5, ticks }
     }
 
@@ -109,13 +120,15 @@ impl Axis {
     }
 }
 
-/// At most about six multiples of 1, 2 or 5 times a power of ten; whole numbers if the values are.
+/// From three to six multiples of a round number; whole numbers if the values are.
 fn linear_ticks(start: f64, end: f64, values: &[f64]) -> Vec<f64> {
     let rough = (end - start) / 6.0;
     let power = libm::exp10(libm::log10(rough).floor());
-    let step = [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= rough).unwrap_or(10.0) * power;
     let are_counts = values.iter().all(|value| value.fract() == 0.0);
-    let step = if are_counts { step.max(1.0) } else { step };
+    let steps = [1.0, 2.0, 2.5, 5.0, 10.0].into_iter().map(|factor| factor * power);
+    let is_whole = |step: f64| (step - step.round()).abs() < step * 1e-9;
+    let mut steps = steps.filter(|&step| !are_counts || is_whole(step));
+    let step = steps.find(|&step| step >= rough).unwrap_or(rough.ceil());
     ((start / step).ceil() as i64..=(end / step).floor() as i64)
         .take(8)
         .map(|index| index as f64 * step)
@@ -158,9 +171,14 @@ mod tests {
         axis.ticks.iter().map(|(_, label)| label.as_str()).collect::<Vec<_>>().join(" ")
     }
 
+    fn parse(values: &str) -> Vec<f64> {
+        crate::experiment::parse_values(values).unwrap().iter().map(|value| value.parse().unwrap()).collect()
+    }
+
     #[test]
     fn geometric_values_get_a_log_axis_that_keeps_zero() {
-        let axis = Axis::for_variable(&[0.0, 1.0, 4.0, 16.0, 64.0, 256.0, 1024.0], None);
+        assert_eq!(labels(&Axis::for_variable(&[0.0, 4.0, 64.0, 1024.0], None)), "0 4 64 1024");
+        let axis = Axis::for_variable(&parse("0,3,1..1024:x2"), None);
         assert_eq!(labels(&axis), "0 1 10 100 1k");
         assert!(0.0 < axis.share(0.0) && axis.share(0.0) < axis.share(1.0));
         assert!(!Axis::for_variable(&(0..1000).map(f64::from).collect::<Vec<_>>(), None).is_log());

@@ -1,13 +1,15 @@
 //! Groups of bars, one group per workload, and their geometric means.
 
 use anyhow::ensure;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::axis::{Axis, abbreviate};
+use super::axis::{Axis, abbreviate, extent};
 use super::layout::{Frame, Page};
 use super::scene::{Anchor, Area, Scene};
-use super::select::{MAX_PANELS, Panel, Selection};
-use super::style::{DASH_WIDTH, FAINT, INK, PAPER, SMALL, Symbol, series_color};
-use crate::table::{cells, distinct, geometric_mean, group_by};
+use super::select::{MAX_PANELS, MAX_SERIES, Panel, Selection};
+use super::style::{DASH_WIDTH, FAINT, INK, PALETTE, PAPER, SMALL, Symbol, series_color};
+use crate::groups::{distinct, geometric_mean, group_by};
+use crate::table::cells;
 
 /// The share of a group's place that its bars fill.
 const FILLED: f64 = 0.82;
@@ -16,24 +18,51 @@ const BAR_WIDTH: f64 = 13.0;
 const WIDEST_ROW: f64 = 1150.0;
 /// What a page needs beside its groups.
 const SIDES: f64 = 100.0;
+/// Ratios that are all this near to 1 would look alike if their bars stood on 0.
+const NEAR_ONE: f64 = 0.25;
+
+const MEAN: &str = "geometric mean";
 
 struct Group {
     name: String,
-    /// One per bar; `None` where the point failed or was not run.
-    heights: Vec<Option<f64>>,
-    has_failure: bool,
+    bars: Vec<Bar>,
+}
+
+#[derive(Clone)]
+struct Bar {
+    /// Its name in the legend.
+    name: String,
+    /// `None` where the point failed or was not run.
+    height: Option<f64>,
+    has_failed: bool,
     is_mean: bool,
 }
 
+/// How the bars of a panel are measured.
+struct Scale {
+    axis: Axis,
+    /// The value that they stand on.
+    base: f64,
+    /// For ratios, the digits after the point.
+    decimals: Option<usize>,
+}
+
 pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
-    let bars = distinct(selection.rows.iter().map(|row| row[selection.x].as_str()));
     let (panels, _) = selection.panels();
-    let groups: Vec<Vec<Group>> = panels.iter().map(|panel| groups_of(selection, panel, &bars)).collect();
+    let mut groups: Vec<Vec<Group>> = groups(selection, &panels);
+    // If colours cannot tell the bars apart, as with the policies of a whole class, their names go on the axis.
+    let most_groups = |groups: &[Vec<Group>]| groups.iter().map(Vec::len).max().unwrap_or(1);
+    if groups[0][0].bars.len() > PALETTE.len().max(most_groups(&groups)) {
+        groups = groups.iter().map(|groups| transposed(groups)).collect();
+    }
+    let all_bars = || groups.iter().flatten().flat_map(|group| &group.bars);
+    let names = distinct(all_bars().map(|bar| bar.name.as_str()));
+    ensure!(names.len() <= MAX_SERIES, "a plot may have {MAX_SERIES} series; choose fewer rows with `where`");
+
     let longest_name = groups.iter().flatten().map(|group| SMALL.width(&group.name)).fold(0.0, f64::max);
-    let place = (bars.len() as f64 * BAR_WIDTH / FILLED).max(longest_name + 8.0);
-    let most_groups = groups.iter().map(Vec::len).max().unwrap_or(1);
-    let rows = most_groups.div_ceil(((WIDEST_ROW / place) as usize).max(1));
-    let per_row = most_groups.div_ceil(rows);
+    let place = (names.len() as f64 * BAR_WIDTH / FILLED).max(longest_name + 8.0);
+    let rows = most_groups(&groups).div_ceil(((WIDEST_ROW / place) as usize).max(1));
+    let per_row = most_groups(&groups).div_ceil(rows);
     let width = (SIDES + (place * per_row as f64).min(WIDEST_ROW)).max(680.0).ceil();
     ensure!(
         panels.len() * rows <= MAX_PANELS,
@@ -43,93 +72,143 @@ pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
     let mut page =
         Page::new(&selection.title(), 1, (width, if panels.len() * rows == 1 { 380.0 } else { 280.0 }));
     page.note(&selection.conditions());
-    let mut legend: Vec<_> =
-        bars.iter().enumerate().map(|(bar, name)| (Symbol::Bar(bar), name.to_string())).collect();
-    if groups.iter().flatten().any(|group| group.has_failure) {
-        legend.push((Symbol::Cross, "failed; its workload is left out of the means".into()));
+    let mut legend: Vec<_> = (0..).map(Symbol::Bar).zip(names.iter().map(|name| name.to_string())).collect();
+    legend.retain(|(_, name)| !name.is_empty());
+    if all_bars().any(|bar| bar.has_failed) {
+        let is_any_sound = groups_without_failure(selection).1;
+        let what = if is_any_sound { "its workload is left out of the means" } else { "it has no mean" };
+        legend.push((Symbol::Cross, format!("failed; {what}")));
     }
     page.legend(&legend);
     let x_name = selection.spec.x_label.as_deref().unwrap_or("");
     let mut place = 0;
     for (panel, groups) in panels.iter().zip(&groups) {
-        let highest = groups.iter().flat_map(|group| &group.heights).flatten().copied().fold(0.0, f64::max);
+        let (scale, y_name) = (Scale::new(selection, groups), selection.y_name(panel));
         for row in groups.chunks(per_row) {
             let room = (width - SIDES) / per_row as f64 - 6.0;
-            let mut names: Vec<String> = row.iter().map(|group| SMALL.fit(&group.name, room)).collect();
-            names.resize(per_row, String::new());
-            let frame = page.panel(
-                place,
-                &panel.heading,
-                "",
-                Axis::for_names(&names),
-                Axis::from_zero(highest, 0.16),
-            );
+            let mut labels: Vec<String> = row.iter().map(|group| SMALL.fit(&group.name, room)).collect();
+            labels.resize(per_row, String::new());
+            let frame = page.panel(place, &panel.heading, "", Axis::for_names(&labels), scale.axis.clone());
             frame.draw_grid(&mut page.scene);
-            draw_groups(&mut page.scene, &frame, row, selection.is_relative());
-            frame.draw_axes(&mut page.scene, x_name, &selection.y_name(&panel.rows));
+            draw_groups(&mut page.scene, &frame, row, &names, &scale);
+            frame.draw_axes(&mut page.scene, x_name, &y_name);
             place += 1;
         }
     }
     Ok(page.scene)
 }
 
-/// The groups of a panel. If there are several, the last holds the geometric means.
-fn groups_of(selection: &Selection, panel: &Panel, bars: &[&str]) -> Vec<Group> {
-    // A failure in any panel counts, so that all means are over the same workloads.
-    let failed: Vec<_> =
-        selection.rows.iter().filter(|row| row[selection.table().dimensions()] != "ok").collect();
-    let mut groups = Vec::new();
-    for (key, rows) in group_by(panel.rows.iter().copied(), |row| cells(row, &selection.series)) {
-        let value = |row| selection.value(row, selection.metrics[0]);
-        let height = |bar: &&str| value(rows.iter().copied().find(|row| row[selection.x] == *bar)?);
-        groups.push(Group {
-            name: selection.label(rows[0], &selection.series),
-            heights: bars.iter().map(height).collect(),
-            has_failure: failed.iter().any(|row| cells(row, &selection.series) == key),
-            is_mean: false,
-        });
-    }
-    if groups.len() > 1 {
-        let mean = |bar: usize| {
-            let heights = groups.iter().filter(|group| !group.has_failure).map(|group| group.heights[bar]);
-            geometric_mean(heights.collect::<Option<Vec<_>>>()?)
-        };
-        let heights = (0..bars.len()).map(mean).collect();
-        groups.push(Group { name: "geometric mean".into(), heights, has_failure: false, is_mean: true });
-    }
-    groups
+/// The groups that count in the means, and whether those are the ones without a failure. A failure in any panel
+/// counts, so that all means are over the same workloads. If every group has one, all count.
+fn groups_without_failure<'a>(selection: &Selection<'a>) -> (FxHashSet<Vec<&'a str>>, bool) {
+    let mut groups = group_by(selection.rows.iter().copied(), |row| cells(row, &selection.series));
+    let is_sound = |(_, rows): &(_, Vec<&_>)| !rows.iter().any(|row| selection.has_failed(row));
+    let is_any_sound = groups.iter().any(is_sound);
+    groups.retain(|group| !is_any_sound || is_sound(group));
+    (groups.into_iter().map(|(key, _)| key).collect(), is_any_sound)
 }
 
-fn draw_groups(scene: &mut Scene, frame: &Frame, groups: &[Group], is_relative: bool) {
+/// The groups of each panel. If there are several, the last holds the geometric means.
+fn groups(selection: &Selection, panels: &[Panel]) -> Vec<Vec<Group>> {
+    let names = distinct(selection.rows.iter().map(|row| row[selection.x].as_str()));
+    let (counted, _) = groups_without_failure(selection);
+    let of_panel = |panel: &Panel| {
+        let (mut groups, mut averaged) = (Vec::new(), Vec::new());
+        for (key, rows) in group_by(panel.rows.iter().copied(), |row| cells(row, &selection.series)) {
+            let by_name: FxHashMap<&str, _> =
+                rows.iter().map(|&row| (row[selection.x].as_str(), row)).collect();
+            let bar = |&name: &&str| Bar {
+                name: name.into(),
+                height: by_name.get(name).and_then(|row| selection.value(row, panel.metrics[0])),
+                has_failed: by_name.get(name).is_some_and(|row| selection.has_failed(row)),
+                is_mean: false,
+            };
+            averaged.extend(counted.contains(&key).then_some(groups.len()));
+            let name = selection.label(rows[0], &selection.series);
+            groups.push(Group { name, bars: names.iter().map(bar).collect() });
+        }
+        if groups.len() > 1 {
+            let mean = |(index, &name): (usize, &&str)| {
+                let heights: Option<Vec<f64>> =
+                    averaged.iter().map(|&at| groups[at].bars[index].height).collect();
+                Bar {
+                    name: name.into(),
+                    height: heights.and_then(geometric_mean),
+                    has_failed: false,
+                    is_mean: true,
+                }
+            };
+            let bars = names.iter().enumerate().map(mean).collect();
+            groups.push(Group { name: MEAN.into(), bars });
+        }
+        groups
+    };
+    panels.iter().map(of_panel).collect()
+}
+
+/// A group for each bar, with a bar for each group.
+fn transposed(groups: &[Group]) -> Vec<Group> {
+    let group = |(index, first): (usize, &Bar)| {
+        let bars = groups.iter().map(|group| Bar { name: group.name.clone(), ..group.bars[index] });
+        Group { name: first.name.clone(), bars: bars.collect() }
+    };
+    groups[0].bars.iter().enumerate().map(group).collect()
+}
+
+impl Scale {
+    fn new(selection: &Selection, groups: &[Group]) -> Scale {
+        let heights = groups.iter().flat_map(|group| &group.bars).filter_map(|bar| bar.height);
+        let (low, high) = extent(heights).unwrap_or((0.0, 1.0));
+        let is_relative = selection.is_relative();
+        let log = low > 0.0 && selection.spec.log_y.unwrap_or(is_relative && high > 20.0 * low);
+        let is_near_one = is_relative && 1.0 - NEAR_ONE < low && high < 1.0 + NEAR_ONE;
+        let base = match (is_relative, log) {
+            (true, _) if log || is_near_one => 1.0,
+            (false, true) => low / 2.0,
+            _ => 0.0,
+        };
+        let decimals = is_relative.then_some(if is_near_one { 3 } else { 2 });
+        Scale { axis: Axis::for_bars(base, (low, high), log), base, decimals }
+    }
+
+    fn label(&self, height: f64) -> String {
+        self.decimals.map_or_else(|| abbreviate(height, 3), |decimals| format!("{height:.decimals$}"))
+    }
+}
+
+/// `names` are those of the legend, in the order of their colours.
+fn draw_groups(scene: &mut Scene, frame: &Frame, groups: &[Group], names: &[&str], scale: &Scale) {
     let Area { left, top, right, bottom } = frame.area;
-    if is_relative && frame.y.share(1.0) <= 1.0 {
+    if scale.decimals.is_some() && frame.y.share(1.0) <= 1.0 {
         scene.dashes(&[(left, frame.up(1.0)), (right, frame.up(1.0))], DASH_WIDTH * 0.7, INK);
     }
+    let base = frame.up(scale.base);
     for (place, group) in groups.iter().enumerate() {
-        let edge = |bar: usize| {
-            frame.across(place as f64 + FILLED * (bar as f64 / group.heights.len() as f64 - 0.5))
+        let edge = |index: usize| {
+            frame.across(place as f64 + FILLED * (index as f64 / group.bars.len() as f64 - 0.5))
         };
-        for (bar, &height) in group.heights.iter().enumerate() {
-            let (left, right) = (edge(bar) + 0.5, edge(bar + 1) - 0.5);
+        for (index, bar) in group.bars.iter().enumerate() {
+            let (left, right) = (edge(index) + 0.5, edge(index + 1) - 0.5);
             let middle = (left + right) / 2.0;
-            let Some(height) = height else {
-                if group.has_failure {
-                    Symbol::Cross.draw(scene, (middle, bottom - 8.0));
-                }
-                continue;
-            };
-            scene.fill(Area { left, top: frame.up(height), right, bottom }, series_color(bar));
-            let text = if is_relative { format!("{height:.2}") } else { abbreviate(height, 3) };
-            let (base, length) = (frame.up(height) - 2.0, SMALL.width(&text) + 4.0);
+            if bar.has_failed {
+                Symbol::Cross.draw(scene, (middle, base - 8.0));
+            }
+            let Some(height) = bar.height else { continue };
+            let color = series_color(names.iter().position(|&name| name == bar.name).unwrap_or(0));
+            // A bar of no height still shows its colour.
+            let (top, bottom) = (frame.up(height).min(base - 1.0), frame.up(height).max(base));
+            scene.fill(Area { left, top, right, bottom }, color);
+            let text = scale.label(height);
+            let (foot, length) = (top - 2.0, SMALL.width(&text) + 4.0);
             let (anchor, room) =
                 if length < right - left { (Anchor::Middle, 12.0) } else { (Anchor::Upright, length) };
-            if anchor == Anchor::Middle || group.is_mean || groups.len() == 1 {
+            if anchor == Anchor::Middle || bar.is_mean || groups.len() == 1 {
                 // The ground keeps the lines behind the number from striking it through.
-                scene.fill(Area { left, top: base - room, right, bottom: base }, PAPER);
-                scene.text(&text, (middle, base - room / 2.0), anchor, SMALL);
+                scene.fill(Area { left, top: foot - room, right, bottom: foot }, PAPER);
+                scene.text(&text, (middle, foot - room / 2.0), anchor, SMALL);
             }
         }
-        if group.is_mean && place > 0 {
+        if group.bars.iter().all(|bar| bar.is_mean) && place > 0 {
             let x = frame.across(place as f64 - 0.5);
             scene.line([(x, top), (x, bottom)], 1.0, FAINT);
         }

@@ -2,16 +2,17 @@
 
 use anyhow::Context;
 
-use super::axis::Axis;
+use super::axis::{Axis, extent};
 use super::layout::{Frame, Page};
 use super::names::is_cost;
-use super::scene::{Anchor, Position, Scene};
+use super::scene::{Anchor, Position, Scene, one_per_pixel};
 use super::select::{Panel, Selection};
 use super::spec::Kind;
 use super::style::{CURVE_WIDTH, DASH_WIDTH, FAINT, MUTED, SMALL, Symbol, series_color};
 use crate::experiment::is_argument;
+use crate::groups::{distinct, group_by};
 use crate::results::describe_metric;
-use crate::table::{Row, cells, distinct, group_by, number};
+use crate::table::{Row, cells};
 
 /// Markers would hide a curve with more points than this.
 const MAX_MARKERS: usize = 70;
@@ -30,7 +31,8 @@ struct Curve<'a> {
 pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
     let x_of = |row: &&Row| {
         let (name, cell) = (&selection.table().columns[selection.x], &row[selection.x]);
-        number(cell)
+        selection
+            .x_of(row)
             .with_context(|| format!("`{name}` has the value `{cell}`, and curves need numbers; try bars"))
     };
     let xs = selection.rows.iter().map(x_of).collect::<anyhow::Result<Vec<f64>>>()?;
@@ -46,10 +48,11 @@ pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
     page.note(&selection.conditions());
     let names = series.iter().map(|(_, rows)| selection.label(rows[0], &selection.series)).collect();
     page.legend(&legend(selection, names, &curves, marked));
-    // If one panel needs a log axis, all get one, so that the same shape means the same thing in each.
-    let needs_log = curves.iter().any(|curves| y_axis(curves, None).is_log());
-    let log_y = selection.spec.log_y.unwrap_or(needs_log);
+    // If one panel needs a log axis, all of its metric get one, so that the same shape means the same thing in each.
+    let needing_log = panels.iter().zip(&curves).filter(|(_, curves)| y_axis(curves, None).is_log());
+    let logarithmic: Vec<_> = needing_log.map(|(panel, _)| &panel.metrics).collect();
     for (panel, curves) in panels.iter().zip(&curves) {
+        let log_y = selection.spec.log_y.unwrap_or(logarithmic.contains(&&panel.metrics));
         let best = best_point(selection, curves);
         let remark = best.map(|(x, _)| format!("best at {x}")).unwrap_or_default();
         let frame =
@@ -58,7 +61,7 @@ pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
         if selection.spec.crossovers {
             draw_crossovers(&mut page.scene, &frame, curves);
         }
-        frame.draw_axes(&mut page.scene, &selection.x_name(), &selection.y_name(&panel.rows));
+        frame.draw_axes(&mut page.scene, &selection.x_name(), &selection.y_name(panel));
         draw_curves(&mut page.scene, &frame, curves, selection.kind, marked);
         if let Some(best) = best {
             Symbol::Ring.draw(&mut page.scene, frame.at(best));
@@ -75,14 +78,16 @@ fn y_axis(curves: &[Curve], log: Option<bool>) -> Axis {
 fn curves_of<'a>(selection: &Selection<'a>, panel: &Panel<'a>, keys: &[Vec<&str>]) -> Vec<Curve<'a>> {
     let mut curves = Vec::new();
     for (key, rows) in group_by(panel.rows.iter().copied(), |row| cells(row, &selection.series)) {
-        let first_series = keys.iter().position(|other| *other == key).unwrap_or(0) * selection.metrics.len();
-        for (offset, &metric) in selection.metrics.iter().enumerate() {
+        let first_series = keys.iter().position(|other| *other == key).unwrap_or(0) * panel.metrics.len();
+        for (offset, &metric) in panel.metrics.iter().enumerate() {
             let points = |pairs: Vec<(&Row, &Row)>| {
+                let has_failure = pairs.iter().any(|(_, row)| selection.has_failed(row));
                 let point =
-                    |(at, row): (&Row, &Row)| Some((number(&at[selection.x])?, selection.value(row, metric)));
+                    |(at, row): (&Row, &Row)| Some((selection.x_of(at)?, selection.value(row, metric)));
                 let mut points: Points = pairs.into_iter().filter_map(point).collect();
                 points.sort_by(|a, b| a.0.total_cmp(&b.0));
-                if points.iter().all(|point| point.1.is_none()) { Vec::new() } else { points }
+                // A metric that does not apply is no failure.
+                if points.iter().all(|point| point.1.is_none()) && !has_failure { Vec::new() } else { points }
             };
             let (own, plain) =
                 (rows.iter().map(|&row| (row, row)).collect(), selection.without_inlining(&rows));
@@ -103,21 +108,23 @@ fn legend(
     curves: &[Vec<Curve>],
     marked: bool,
 ) -> Vec<(Symbol, String)> {
-    let mut entries = Vec::new();
-    for name in &names {
-        for metric in &selection.metrics {
-            let parts =
-                [name.as_str(), if selection.metrics.len() > 1 { describe_metric(metric) } else { "" }];
-            let name = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");
-            entries.push((Symbol::Curve { series: entries.len(), marked }, name));
-        }
-    }
+    let by_metric = selection.metrics.len() > 1 && !selection.splits_metrics;
+    let names = match by_metric {
+        true => selection.metrics.iter().map(|metric| describe_metric(metric).into()).collect(),
+        false => names,
+    };
+    let mut entries: Vec<_> = (0..).map(|series| Symbol::Curve { series, marked }).zip(names).collect();
     entries.retain(|(_, name)| !name.is_empty());
     if curves.iter().flatten().any(|curve| !curve.plain.is_empty()) {
         entries.push((Symbol::Dashes(MUTED), "no inlining".into()));
     }
     if curves.iter().any(|curves| best_point(selection, curves).is_some()) {
-        entries.push((Symbol::Ring, "best".into()));
+        let metric =
+            selection.metrics.last().filter(|_| by_metric).map_or("", |metric| describe_metric(metric));
+        entries.push((Symbol::Ring, format!("best {metric}").trim_end().into()));
+    }
+    if selection.spec.crossovers && curves.iter().any(|curves| !crossovers(curves).is_empty()) {
+        entries.push((Symbol::Rule, "another is lowest from here".into()));
     }
     if curves.iter().flatten().flat_map(|curve| &curve.points).any(|point| point.1.is_none()) {
         entries.push((Symbol::Cross, "failed".into()));
@@ -127,7 +134,7 @@ fn legend(
 
 /// The lowest point of the last metric, and of equals the first. An argument is no choice, so it has no best.
 fn best_point(selection: &Selection, curves: &[Curve]) -> Option<(f64, f64)> {
-    let metric = *selection.metrics.last().filter(|metric| is_cost(metric))?;
+    let metric = Some(curves.last()?.metric).filter(|metric| is_cost(metric))?;
     let points = curves.iter().filter(|curve| curve.metric == metric).flat_map(|curve| &curve.points);
     let best = points
         .filter_map(|&(x, y)| Some((x, y?)))
@@ -146,13 +153,13 @@ fn draw_curves(scene: &mut Scene, frame: &Frame, curves: &[Curve], kind: Kind, m
         for path in paths(frame, &curve.points, kind) {
             scene.line(path, CURVE_WIDTH, series_color(curve.series));
         }
-        for &(x, y) in &curve.points {
-            match y {
-                Some(y) if marked => Symbol::Marker(curve.series).draw(scene, frame.at((x, y))),
-                Some(_) => {}
-                None => Symbol::Cross.draw(scene, (frame.across(x), frame.area.top + 4.0)),
-            }
+        for (x, y) in curve.points.iter().filter(|_| marked).filter_map(|&(x, y)| Some((x, y?))) {
+            Symbol::Marker(curve.series).draw(scene, frame.at((x, y)));
         }
+    }
+    let failed = curves.iter().flat_map(|curve| &curve.points).filter(|point| point.1.is_none());
+    for place in one_per_pixel(failed.map(|&(x, _)| (frame.across(x), frame.area.top + 4.0))) {
+        Symbol::Cross.draw(scene, place);
     }
 }
 
@@ -170,29 +177,55 @@ fn paths(frame: &Frame, points: &Points, kind: Kind) -> Vec<Vec<Position>> {
                 path.push(position);
             }
         }
-        path
+        thinned(&path)
     };
     points.split(|point| point.1.is_none()).map(path).filter(|path| path.len() > 1).collect()
 }
 
-/// Marks the first x at which another curve is strictly the lowest.
-fn draw_crossovers(scene: &mut Scene, frame: &Frame, curves: &[Curve]) {
+/// Of the many places of a path within one column of pixels, only the ends and the extremes can be seen.
+fn thinned(path: &[Position]) -> Vec<Position> {
+    let mut kept = Vec::new();
+    for column in path.chunk_by(|a, b| a.0.floor() == b.0.floor()) {
+        match column {
+            [first, _, _, _, .., last] => {
+                let (top, bottom) = extent(column.iter().map(|place| place.1)).unwrap_or_default();
+                kept.extend([*first, (first.0, top), (last.0, bottom), *last]);
+            }
+            few => kept.extend(few),
+        }
+    }
+    kept
+}
+
+/// Each first x at which another curve is strictly the lowest.
+fn crossovers(curves: &[Curve]) -> Vec<f64> {
     let points = curves.iter().flat_map(|c| c.points.iter().filter_map(|&(x, y)| Some((x, y?, c.series))));
     let mut columns = group_by(points, |point| point.0.to_bits());
     columns.sort_by(|a, b| a.1[0].0.total_cmp(&b.1[0].0));
-    let (mut leaders, mut taken) = (Vec::new(), f64::NEG_INFINITY);
+    let (mut leaders, mut crossovers) = (Vec::new(), Vec::new());
     for (_, points) in columns {
         let least = points.iter().map(|point| point.1).fold(f64::INFINITY, f64::min);
         let lowest: Vec<usize> =
             points.iter().filter(|point| point.1 == least).map(|point| point.2).collect();
         if !leaders.is_empty() && !leaders.iter().any(|leader| lowest.contains(leader)) {
-            let (x, label) = (frame.across(points[0].0), points[0].0.to_string());
-            scene.line([(x, frame.area.top), (x, frame.area.bottom)], 1.0, FAINT);
-            if x > taken {
-                scene.text(&label, (x + 3.0, frame.area.top + 6.0), Anchor::Start, SMALL);
-                taken = x + 3.0 + SMALL.width(&label);
-            }
+            crossovers.push(points[0].0);
         }
         leaders = lowest;
+    }
+    crossovers
+}
+
+fn draw_crossovers(scene: &mut Scene, frame: &Frame, curves: &[Curve]) {
+    let (mut drawn, mut labelled) = (f64::NEG_INFINITY, f64::NEG_INFINITY);
+    for value in crossovers(curves) {
+        let (x, label) = (frame.across(value), value.to_string());
+        if x >= drawn + 1.0 {
+            scene.line([(x, frame.area.top), (x, frame.area.bottom)], 1.0, FAINT);
+            drawn = x;
+        }
+        if x > labelled {
+            scene.text(&label, (x + 3.0, frame.area.top + 6.0), Anchor::Start, SMALL);
+            labelled = x + 3.0 + SMALL.width(&label);
+        }
     }
 }

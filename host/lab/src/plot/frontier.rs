@@ -2,10 +2,11 @@
 
 use super::axis::Axis;
 use super::layout::Page;
-use super::scene::Scene;
+use super::scene::{Scene, one_per_pixel};
 use super::select::Selection;
 use super::style::{CURVE_WIDTH, FAINT, Symbol};
-use crate::table::{Row, cells, distinct, group_by, number};
+use crate::groups::{distinct, group_by};
+use crate::table::{Row, cells};
 
 /// The items that no other is at least as low as in both coordinates, by ascending first coordinate.
 pub(crate) fn pareto<T>(mut items: Vec<T>, coordinates: impl Fn(&T) -> (f64, f64)) -> Vec<T> {
@@ -23,7 +24,7 @@ pub(crate) fn pareto<T>(mut items: Vec<T>, coordinates: impl Fn(&T) -> (f64, f64
 }
 
 pub(super) fn draw(selection: &Selection) -> Scene {
-    let point = |row: &Row| Some((number(&row[selection.x])?, selection.value(row, selection.metrics[0])?));
+    let point = |row: &Row| Some((selection.x_of(row)?, selection.value(row, selection.metrics[0])?));
     let series = group_by(selection.rows.iter().copied(), |row| cells(row, &selection.series));
     let (panels, columns) = selection.panels();
 
@@ -50,7 +51,7 @@ pub(super) fn draw(selection: &Selection) -> Scene {
         let frame = page.panel(panel.place, &panel.heading, "", x, y);
         let scene = &mut page.scene;
         frame.draw_grid(scene);
-        frame.draw_axes(scene, &selection.x_name(), &selection.y_name(&panel.rows));
+        frame.draw_axes(scene, &selection.x_name(), &selection.y_name(panel));
 
         let corners: Vec<_> =
             pareto(points, |&point| point).into_iter().map(|point| frame.at(point)).collect();
@@ -58,11 +59,10 @@ pub(super) fn draw(selection: &Selection) -> Scene {
         let stairs: Vec<_> =
             corners.iter().zip(ends).flat_map(|(&corner, end)| [corner, (end, corner.1)]).collect();
         scene.line(stairs, CURVE_WIDTH, FAINT);
-        for (index, (key, _)) in series.iter().enumerate() {
-            let rows = panel.rows.iter().filter(|row| cells(row, &selection.series) == *key);
-            let mut places: Vec<_> = rows.filter_map(|row| point(row)).map(|point| frame.at(point)).collect();
-            places.dedup();
-            places.into_iter().for_each(|place| Symbol::Marker(index).draw(scene, place));
+        for (key, rows) in group_by(panel.rows.iter().copied(), |row| cells(row, &selection.series)) {
+            let marker = Symbol::Marker(series.iter().position(|(other, _)| *other == key).unwrap_or(0));
+            let places = rows.into_iter().filter_map(point).map(|point| frame.at(point));
+            one_per_pixel(places).into_iter().for_each(|place| marker.draw(scene, place));
         }
         plain.iter().filter_map(|row| point(row)).for_each(|point| Symbol::Ring.draw(scene, frame.at(point)));
     }

@@ -9,7 +9,8 @@ use super::layout::{Frame, Page};
 use super::scene::{Anchor, Area, Scene, Type};
 use super::select::Selection;
 use super::style::{INK, LABEL, PAPER, SMALL, Symbol, heat};
-use crate::table::{Row, distinct, number};
+use crate::groups::distinct;
+use crate::table::{Row, number};
 
 pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
     let [y] = selection.series[..] else {
@@ -50,7 +51,7 @@ pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
         );
         let cell_of =
             |row: &Row| cell(&frame, x_places[row[selection.x].as_str()], y_places[row[y].as_str()]);
-        for row in &panel.rows {
+        for row in panel.rows.iter().filter(|row| cell_of(row).width() * cell_of(row).height() > 0.0) {
             match value(row) {
                 Some(value) => draw_cell(&mut page.scene, cell_of(row), scale.read(value, best)),
                 None => Symbol::Cross.draw(&mut page.scene, cell_of(row).center()),
@@ -100,6 +101,8 @@ fn axis<'a>(rows: &[&'a Row], column: usize) -> (Axis, HashMap<&'a str, f64>) {
 
 fn cell(frame: &Frame, x: f64, y: f64) -> Area {
     let ((left, top), (right, bottom)) = (frame.at((x - 0.5, y + 0.5)), frame.at((x + 0.5, y - 0.5)));
+    // With its edges between the pixels of the PNG, a cell is either seen or empty.
+    let [left, top, right, bottom] = [left, top, right, bottom].map(|edge| (edge * 2.0).round() / 2.0);
     Area { left, top, right, bottom }
 }
 

@@ -19,11 +19,16 @@ mod style;
 mod svg;
 mod warmup;
 
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+
 pub(crate) use frontier::pareto;
 pub(crate) use spec::usual_plots;
 pub use spec::{Kind, PlotSpec};
 
-use crate::files::file_word;
+use crate::files::{self, file_word};
+use crate::folder::NamedFile;
 use crate::results::Results;
 use crate::timeline::Timeline;
 
@@ -35,6 +40,20 @@ pub struct Figure {
     /// Its heading.
     pub title: String,
     scene: scene::Scene,
+}
+
+/// A plot that has been drawn in both formats.
+pub(crate) struct Picture {
+    pub name: String,
+    pub title: String,
+    pub svg: String,
+    png: Vec<u8>,
+}
+
+impl Picture {
+    pub fn into_files(self) -> [NamedFile; 2] {
+        [(format!("{}.svg", self.name), self.svg.into()), (format!("{}.png", self.name), self.png)]
+    }
 }
 
 impl Figure {
@@ -59,9 +78,21 @@ impl Figure {
         Ok(Figure { name: "timeline".into(), title: title.into(), scene: warmup::draw(timeline, title)? })
     }
 
-    /// The same plot under a name that no other of its experiment has.
-    pub(crate) fn numbered(self, number: usize) -> Figure {
-        Figure { name: format!("{}-{number}", self.name), ..self }
+    /// Lays out the results or the timeline in a CSV file. A timeline's plot takes its name from the file.
+    pub fn of_file(path: &Path, spec: &PlotSpec) -> anyhow::Result<Figure> {
+        let text = files::read_text(path)?;
+        let Some(timeline) = Timeline::find(&text).with_context(|| path.display().to_string())? else {
+            let figure = Figure::new(&Results::parse(&text, path)?, spec)?;
+            return Ok(Figure { name: "plot".into(), ..figure });
+        };
+        let PlotSpec { title, .. } = spec;
+        let plain = PlotSpec { title: title.clone(), ..PlotSpec::default() };
+        ensure!(*spec == plain, "{} is a timeline, whose plot takes no option but a title", path.display());
+        Ok(Figure { name: files::stem(path), ..Figure::of_timeline(&timeline, title.as_deref())? })
+    }
+
+    pub(crate) fn picture(self) -> anyhow::Result<Picture> {
+        Ok(Picture { svg: self.svg()?, png: self.png()?, name: self.name, title: self.title })
     }
 
     /// The plot as an SVG file.

@@ -1,11 +1,12 @@
 //! The words on a plot: its title, and the names and units of its axes.
 
-use super::select::Selection;
+use super::select::{Panel, Selection};
 use crate::results::{COST, describe_metric};
-use crate::table::{Row, distinct};
+use crate::table::Row;
 
 /// The unit of each parameter that has one.
-const UNITS: [(&str, &str); 10] = [
+const UNITS: [(&str, &str); 11] = [
+    ("profile.probability_log", "p, for one sample in 2^p"),
     ("inline.threshold", "calls"),
     ("inline.max_size", "IR nodes"),
     ("inline.budget", "IR nodes"),
@@ -18,7 +19,7 @@ const UNITS: [(&str, &str); 10] = [
     ("limit.memory", "bytes"),
 ];
 
-impl Selection<'_> {
+impl<'a> Selection<'a> {
     pub fn column_name(&self, column: usize) -> String {
         let name = self.table().columns[column].trim_start_matches("arg.");
         match UNITS.iter().find(|(parameter, _)| *parameter == name) {
@@ -31,21 +32,20 @@ impl Selection<'_> {
         self.spec.x_label.clone().unwrap_or_else(|| self.column_name(self.x))
     }
 
-    /// What the metrics are called in `rows`, where `cost` may mean one thing only.
-    fn metrics_name(&self, rows: &[&Row]) -> String {
-        let meanings =
-            self.metrics.iter().flat_map(|metric| rows.iter().map(|row| self.results.meaning(row, metric)));
-        let names: Vec<&str> = distinct(meanings).into_iter().map(describe_metric).collect();
-        match &names[..] {
-            [_, _, ..] if names.iter().all(|name| name.ends_with("fuel")) => "fuel".into(),
-            _ => names.join(" and "),
+    /// What `metrics` are called in `rows`, where `cost` may mean one thing only.
+    fn metrics_name(&self, rows: &[&Row], metrics: &[&'a str]) -> String {
+        let meanings = self.meanings(rows, metrics);
+        if meanings.len() > 1 && meanings.iter().all(|metric| unit(metric) == "fuel") {
+            return "fuel".into();
         }
+        meanings.into_iter().map(describe_metric).collect::<Vec<_>>().join(" and ")
     }
 
-    pub fn y_name(&self, rows: &[&Row]) -> String {
-        let name = self.metrics_name(rows);
+    pub fn y_name(&self, panel: &Panel<'a>) -> String {
+        let name = self.metrics_name(&panel.rows, &panel.metrics);
         self.spec.y_label.clone().unwrap_or_else(|| match self.spec.per {
-            _ if self.is_relative() => format!("{name} (ratio)"),
+            // A ratio has no unit.
+            _ if self.is_relative() => format!("{} (ratio)", name.split(" (").next().unwrap_or_default()),
             Some(per) => format!("{name} / {per}"),
             None => name,
         })
@@ -53,7 +53,7 @@ impl Selection<'_> {
 
     pub fn title(&self) -> String {
         self.spec.title.clone().unwrap_or_else(|| {
-            let name = self.metrics_name(&self.rows);
+            let name = self.metrics_name(&self.rows, &self.metrics);
             let x = describe_metric(self.table().columns[self.x].trim_start_matches("arg."));
             let (initial, rest) = name.split_at(name.chars().next().map_or(0, char::len_utf8));
             let link = if self.kind == super::Kind::Bars { "by" } else { "against" };
@@ -75,8 +75,11 @@ impl Selection<'_> {
                 self.spec.relative_to.iter().map(|(name, value)| format!("{name} = {value}")).collect();
             parts.push(format!("relative to {}", cells.join(", ")));
         }
-        if let Some(model) =
-            self.results.fuel_model.as_ref().filter(|_| self.metrics_name(&self.rows).contains("fuel"))
+        if let Some(model) = self
+            .results
+            .fuel_model
+            .as_ref()
+            .filter(|_| self.metrics_name(&self.rows, &self.metrics).contains("fuel"))
         {
             parts.push(format!("fuel model: {model}"));
         }
@@ -88,7 +91,12 @@ impl Selection<'_> {
     }
 }
 
+/// What a metric counts, which is the last word of its name.
+pub(super) fn unit(metric: &str) -> &str {
+    metric.rsplit('_').next().unwrap_or(metric)
+}
+
 /// Whether less of `metric` is plainly better, so that there is a best point to mark.
 pub(super) fn is_cost(metric: &str) -> bool {
-    metric == COST || ["fuel", "cycles", "seconds", "instructions"].iter().any(|unit| metric.ends_with(unit))
+    metric == COST || ["fuel", "cycles", "seconds", "instructions"].contains(&unit(metric))
 }

@@ -1,5 +1,7 @@
 //! A picture as a list of shapes, which is laid out once and then written as SVG and as PNG.
 
+use rustc_hash::FxHashSet;
+
 use super::font;
 
 /// A place in a scene, from its top left corner. One unit is a CSS pixel.
@@ -117,6 +119,12 @@ impl Scene {
         let text = text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ");
         self.shapes.push(Shape::Text { text, at, anchor, style });
     }
+}
+
+/// The first of `places` in each pixel. More marks there could not be seen.
+pub(super) fn one_per_pixel(places: impl IntoIterator<Item = Position>) -> Vec<Position> {
+    let mut taken = FxHashSet::default();
+    places.into_iter().filter(|&(x, y)| taken.insert((x as i64, y as i64))).collect()
 }
 
 pub(super) fn distance(from: Position, to: Position) -> f64 {

@@ -3,13 +3,15 @@
 use anyhow::{Context, bail, ensure};
 use inlab_runtime::did_you_mean;
 
+use super::names::unit;
 use super::spec::{Kind, PlotSpec};
 use crate::experiment::is_argument;
+use crate::groups::{distinct, group_by};
 use crate::results::{COST, Counterparts, Results};
-use crate::table::{Row, Table, cells, distinct, group_by, number};
+use crate::table::{Row, Table, cells, number};
 
 pub(super) const MAX_PANELS: usize = 96;
-const MAX_SERIES: usize = 40;
+pub(super) const MAX_SERIES: usize = 40;
 
 /// Consecutive whole numbers are drawn as steps from this many on.
 const FEWEST_STEPS: usize = 40;
@@ -26,6 +28,8 @@ pub(super) struct Selection<'a> {
     pub series: Vec<usize>,
     /// The columns that tell panels apart.
     panels: Vec<usize>,
+    /// Whether each metric has panels of its own.
+    pub splits_metrics: bool,
     /// For ratios: the rows that values are divided by.
     divisors: Option<Counterparts<'a>>,
     plain: Counterparts<'a>,
@@ -36,6 +40,7 @@ pub(super) struct Panel<'a> {
     /// Its place in the grid, counted along the rows.
     pub place: usize,
     pub heading: String,
+    pub metrics: Vec<&'a str>,
     pub rows: Vec<&'a Row>,
 }
 
@@ -43,10 +48,11 @@ impl<'a> Selection<'a> {
     pub fn new(results: &'a Results, spec: &'a PlotSpec) -> anyhow::Result<Self> {
         let table = &results.table;
         spec.check(table)?;
-        let mut metrics: Vec<&str> = spec.y.0.iter().map(String::as_str).collect();
+        let mut metrics = distinct(spec.y.0.iter().map(String::as_str));
         if metrics.is_empty() {
             metrics.push(results.usual_metric());
         }
+        ensure!(!table.rows.is_empty(), "the table has no rows");
         let mut rows = matching(table, spec.filter.iter())?;
         let x = match &spec.x {
             Some(name) => table.column(name)?,
@@ -63,10 +69,28 @@ impl<'a> Selection<'a> {
 
         let kind = spec.kind.unwrap_or_else(|| usual_kind(table, &rows, x));
         let (series, panels, plain) = (Vec::new(), Vec::new(), Counterparts::without_inlining(results));
-        let mut selection =
-            Selection { spec, results, kind, x, metrics, rows, series, panels, divisors: None, plain };
-        selection.assign_columns()?;
+        let (splits_metrics, divisors) = (false, None);
+        let mut selection = Selection {
+            spec,
+            results,
+            kind,
+            x,
+            metrics,
+            rows,
+            series,
+            panels,
+            splits_metrics,
+            divisors,
+            plain,
+        };
         selection.find_divisors()?;
+        selection.assign_columns()?;
+        selection.splits_metrics = !selection.can_share_an_axis();
+        selection.check_size()?;
+        ensure!(
+            selection.rows.iter().any(|row| selection.shows(row, &selection.metrics)),
+            "no point has a counterpart to be divided by, or the values are too large to draw"
+        );
         Ok(selection)
     }
 
@@ -101,20 +125,42 @@ impl<'a> Selection<'a> {
         if self.spec.panels.0.is_empty() {
             self.panels.sort_by_key(|&column| table.columns[column] == "target");
         }
-        let count = |columns: &[usize]| distinct(self.rows.iter().map(|row| cells(row, columns))).len();
-        let advice = "choose fewer rows with `where`";
-        ensure!(count(&self.panels) <= MAX_PANELS, "a plot may have {MAX_PANELS} panels; {advice}");
-        let in_legend = match self.kind {
-            Kind::Heatmap => 0,
-            Kind::Bars => count(&[self.x]),
-            _ => count(&self.series) * self.metrics.len(),
-        };
-        ensure!(in_legend <= MAX_SERIES, "a plot may have {MAX_SERIES} series; {advice}");
+        Ok(())
+    }
+
+    /// How many different cells the rows have in `columns`.
+    fn count(&self, columns: &[usize]) -> usize {
+        distinct(self.rows.iter().map(|row| cells(row, columns))).len()
+    }
+
+    /// Several metrics can be read in one panel if they have one unit, and the colours are free to tell them apart.
+    fn can_share_an_axis(&self) -> bool {
+        let has_one_unit =
+            || distinct(self.meanings(&self.rows, &self.metrics).into_iter().map(unit)).len() == 1;
+        self.metrics.len() == 1 || self.count(&self.series) == 1 && (self.is_relative() || has_one_unit())
+    }
+
+    /// The columns that `metrics` stand for in `rows`.
+    pub fn meanings(&self, rows: &[&Row], metrics: &[&'a str]) -> Vec<&'a str> {
+        distinct(metrics.iter().flat_map(|metric| rows.iter().map(|row| self.results.meaning(row, metric))))
+    }
+
+    fn check_size(&self) -> anyhow::Result<()> {
         let takes_metrics = matches!(self.kind, Kind::Curves | Kind::Steps);
         ensure!(
             takes_metrics || self.metrics.len() == 1,
             "only curves and steps can show more than one metric"
         );
+        let advice = "choose fewer rows with `where`";
+        let panels = self.count(&self.panels) * if self.splits_metrics { self.metrics.len() } else { 1 };
+        ensure!(panels <= MAX_PANELS, "a plot may have {MAX_PANELS} panels; {advice}");
+        let in_legend = match self.kind {
+            Kind::Heatmap => 0,
+            // Bars and groups may change places.
+            Kind::Bars => self.count(&[self.x]).min(self.count(&self.series)),
+            _ => self.count(&self.series),
+        };
+        ensure!(in_legend <= MAX_SERIES, "a plot may have {MAX_SERIES} series; {advice}");
         Ok(())
     }
 
@@ -143,15 +189,42 @@ impl<'a> Selection<'a> {
             Some(divisors) => self.results.value(divisors.of(row)?, metric)?,
             None => self.spec.per.unwrap_or(1.0),
         };
-        Some(self.results.value(row, metric)? / divisor).filter(|value| value.is_finite())
+        Some(self.results.value(row, metric)? / divisor).filter(is_drawable)
+    }
+
+    fn shows(&self, row: &Row, metrics: &[&str]) -> bool {
+        metrics.iter().any(|metric| self.value(row, metric).is_some())
+    }
+
+    /// The number that says where `row` lies along the horizontal axis.
+    pub fn x_of(&self, row: &Row) -> Option<f64> {
+        number(&row[self.x]).filter(is_drawable)
+    }
+
+    pub fn has_failed(&self, row: &Row) -> bool {
+        row[self.table().dimensions()] != "ok"
     }
 
     /// The panels, and how many stand side by side.
     pub fn panels(&self) -> (Vec<Panel<'a>>, usize) {
-        let groups = group_by(self.rows.iter().copied(), |row| cells(row, &self.panels));
-        let split = self.panels.len().saturating_sub(1);
-        let down = distinct(groups.iter().map(|(key, _)| &key[..split]));
-        let across = distinct(groups.iter().map(|(key, _)| &key[split..]));
+        // Each panel with the cells that tell it from the others, of which its own metric is the last.
+        let mut groups: Vec<(Vec<&str>, Panel)> = Vec::new();
+        for (cells, rows) in group_by(self.rows.iter().copied(), |row| cells(row, &self.panels)) {
+            let heading = self.label(rows[0], &self.panels);
+            for metrics in self.metrics.chunks(if self.splits_metrics { 1 } else { self.metrics.len() }) {
+                if self.splits_metrics
+                    && !rows.iter().any(|row| self.shows(row, metrics) || self.has_failed(row))
+                {
+                    continue;
+                }
+                let key = [&cells[..], if self.splits_metrics { metrics } else { &[] }].concat();
+                let (heading, metrics, rows) = (heading.clone(), metrics.to_vec(), rows.clone());
+                groups.push((key, Panel { place: groups.len(), heading, metrics, rows }));
+            }
+        }
+        let split = groups[0].0.len().saturating_sub(1);
+        let down = distinct(groups.iter().map(|(key, _)| key[..split].to_vec()));
+        let across = distinct(groups.iter().map(|(key, _)| key[split..].to_vec()));
         let is_grid = down.len() > 1 && across.len() <= 6 && self.kind != Kind::Bars;
         let columns = match groups.len() {
             _ if self.kind == Kind::Bars => 1,
@@ -161,17 +234,14 @@ impl<'a> Selection<'a> {
             5 | 6 | 9 => 3,
             _ => 4,
         };
-        let index = |keys: &[&[&str]], key: &[&str]| keys.iter().position(|&other| other == key).unwrap_or(0);
-        let panel = |(order, (key, rows)): (usize, &(Vec<&str>, Vec<&'a Row>))| Panel {
-            place: if is_grid {
-                index(&down, &key[..split]) * columns + index(&across, &key[split..])
-            } else {
-                order
-            },
-            heading: self.label(rows[0], &self.panels),
-            rows: rows.clone(),
-        };
-        (groups.iter().enumerate().map(panel).collect(), columns)
+        if is_grid {
+            let index =
+                |keys: &[Vec<&str>], key: &[&str]| keys.iter().position(|other| other == key).unwrap_or(0);
+            for (key, panel) in &mut groups {
+                panel.place = index(&down, &key[..split]) * columns + index(&across, &key[split..]);
+            }
+        }
+        (groups.into_iter().map(|(_, panel)| panel).collect(), columns)
     }
 
     /// Names the cells of `row` in `columns`: `fib, z14, inline.budget = 100`.
@@ -217,6 +287,11 @@ impl PlotSpec {
     }
 }
 
+/// Beyond these sizes the arithmetic of an axis would overflow.
+fn is_drawable(value: &f64) -> bool {
+    *value == 0.0 || (1e-100..1e100).contains(&value.abs())
+}
+
 fn varies(rows: &[&Row], column: usize) -> bool {
     rows.iter().any(|row| row[column] != rows[0][column])
 }
@@ -256,8 +331,9 @@ fn usual_x(table: &Table, rows: &[&Row], spec: &PlotSpec) -> anyhow::Result<usiz
 }
 
 fn usual_kind(table: &Table, rows: &[&Row], x: usize) -> Kind {
-    let numbers: Option<Vec<f64>> =
+    let mut numbers: Option<Vec<f64>> =
         distinct(rows.iter().map(|row| &row[x])).into_iter().map(|c| number(c)).collect();
+    numbers.iter_mut().for_each(|numbers| numbers.sort_by(f64::total_cmp));
     match numbers {
         _ if x > table.dimensions() => Kind::Frontier,
         Some(_) if table.columns[x] == "config" => Kind::Bars,

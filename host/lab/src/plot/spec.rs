@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::experiment::{Settings, Words, is_argument};
+use crate::groups::distinct;
 use crate::results::{COST, Results};
-use crate::table::{distinct, number};
+use crate::table::number;
 
 /// One plot: a `[[plot]]` of an experiment, or the options of `inlab plot`. What is left out follows from the data.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,10 +61,12 @@ pub enum Kind {
 }
 
 impl std::str::FromStr for Kind {
-    type Err = serde::de::value::Error;
+    type Err = String;
 
     fn from_str(text: &str) -> Result<Kind, Self::Err> {
-        Kind::deserialize(serde::de::value::StrDeserializer::new(text))
+        let message = |error: serde::de::value::Error| error.to_string();
+        let kind = Kind::deserialize(serde::de::value::StrDeserializer::new(text)).map_err(message);
+        kind.map_err(|message| format!("{message}{}", inlab_runtime::suggest_key(&message)))
     }
 }
 
@@ -73,8 +76,10 @@ const MAX_USUAL_SERIES: usize = 10;
 /// The plots of an experiment that names none.
 pub(crate) fn usual_plots(results: &Results, baseline: Option<&str>) -> Vec<PlotSpec> {
     let table = &results.table;
-    let values =
-        |column: usize| distinct(table.rows.iter().map(|row| row[column].as_str()).filter(|c| !c.is_empty()));
+    let filled =
+        |column: usize| table.rows.iter().map(move |row| row[column].as_str()).filter(|c| !c.is_empty());
+    let all_values: Vec<Vec<&str>> = (0..table.dimensions()).map(|column| distinct(filled(column))).collect();
+    let values = |column: usize| &all_values[column];
     let varies = |name: &str| table.find(name).is_some_and(|column| values(column).len() > 1);
     let has = |metric: &str| table.rows.iter().any(|row| table.metric(row, metric).is_some());
     let variables: Vec<usize> = (3..table.dimensions()).filter(|&column| values(column).len() > 1).collect();

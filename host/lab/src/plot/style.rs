@@ -13,7 +13,7 @@ pub(super) const LABEL: Type = Type { size: 13.0, color: INK };
 pub(super) const SMALL: Type = Type { size: 11.5, color: MUTED };
 
 /// Okabe and Ito's colours, then three of Paul Tol's; both sets are made for colour-blind readers.
-const PALETTE: [Color; 10] = [
+pub(super) const PALETTE: [Color; 10] = [
     [0, 114, 178],
     [230, 159, 0],
     [0, 158, 115],
@@ -54,6 +54,8 @@ pub(super) enum Symbol {
     Bar(usize),
     Line(Color),
     Dashes(Color),
+    /// The upright line of a crossover.
+    Rule,
     /// The ring around a best point.
     Ring,
     /// The cross of a failed point.
@@ -85,6 +87,7 @@ impl Symbol {
             }
             Symbol::Line(color) => scene.line(stroke, CURVE_WIDTH, color),
             Symbol::Dashes(color) => scene.dashes(&stroke, DASH_WIDTH, color),
+            Symbol::Rule => scene.line([(x, y - 7.0), (x, y + 7.0)], 1.0, FAINT),
             Symbol::Ring => {
                 let mut corners = regular_polygon((x, y), 7.0, 24, 0.0);
                 corners.extend_from_within(..2);

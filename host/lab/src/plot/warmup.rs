@@ -1,12 +1,10 @@
 //! A timeline: the cost between readings of the clock, with compilations and deoptimisations above it.
 
-use std::collections::BTreeSet;
-
 use anyhow::ensure;
 
 use super::axis::Axis;
-use super::layout::{Frame, Page};
-use super::scene::Scene;
+use super::layout::Page;
+use super::scene::{Scene, one_per_pixel};
 use super::style::{FAINT, GRID, Symbol};
 use crate::timeline::{Event, EventKind, FUEL, Timeline};
 
@@ -54,8 +52,7 @@ pub(super) fn draw(timeline: &Timeline, title: &str) -> anyhow::Result<Scene> {
     frame.draw_grid(scene);
     for (row, (symbol, _, marks)) in present().enumerate() {
         let height = frame.area.top - 4.0 - MARK_ROW * row as f64;
-        for (x, _) in distinct_places(&frame, marks.iter().map(|&x| (x, ys.first().copied().unwrap_or(1.0))))
-        {
+        for (x, _) in one_per_pixel(marks.iter().map(|&x| (frame.across(x), height))) {
             scene.line([(x, frame.area.top), (x, frame.area.bottom)], 1.0, GRID);
             symbol.draw(scene, (x, height));
         }
@@ -65,12 +62,8 @@ pub(super) fn draw(timeline: &Timeline, title: &str) -> anyhow::Result<Scene> {
         scene.line([frame.at((x, low)), frame.at((x, high))], 1.0, FAINT);
         WITH_COMPILER.draw(scene, frame.at((x, high)));
     }
-    distinct_places(&frame, running.into_iter()).into_iter().for_each(|place| RUNNING.draw(scene, place));
+    for place in one_per_pixel(running.into_iter().map(|point| frame.at(point))) {
+        RUNNING.draw(scene, place);
+    }
     Ok(page.scene)
-}
-
-/// The places of `points`, one for each pixel that has any.
-fn distinct_places(frame: &Frame, points: impl Iterator<Item = (f64, f64)>) -> Vec<(f64, f64)> {
-    let mut taken = BTreeSet::new();
-    points.map(|point| frame.at(point)).filter(|&(x, y)| taken.insert((x as i64, y as i64))).collect()
 }

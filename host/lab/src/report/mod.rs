@@ -6,13 +6,13 @@ mod summary;
 pub(crate) use page::Page;
 pub use summary::Summary;
 
-use crate::plot::Figure;
+use crate::plot::Picture;
 use crate::sweep::Findings;
 use crate::table::Table;
 
-/// The report of a sweep, given its figures and their SVG.
-pub(crate) fn sweep_page(findings: &Findings, figures: &[(&Figure, &str)]) -> String {
-    let (manifest, summary) = (&findings.manifest, findings.summary());
+/// The report of a sweep, given its plots.
+pub(crate) fn sweep_page(findings: &Findings, pictures: &[Picture]) -> String {
+    let (manifest, summary) = (&findings.manifest, &findings.summary);
     let mut page = Page::new(&manifest.experiment.name);
     page.paragraph(&manifest.experiment.description);
     let (points, failed) = (findings.results.table.rows.len(), findings.failures.rows.len());
@@ -30,27 +30,21 @@ pub(crate) fn sweep_page(findings: &Findings, figures: &[(&Figure, &str)]) -> St
 
     page.heading("Best settings");
     summary.tables.iter().for_each(|(caption, table)| page.table(caption, table));
-    if !summary.left_out.is_empty() {
-        page.paragraph(&format!(
-            "Left out of every mean, because a point failed: {}.",
-            summary.left_out.join(", ")
-        ));
-    }
+    summary.caveat().inspect(|caveat| page.paragraph(caveat));
     if failed > 0 {
         page.heading("Failures");
         page.table("Points without numbers", &findings.failures);
     }
     page.heading("Plots");
-    figures.iter().for_each(|(figure, svg)| page.figure(figure, svg));
+    pictures.iter().for_each(|picture| page.figure(picture));
     if !findings.steps.rows.is_empty() {
         page.heading("Steps");
         page.table("The call sites whose comparison flips at each value (steps.csv)", &findings.steps);
     }
 
     page.heading("Reproduce");
-    let (options, arguments) =
-        manifest.command.split_at(manifest.command.find(" -- ").unwrap_or(manifest.command.len()));
-    page.code(&format!("{options} --reproduce{arguments}"));
+    // Anywhere later the option might land among the program's arguments.
+    page.code(&manifest.command.replacen("inlab sweep", "inlab sweep --reproduce", 1));
     page.paragraph(&format!(
         "Made by inlab {}. Cycles are simulated; manifest.json has every parameter.",
         manifest.version

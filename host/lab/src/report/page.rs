@@ -1,10 +1,10 @@
 //! A self-contained HTML page, built from the top down. All text passes through `escape`.
 
-use crate::plot::Figure;
+use crate::plot::Picture;
 use crate::table::{Table, number};
 
 /// A longer table is cut short; the CSV files have every row.
-const MAX_ROWS: usize = 400;
+pub(super) const MAX_ROWS: usize = 400;
 
 pub(crate) struct Page(String);
 
@@ -56,9 +56,9 @@ impl Page {
         }
     }
 
-    pub fn figure(&mut self, figure: &Figure, svg: &str) {
-        self.0 += &format!("<figure aria-label=\"{}\">\n{svg}", escape(&figure.title));
-        self.element("figcaption", &format!("{0}.svg, {0}.png", figure.name));
+    pub fn figure(&mut self, Picture { name, title, svg, .. }: &Picture) {
+        self.0 += &format!("<figure aria-label=\"{}\">\n{svg}", escape(title));
+        self.element("figcaption", &format!("{name}.svg, {name}.png"));
         self.0 += "</figure>\n";
     }
 

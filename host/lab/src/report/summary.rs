@@ -1,18 +1,26 @@
 //! The best setting for each workload, and geometric means over the workloads.
+//!
+//! Means can be compared only if they are over the same workloads. After a failure there are two ways to that: leave
+//! out the workload, or leave out the setting. The summary has both.
+
+use std::collections::HashSet;
 
 use crate::experiment::is_argument;
+use crate::groups::{distinct, geometric_mean, group_by};
 use crate::results::{Counterparts, Results};
-use crate::table::{Row, Table, cells, distinct, geometric_mean, group_by, number};
+use crate::table::{Row, Table, cells, number};
 
 /// With more settings than this, only the best is named.
-const MAX_RANKED: usize = 32;
+const MAX_RANKED: usize = super::page::MAX_ROWS;
+/// The same if a number is swept too, for which a curve says more than a ranking.
+const MAX_RANKED_WITH_NUMBERS: usize = 32;
 
 /// Tables with their captions.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
     /// Each table under its caption.
     pub tables: Vec<(String, Table)>,
-    /// The workloads that are in no mean, because a point of theirs failed.
+    /// The workloads that are in no mean of all settings, because a point of theirs failed.
     pub left_out: Vec<String>,
 }
 
@@ -51,15 +59,29 @@ impl Summary {
         let dimensions = table.dimensions();
         let failed = table.rows.iter().chain(&results.no_inlining.rows).filter(|row| row[dimensions] != "ok");
         let left_out = distinct(failed.map(|row| row[WORKLOAD].clone()));
-        let mut tables = Vec::new();
+        let (mut tables, failed) = (Vec::new(), left_out.iter().map(String::as_str).collect());
         let filled =
             |row: &&Row| (0..dimensions).filter(|&column| !row[column].is_empty()).collect::<Vec<_>>();
         for (columns, rows) in group_by(&table.rows, filled) {
             let section = Section::new(results, rows, &columns, baseline);
-            tables.push(section.best(&left_out));
-            tables.extend(section.ranking(&left_out));
+            tables.push(section.best(&failed));
+            let relative = format!("relative to {} (lower is better)", section.unit_name);
+            let caption = format!("Geometric means over the workloads, {relative}");
+            tables.extend(section.ranking(&failed).map(|table| (caption, table)));
+            if !left_out.is_empty() {
+                let caption = format!(
+                    "Geometric means of the settings that never failed, over all workloads, {relative}"
+                );
+                tables.extend(section.ranking(&HashSet::new()).map(|table| (caption, table)));
+            }
         }
         Summary { tables, left_out }
+    }
+
+    /// A sentence that names the workloads that are left out, if any are.
+    pub fn caveat(&self) -> Option<String> {
+        let names = Some(&self.left_out).filter(|names| !names.is_empty())?.join(", ");
+        Some(format!("Left out of every mean that compares all settings, because a point failed: {names}."))
     }
 }
 
@@ -113,37 +135,43 @@ impl<'a> Section<'a> {
         Table::new(self.names(first).into_iter().chain(objectives.iter().map(heading)))
     }
 
-    /// The geometric means of the values in `rows` and of their ratios, over the workloads that never failed.
-    fn means(&self, rows: &[&Row], objective: &Objective, left_out: &[String]) -> Option<Score> {
-        let rows = || {
-            rows.iter().filter(|row| row[TARGET] == objective.target && !left_out.contains(&row[WORKLOAD]))
+    /// The geometric means of the values in `rows` and of their ratios, without the workloads that are `left_out`.
+    /// There are none if another row lacks its value.
+    fn means(&self, rows: &[&Row], objective: &Objective, left_out: &HashSet<&str>) -> Option<Score> {
+        let counts = |row: &&&Row| row[TARGET] == objective.target && !left_out.contains(&*row[WORKLOAD]);
+        let mean = |of: fn(&Self, &Row, &Objective) -> Option<f64>| {
+            geometric_mean(
+                rows.iter().filter(counts).map(|row| of(self, row, objective)).collect::<Option<Vec<_>>>()?,
+            )
         };
-        let mean = geometric_mean(rows().filter_map(|row| self.value(row, objective)))?;
-        let units: Option<Vec<f64>> = rows().map(|row| self.unit(row, objective)).collect();
-        Some(Score { value: mean, ratio: units.and_then(geometric_mean).map(|unit| mean / unit) })
+        let value = mean(Self::value)?;
+        Some(Score { value, ratio: mean(Self::unit).map(|unit| value / unit) })
     }
 
-    fn best(&self, left_out: &[String]) -> (String, Table) {
+    fn best(&self, left_out: &HashSet<&str>) -> (String, Table) {
         let objectives = self.objectives();
-        let settings = group_by(self.rows.iter().copied(), |row| cells(row, &self.setting));
         let tasks = group_by(self.rows.iter().copied(), |row| cells(row, &self.task));
         let mut table = self.table(&self.task, &objectives);
         for (task, rows) in &tasks {
             let best = |objective| {
-                let scored =
-                    |&row: &&'a Row| Some((cells(row, &self.setting), self.means(&[row], objective, &[])?));
-                best_cell(rows.iter().filter_map(scored).collect())
+                let values = rows.iter().filter_map(|&row| Some((row, self.value(row, objective)?)));
+                let best = values.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(row, value)| {
+                    let ratio = self.unit(row, objective).map(|unit| value / unit);
+                    (cells(row, &self.setting), Score { value, ratio })
+                });
+                best_cell(best)
             };
             table
                 .rows
                 .push(task.iter().map(|name| name.to_string()).chain(objectives.iter().map(best)).collect());
         }
         if tasks.len() > 1 {
+            let settings = group_by(self.rows.iter().copied(), |row| cells(row, &self.setting));
             let best = |objective| {
                 let scored = |(key, rows): &(Vec<&'a str>, Vec<_>)| {
                     Some((key.clone(), self.means(rows, objective, left_out)?))
                 };
-                best_cell(settings.iter().filter_map(scored).collect())
+                best_cell(settings.iter().filter_map(scored).min_by(|a, b| a.1.value.total_cmp(&b.1.value)))
             };
             let names =
                 ["geometric mean".into()].into_iter().chain(self.task[1..].iter().map(|_| String::new()));
@@ -156,18 +184,23 @@ impl<'a> Section<'a> {
         (caption, table)
     }
 
-    /// Every setting by its geometric mean, if the settings are few and have names.
-    fn ranking(&self, left_out: &[String]) -> Option<(String, Table)> {
-        let objectives = self.objectives();
-        let settings = group_by(self.rows.iter().copied(), |row| cells(row, &self.setting));
-        let has_names = settings.iter().flat_map(|(key, _)| key).any(|cell| number(cell).is_none());
-        if !has_names || settings.len() > MAX_RANKED || objectives.is_empty() {
+    /// The settings that have geometric means, by the first of them, if the settings have names.
+    fn ranking(&self, left_out: &HashSet<&str>) -> Option<Table> {
+        let is_named = |&column: &usize| self.rows.iter().any(|row| number(&row[column]).is_none());
+        if !self.setting.iter().any(is_named) {
             return None;
         }
+        let settings = group_by(self.rows.iter().copied(), |row| cells(row, &self.setting));
+        let most = if self.setting.iter().all(is_named) { MAX_RANKED } else { MAX_RANKED_WITH_NUMBERS };
+        if settings.len() > most {
+            return None;
+        }
+        let objectives = self.objectives();
         let ratios = |rows: &[&Row]| {
             objectives.iter().map(|o| self.means(rows, o, left_out)?.ratio).collect::<Vec<_>>()
         };
         let mut ranked: Vec<_> = settings.iter().map(|(key, rows)| (key, ratios(rows))).collect();
+        ranked.retain(|(_, ratios)| ratios.iter().any(Option::is_some));
         ranked.sort_by(|a, b| a.1[0].unwrap_or(f64::INFINITY).total_cmp(&b.1[0].unwrap_or(f64::INFINITY)));
         let mut table = self.table(&self.setting, &objectives);
         for (key, ratios) in ranked {
@@ -175,18 +208,15 @@ impl<'a> Section<'a> {
                 ratios.into_iter().map(|ratio| ratio.map_or("-".into(), |ratio| format!("{ratio:.3}")));
             table.rows.push(key.iter().map(|name| name.to_string()).chain(ratios).collect());
         }
-        Some((
-            format!("Geometric means over the workloads, relative to {} (lower is better)", self.unit_name),
-            table,
-        ))
+        Some(table).filter(|table| !table.rows.is_empty())
     }
 }
 
-/// Names the best of some settings, and of equally good ones the first.
-fn best_cell(candidates: Vec<(Vec<&str>, Score)>) -> String {
-    match candidates.into_iter().min_by(|a, b| a.1.value.total_cmp(&b.1.value)) {
+/// Names the best setting, with its speed-up.
+fn best_cell(best: Option<(Vec<&str>, Score)>) -> String {
+    match best {
         Some((setting, score)) if setting.is_empty() => format!("{:.0}", score.value),
-        Some((setting, Score { ratio: Some(ratio), .. })) => {
+        Some((setting, Score { ratio: Some(ratio), .. })) if ratio.is_normal() => {
             format!("{} ({:.2}x)", setting.join(", "), 1.0 / ratio)
         }
         Some((setting, _)) => setting.join(", "),

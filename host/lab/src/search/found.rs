@@ -12,6 +12,7 @@ use super::local::{Flip, Flips};
 use super::trial::{Bench, Trial};
 use crate::experiment::Settings;
 use crate::files;
+use crate::folder::{Output, REPORT_FILE};
 use crate::plot::{Figure, Kind, PlotSpec, pareto};
 use crate::report::Page;
 use crate::results::{Results, describe_metric};
@@ -19,7 +20,8 @@ use crate::sweep::result_cells;
 use crate::table::{Table, number};
 
 /// The file that `inline.decisions` replays.
-const DECISIONS_FILE: &str = "decisions.toml";
+pub(crate) const DECISIONS_FILE: &str = "decisions.toml";
+pub(crate) const EVALUATIONS_FILE: &str = "evaluations.csv";
 
 /// What the best set of decisions is called beside the policies.
 const BEST: &str = "best found";
@@ -77,7 +79,7 @@ impl Found {
         }
         Found {
             metric: metric.into(),
-            best: bench.trials[best].0.clone(),
+            best: Decisions::clone(&bench.trials[best].0),
             is_proved,
             policies: distances(metric, ranked, bench.trial(best)),
             evaluations,
@@ -110,14 +112,14 @@ impl Found {
 
     /// Writes the decisions, tables, plots and report to `folder`.
     pub fn write(&self, folder: &Path) -> anyhow::Result<()> {
-        let mut outputs: Vec<(String, Vec<u8>)> = vec![(DECISIONS_FILE.into(), self.best.to_string().into())];
         let tables = [
-            ("policies", &self.policies),
-            ("evaluations", &self.evaluations),
-            ("frontier", &self.frontier()),
-            ("sites", &self.sites),
+            (EVALUATIONS_FILE, &self.evaluations),
+            ("policies.csv", &self.policies),
+            ("frontier.csv", &self.frontier()),
+            ("sites.csv", &self.sites),
         ];
-        outputs.extend(tables.map(|(name, table)| (format!("{name}.csv"), table.to_csv())));
+        let mut outputs = Vec::from(tables.map(|(name, table)| (name.to_owned(), table.to_csv())));
+        outputs.push((DECISIONS_FILE.into(), self.best.to_string().into()));
 
         let mut page = Page::new(&format!("The best decisions for {}", self.name));
         page.paragraph(&format!(
@@ -131,12 +133,9 @@ impl Found {
         }
         page.heading("Plots");
         for figure in self.figures()? {
-            let svg = figure.svg()?;
-            page.figure(&figure, &svg);
-            outputs.extend([
-                (format!("{}.svg", figure.name), svg.into()),
-                (format!("{}.png", figure.name), figure.png()?),
-            ]);
+            let picture = figure.picture()?;
+            page.figure(&picture);
+            outputs.extend(picture.into_files());
         }
         page.heading("Sites");
         let columns = &self.sites.columns[..SITE_COLUMNS.len()];
@@ -145,8 +144,8 @@ impl Found {
             "What inlining each site saves, all else equal (sites.csv also has its features)",
             &Table { columns: columns.to_vec(), rows },
         );
-        outputs.push(("report.html".into(), page.finish().into()));
-        outputs.iter().try_for_each(|(name, bytes)| files::write_atomically(&folder.join(name), bytes))
+        outputs.push((REPORT_FILE.into(), page.finish().into()));
+        Output::Search.write(folder, &outputs)
     }
 
     fn figures(&self) -> anyhow::Result<[Figure; 2]> {

@@ -13,11 +13,13 @@ use inlab_runtime::policy::{Decisions, Otherwise};
 use inlab_runtime::{Job, Metrics, did_you_mean};
 
 pub use found::Found;
+pub(crate) use found::{DECISIONS_FILE, EVALUATIONS_FILE};
 use trial::{Bench, Trial};
 
 use crate::experiment::MAX_POINTS;
+use crate::groups::distinct;
 use crate::sweep::Options;
-use crate::{files, table::distinct};
+use crate::{files, folder};
 
 /// What to search for.
 #[derive(Clone, Debug)]
@@ -40,7 +42,7 @@ const SEEDS: usize = 2;
 impl Search {
     /// Where the results go unless `--out` says otherwise.
     pub fn default_folder(&self) -> PathBuf {
-        Path::new("results").join(files::file_word(&files::stem(&self.job.file)) + "-search")
+        folder::named(&(files::stem(&self.job.file) + "-search"))
     }
 
     fn metric(&self) -> anyhow::Result<&str> {

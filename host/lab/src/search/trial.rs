@@ -1,6 +1,7 @@
 //! Runs a program under one set of decisions after another, and remembers how each went.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::ensure;
 use inlab_guest_ir::inline::{Features, Reason};
@@ -9,8 +10,8 @@ use inlab_runtime::policy::{Decisions, SiteName};
 use inlab_runtime::trace::{Detail, Trace};
 use inlab_runtime::{Job, Status};
 
+use crate::groups::{distinct, group_by};
 use crate::sweep::{Measurement, Options, reference_job};
-use crate::table::{distinct, group_by};
 use crate::{files, workers};
 
 /// A call that a run met, and that could have been decided the other way.
@@ -38,7 +39,8 @@ pub(super) struct Trial {
     pub cost: Option<u64>,
     /// The sites of the search space, in the order in which they were first met.
     pub sites: Vec<Site>,
-    /// Every decision, those outside the search space included.
+    /// Every decision, those outside the search space included. Like `sites`, it lasts until the next batch of
+    /// trials, unless this one is the best.
     pub decided: Decisions,
 }
 
@@ -60,8 +62,11 @@ pub(super) struct Bench<'a> {
     /// How many trials there may be.
     budget: usize,
     /// Each set of decisions that was tried, with its trial.
-    pub trials: Vec<(Decisions, Trial)>,
-    numbers: HashMap<Decisions, usize>,
+    pub trials: Vec<(Arc<Decisions>, Trial)>,
+    numbers: HashMap<Arc<Decisions>, usize>,
+    best: usize,
+    /// The trials that still have their sites and decisions.
+    detailed: Vec<usize>,
 }
 
 impl<'a> Bench<'a> {
@@ -93,6 +98,8 @@ impl<'a> Bench<'a> {
             budget,
             trials: Vec::new(),
             numbers: HashMap::new(),
+            best: 0,
+            detailed: Vec::new(),
         })
     }
 
@@ -107,7 +114,22 @@ impl<'a> Bench<'a> {
 
     /// The number of the best trial, and of equals the first.
     pub fn best(&self) -> usize {
-        (0..self.trials.len()).min_by_key(|&number| self.trial(number).rank()).unwrap_or(0)
+        self.best
+    }
+
+    /// Frees the sites and decisions of the trials that are beaten, which would take most of a long search's memory.
+    /// The first trial keeps them, since the exhaustive search may come upon it again.
+    fn forget_beaten(&mut self) {
+        let Some((_, best)) = self.trials.get(self.best) else { return };
+        let (best, trials) = (best.rank(), &mut self.trials);
+        self.detailed.retain(|&number| {
+            let trial = &mut trials[number].1;
+            let is_needed = number == 0 || trial.rank() == best;
+            if !is_needed {
+                (trial.sites, trial.decided) = Default::default();
+            }
+            is_needed
+        });
     }
 
     /// Runs the program under each of `settings`, such as `inline.policy=llvm`. These count against no budget.
@@ -119,6 +141,7 @@ impl<'a> Bench<'a> {
 
     /// The number of the trial of each candidate; `None` for those that the budget has no room for.
     pub fn try_all(&mut self, candidates: &[Decisions]) -> anyhow::Result<Vec<Option<usize>>> {
+        self.forget_beaten();
         let mut fresh =
             distinct(candidates.iter().filter(|&candidate| !self.numbers.contains_key(candidate)));
         fresh.truncate(self.left());
@@ -131,8 +154,13 @@ impl<'a> Bench<'a> {
         for (decisions, trial) in
             fresh.into_iter().zip(workers::map(&jobs, self.options.jobs, |job| self.run(job))?)
         {
-            self.numbers.insert(decisions.clone(), self.trials.len());
-            self.trials.push((decisions.clone(), trial));
+            let (decisions, number) = (Arc::new(decisions.clone()), self.trials.len());
+            self.numbers.insert(decisions.clone(), number);
+            self.trials.push((decisions, trial));
+            self.detailed.push(number);
+            if self.trial(number).rank() < self.trial(self.best).rank() {
+                self.best = number;
+            }
         }
         (self.options.progress)(self.trials.len(), self.budget);
         Ok(candidates.iter().map(|candidate| self.numbers.get(candidate).copied()).collect())
@@ -140,7 +168,7 @@ impl<'a> Bench<'a> {
 
     fn run(&self, job: &Job) -> Trial {
         let (run, trace) = Measurement::take_traced(job, Detail::Events);
-        let run = if run.status == Status::Ok { run.fault(&self.reference).unwrap_or(run) } else { run };
+        let run = run.fault(&self.reference).unwrap_or(run);
         let metric = run.metrics.columns().into_iter().find(|(name, _)| name == self.metric);
         let cost = metric.and_then(|(_, value)| value).filter(|_| run.status == Status::Ok);
         Trial { run, cost, sites: self.sites(&trace), decided: Decisions::of(&trace) }

@@ -4,53 +4,45 @@
 //! comparison would have come out the same. A job that differs only within those spans would do the same work
 //! step for step, so it has the same result, compile fuel included.
 
-use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use inlab_runtime::Job;
+use rustc_hash::FxHashMap;
 
-use super::runner::Measurement;
-use crate::experiment::steers_inlining;
-use crate::files;
+use super::measurement::Measurement;
 
-/// Where a job lies among those that differ from it only in the inliner's whole-number variables.
-pub(super) struct Place<'a> {
-    family: String,
-    values: Vec<(&'a str, i64)>,
-}
-
-impl<'a> Place<'a> {
-    pub fn of(job: &Job, variables: &'a [String]) -> Place<'a> {
-        let (mut family, mut values) = (job.clone(), Vec::new());
-        for name in variables.iter().filter(|name| steers_inlining(name)) {
-            if let Some(value) = job.params.get(name).and_then(|text| text.parse().ok())
-                && family.set(name, "0").is_ok()
-            {
-                values.push((name.as_str(), value));
-            }
-        }
-        let names: Vec<&str> = values.iter().map(|&(name, _)| name).collect();
-        Place { family: files::hash(format!("{family:?}{names:?}")), values }
-    }
-}
-
-/// The runs so far, by family.
+/// The runs of one family so far.
 #[derive(Default)]
-pub(super) struct Coverage<'a>(HashMap<&'a str, Vec<(&'a Place<'a>, Arc<Measurement>)>>);
+pub(super) struct Coverage {
+    /// Each run, by the values of the family's variables.
+    runs: FxHashMap<Vec<i64>, Arc<Measurement>>,
+    /// Those that stand for other values too, with the span of each variable.
+    spans: Vec<(Vec<RangeInclusive<i64>>, Arc<Measurement>)>,
+}
 
-impl<'a> Coverage<'a> {
-    pub fn add(&mut self, place: &'a Place<'a>, run: &Arc<Measurement>) {
-        self.0.entry(&place.family).or_default().push((place, run.clone()));
+impl Coverage {
+    pub fn add(&mut self, variables: &[String], values: Vec<i64>, run: Arc<Measurement>) {
+        let span = |(name, &value): (&String, &i64)| {
+            run.spans.get(name).map_or(value..=value, |span| span.low..=span.high)
+        };
+        let spans: Vec<_> = variables.iter().zip(&values).map(span).collect();
+        if spans.iter().any(|span| span.start() < span.end()) {
+            self.spans.push((spans, run.clone()));
+        }
+        self.runs.insert(values, run);
     }
 
-    /// A run whose result is also that of the job at `place`.
-    pub fn find(&self, place: &Place) -> Option<Arc<Measurement>> {
-        let covers = |(other, run): &&(&Place, Arc<Measurement>)| {
-            place.values.iter().zip(&other.values).all(|(&(name, value), &(_, run_value))| {
-                value == run_value || run.spans.get(name).is_some_and(|span| span.contains(value))
-            })
+    /// The run with these `values` or, if one `may_skip`, any whose result is the same as that would be.
+    pub fn find(&self, values: &[i64], may_skip: bool) -> Option<Arc<Measurement>> {
+        let covers = |spans: &[RangeInclusive<i64>]| {
+            spans.iter().zip(values).all(|(span, value)| span.contains(value))
         };
-        self.0.get(place.family.as_str())?.iter().find(covers).map(|(_, run)| run.clone())
+        match self.runs.get(values) {
+            None if may_skip => {
+                self.spans.iter().find(|(spans, _)| covers(spans)).map(|(_, run)| run.clone())
+            }
+            own => own.cloned(),
+        }
     }
 }
 

@@ -1,22 +1,24 @@
 //! What a sweep found, and the folder that it is written to.
 
-use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
 use inlab_runtime::{Metrics, Status};
+use rustc_hash::FxHashMap;
 
-use super::manifest::{MANIFEST_FILE, Manifest, to_json};
-use super::runner::Measurement;
+use super::manifest::{MANIFEST_FILE, Manifest};
+use super::measurement::Measurement;
 use crate::experiment::{Experiment, Point};
-use crate::plot::{Figure, usual_plots};
+use crate::folder::{Output, REPORT_FILE};
+use crate::groups::distinct;
+use crate::plot::{Figure, Picture, usual_plots};
 use crate::report::{self, Summary};
 use crate::results::{NO_INLINING_FILE, RESULTS_FILE, Results};
-use crate::table::{Table, distinct};
-use crate::{files, workers};
+use crate::table::Table;
+use crate::workers;
 
-const STEPS_FILE: &str = "steps.csv";
+pub(crate) const STEPS_FILE: &str = "steps.csv";
 
 /// The outcome of a whole sweep.
 #[derive(Clone, Debug)]
@@ -33,6 +35,8 @@ pub struct Findings {
     pub runs: usize,
     /// The workloads whose profile came from the very input that was measured.
     pub self_trained: Vec<String>,
+    /// The best settings and the geometric means.
+    pub summary: Summary,
 }
 
 /// A table with the columns of the results of `experiment`, and no rows.
@@ -57,9 +61,12 @@ impl Findings {
         let (mut table, mut no_inlining) = (empty_table(experiment), empty_table(experiment));
         let mut failures =
             Table::new(experiment.dimensions().into_iter().chain(["status".into(), "message".into()]));
+        // Many skipped points share one run.
+        let mut cells = FxHashMap::default();
         for (point, run) in points.iter().zip(measurements) {
-            let rows = if point.inlines { &mut table.rows } else { &mut no_inlining.rows };
-            rows.push([experiment.cells(point), result_cells(run)].concat());
+            let mut row = experiment.cells(point);
+            row.extend_from_slice(cells.entry(Arc::as_ptr(run)).or_insert_with(|| result_cells(run)));
+            if point.inlines { &mut table } else { &mut no_inlining }.rows.push(row);
             if run.status != Status::Ok {
                 let prefix = if point.inlines { "" } else { "without inlining: " };
                 let message = format!("{prefix}{}", run.message.as_deref().unwrap_or_default());
@@ -67,10 +74,12 @@ impl Findings {
             }
         }
         let self_trained = points.iter().zip(measurements).filter(|(_, run)| run.self_trained);
-        let self_trained =
-            distinct(self_trained.map(|(point, _)| experiment.workloads[point.workload].name.clone()));
+        let self_trained = distinct(self_trained.map(|(point, _)| point.workload));
+        let self_trained = self_trained.into_iter().map(|at| experiment.workloads[at].name.clone()).collect();
+        let results = Results { table, no_inlining, fuel_model: manifest.fuel_model() };
         Findings {
-            results: Results { table, no_inlining, fuel_model: manifest.fuel_model() },
+            summary: Summary::new(&results, experiment.baseline.as_deref()),
+            results,
             failures,
             steps: steps(experiment, &points, measurements),
             runs,
@@ -79,61 +88,55 @@ impl Findings {
         }
     }
 
-    /// The best settings and the geometric means.
-    pub fn summary(&self) -> Summary {
-        Summary::new(&self.results, self.manifest.experiment.baseline.as_deref())
-    }
-
     /// Writes the tables, plots, report and manifest to `folder`. Returns why any plot could not be drawn.
     ///
     /// Everything is made before the first file is replaced, and each file is replaced in one step.
     pub fn write(&self, folder: &Path, jobs: Option<NonZeroUsize>) -> anyhow::Result<Vec<String>> {
-        let (figures, warnings) = self.figures();
-        let pictures = workers::map(&figures, jobs, |figure| anyhow::Ok((figure.svg()?, figure.png()?)))?;
-        let pictures = pictures.into_iter().collect::<anyhow::Result<Vec<_>>>()?;
-        let svgs: Vec<_> =
-            figures.iter().zip(&pictures).map(|(figure, (svg, _))| (figure, svg.as_str())).collect();
-        let report = report::sweep_page(self, &svgs);
-
-        let write = |name: &str, bytes: &[u8]| files::write_atomically(&folder.join(name), bytes);
-        write(RESULTS_FILE, &self.results.table.to_csv())?;
-        for (name, table) in [(NO_INLINING_FILE, &self.results.no_inlining), (STEPS_FILE, &self.steps)] {
+        let (pictures, warnings) = self.draw(jobs)?;
+        let manifest = serde_json::to_string_pretty(&self.manifest)? + "\n";
+        let mut files = vec![(MANIFEST_FILE.to_owned(), manifest.into_bytes())];
+        let Results { table, no_inlining, .. } = &self.results;
+        for (name, table) in
+            [(RESULTS_FILE, table), (NO_INLINING_FILE, no_inlining), (STEPS_FILE, &self.steps)]
+        {
             if !table.rows.is_empty() {
-                write(name, &table.to_csv())?;
-            } else if folder.join(name).exists() {
-                // It is left from another sweep, and `inlab plot` would take it for this one's.
-                std::fs::remove_file(folder.join(name))?;
+                files.push((name.into(), table.to_csv()));
             }
         }
-        write(MANIFEST_FILE, &to_json(&self.manifest)?)?;
-        for (figure, (svg, png)) in figures.iter().zip(&pictures) {
-            write(&format!("{}.svg", figure.name), svg.as_bytes())?;
-            write(&format!("{}.png", figure.name), png)?;
-        }
-        write("report.html", report.as_bytes())?;
+        files.push((REPORT_FILE.into(), report::sweep_page(self, &pictures).into()));
+        files.extend(pictures.into_iter().flat_map(Picture::into_files));
+        Output::Sweep.write(folder, &files)?;
         Ok(warnings)
     }
 
-    fn figures(&self) -> (Vec<Figure>, Vec<String>) {
+    /// The plots, and why any could not be drawn. That must not cost the tables.
+    fn draw(&self, jobs: Option<NonZeroUsize>) -> anyhow::Result<(Vec<Picture>, Vec<String>)> {
         let experiment = &self.manifest.experiment;
-        let usual = usual_plots(&self.results, experiment.baseline.as_deref());
-        let (mut figures, mut warnings) = (Vec::<Figure>::new(), Vec::new());
-        for (index, spec) in
-            if experiment.plots.is_empty() { &usual } else { &experiment.plots }.iter().enumerate()
-        {
-            match Figure::new(&self.results, spec) {
-                Ok(figure) if figures.iter().all(|other| other.name != figure.name) => figures.push(figure),
-                Ok(figure) => figures.push(figure.numbered(index + 1)),
-                Err(error) => warnings.push(format!("plot {} was not drawn: {error:#}", index + 1)),
+        let specs = match &experiment.plots[..] {
+            [] => usual_plots(&self.results, experiment.baseline.as_deref()),
+            plots => plots.to_vec(),
+        };
+        let draw = |spec: &_| workers::contain(|| Figure::new(&self.results, spec)?.picture());
+        let (mut pictures, mut warnings) = (Vec::<Picture>::new(), Vec::new());
+        for (drawn, number) in workers::map(&specs, jobs, draw)?.into_iter().zip(1..) {
+            match drawn {
+                Ok(mut picture) => {
+                    // Some systems do not tell the names of files apart by their case.
+                    while pictures.iter().any(|other| other.name.eq_ignore_ascii_case(&picture.name)) {
+                        picture.name += &format!("-{number}");
+                    }
+                    pictures.push(picture);
+                }
+                Err(error) => warnings.push(format!("plot {number} was not drawn: {error:#}")),
             }
         }
-        (figures, warnings)
+        Ok((pictures, warnings))
     }
 }
 
 /// Each value of a variable at which a span starts, if the sweep also has a run in the span just below.
 fn steps(experiment: &Experiment, points: &[Point], measurements: &[Arc<Measurement>]) -> Table {
-    let runs: HashMap<&Point, &Arc<Measurement>> = points.iter().zip(measurements).collect();
+    let runs: FxHashMap<&Point, &Arc<Measurement>> = points.iter().zip(measurements).collect();
     let added = ["parameter", "from", "cost_before", "cost_after", "sites"].map(String::from);
     let mut table = Table::new(experiment.dimensions().into_iter().chain(added));
     for (point, run) in points.iter().zip(measurements) {
@@ -143,17 +146,14 @@ fn steps(experiment: &Experiment, points: &[Point], measurements: &[Arc<Measurem
                 previous.values[place] = Some(point.values[place]?.checked_sub(1)?);
                 let before = runs.get(&previous)?;
                 let (below, span) = (before.spans.get(&variable.name)?, run.spans.get(&variable.name)?);
-                let cost =
-                    |run: &Measurement| run.metrics.cycles.or(run.metrics.fuel).map(|cost| cost.to_string());
-                let (before, after) = (cost(before).unwrap_or_default(), cost(run).unwrap_or_default());
-                let cells = vec![
-                    variable.name.clone(),
-                    span.low.to_string(),
-                    before,
-                    after,
-                    [&below.freed_above[..], &span.freed_below].concat().join("; "),
-                ];
-                (below.high.checked_add(1) == Some(span.low)).then_some(cells)
+                if below.high.checked_add(1) != Some(span.low) {
+                    return None;
+                }
+                let cost = |run: &Measurement| {
+                    run.metrics.cycles.or(run.metrics.fuel).map(|cost| cost.to_string()).unwrap_or_default()
+                };
+                let sites = [&below.freed_above[..], &span.freed_below].concat().join("; ");
+                Some(vec![variable.name.clone(), span.low.to_string(), cost(before), cost(run), sites])
             };
             table.rows.extend(step().map(|cells| [experiment.cells(point), cells].concat()));
         }

@@ -16,11 +16,11 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    /// A name for the result of `job` that changes with anything the result depends on, the build aside.
-    pub fn key(&mut self, job: &Job) -> anyhow::Result<String> {
+    /// A hash of `job`, of its files, and of the names of the `variables` that are swept from there.
+    pub fn key(&mut self, job: &Job, variables: &[&str]) -> anyhow::Result<String> {
         self.sources.entry(job.file.clone()).or_insert_with(|| job.sources());
         // The debug form has every field, also those that are added later.
-        let mut text = format!("{job:?}");
+        let mut text = format!("{job:?}{variables:?}");
         for path in self.paths(job) {
             if !self.hashes.contains_key(&path) {
                 self.hashes.insert(path.clone(), files::hash_file(&path)?);

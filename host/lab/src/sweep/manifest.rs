@@ -65,6 +65,12 @@ impl Manifest {
         read_json(&folder.join(MANIFEST_FILE))
     }
 
+    /// Where these results go unless `--out` says otherwise: `results/NAME`. That folder is kept for the experiment
+    /// file whose results it holds, so an amended sweep or another of that name takes `results/NAME-2`, and so on.
+    pub fn default_folder(&self) -> PathBuf {
+        default_folder(&self.experiment, &self.command)
+    }
+
     /// The fuel model, unless it differs between points.
     pub(crate) fn fuel_model(&self) -> Option<String> {
         let experiment = &self.experiment;
@@ -80,7 +86,7 @@ impl Manifest {
         let (own, other) = (serde_json::json!(self), serde_json::json!(other));
         let differing = |a: &Value, b: &Value| {
             let names = [a, b].into_iter().filter_map(Value::as_object).flat_map(|object| object.keys());
-            crate::table::distinct(names.filter(|&name| a[name] != b[name]).cloned())
+            crate::groups::distinct(names.filter(|&name| a[name] != b[name]).cloned())
         };
         let describe = |name: String| match differing(&own[&name], &other[&name]) {
             entries if entries.is_empty() => name,
@@ -90,17 +96,33 @@ impl Manifest {
     }
 }
 
-/// Reads a manifest or a shard, after making sure that it has the format which this inlab writes.
-pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
-    let text = files::read_text(path)?;
-    let parse = || {
-        let value: Value = serde_json::from_str(&text)?;
-        ensure!(value["format"] == FORMAT, "this inlab reads format {FORMAT}, not {}", value["format"]);
-        Ok(serde_json::from_value(value)?)
+pub(super) fn default_folder(experiment: &Experiment, command: &str) -> PathBuf {
+    let (first, own) = (experiment.default_folder(), experiment_file(command));
+    let is_free = |folder: &PathBuf| {
+        let owner = Manifest::read(folder).ok().and_then(|stored| experiment_file(&stored.command));
+        owner.is_none() || owner == own
     };
-    parse().with_context(|| path.display().to_string())
+    let numbered = (2..).map(|number| format!("{}-{number}", first.display()).into());
+    [first.clone()].into_iter().chain(numbered).find(is_free).expect("the numbers do not end")
 }
 
-pub(super) fn to_json(value: &impl Serialize) -> anyhow::Result<Vec<u8>> {
-    Ok((serde_json::to_string_pretty(value)? + "\n").into())
+/// The experiment file that `command` sweeps just as it stands, if it still exists.
+fn experiment_file(command: &str) -> Option<PathBuf> {
+    let [_inlab, _sweep, file] = &shlex::split(command)?[..] else { return None };
+    std::fs::canonicalize(file).ok().filter(|_| Experiment::accepts(file.as_ref()))
+}
+
+/// Reads a manifest or a shard, after making sure that it has the format which this inlab writes.
+pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u64,
+    }
+    let text = files::read_text(path)?;
+    let parse = || {
+        let Versioned { format } = serde_json::from_str(&text)?;
+        ensure!(format == FORMAT, "this inlab reads format {FORMAT}, not {format}");
+        Ok(serde_json::from_str(&text)?)
+    };
+    parse().with_context(|| path.display().to_string())
 }

@@ -1,34 +1,40 @@
 //! Runs every point of an experiment, so that the results depend on nothing but the experiment.
 
+mod batch;
 mod cache;
 mod exact;
 mod findings;
 mod inputs;
 mod manifest;
+mod measurement;
 mod reproduce;
 mod runner;
 mod shard;
 mod timing;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use inlab_runtime::Job;
 
+use batch::Batch;
 pub use findings::Findings;
-pub(crate) use findings::result_cells;
+pub(crate) use findings::{STEPS_FILE, result_cells};
+use inputs::Inputs;
+pub(crate) use manifest::MANIFEST_FILE;
 pub use manifest::Manifest;
+pub(crate) use measurement::{Measurement, reference_job};
 pub use reproduce::Stored;
 pub use runner::Options;
-use runner::Runner;
-pub(crate) use runner::{Measurement, reference_job};
+pub(crate) use shard::SHARD_FILE;
 pub use shard::{Part, Shard, merge};
-pub use timing::TIMINGS_FILE;
+pub(crate) use timing::TIMING_METRICS;
+pub use timing::{TIMINGS_FILE, Timings};
 
 use crate::experiment::{Experiment, Point};
 use crate::files;
-use crate::table::distinct;
+use crate::groups::distinct;
 
 /// An experiment that has been checked and is ready to run.
 #[derive(Clone, Debug)]
@@ -52,12 +58,22 @@ impl Sweep {
         for (index, plot) in experiment.plots.iter().enumerate() {
             plot.check(&columns).with_context(|| format!("plot {}", index + 1))?;
         }
+        for target in &experiment.targets.0 {
+            let mut job = Job { target: target.clone(), ..Job::new("") };
+            job.locate_named_files(&experiment.folder);
+            job.check_target()?;
+        }
         Ok(Sweep { experiment, command })
     }
 
     /// The experiment, with its defaults filled in.
     pub fn experiment(&self) -> &Experiment {
         &self.experiment
+    }
+
+    /// Where its results go unless `--out` says otherwise; see [`Manifest::default_folder`].
+    pub fn default_folder(&self) -> PathBuf {
+        manifest::default_folder(&self.experiment, &self.command)
     }
 
     /// One line for each parameter that is set or varied where the policy ignores it.
@@ -79,33 +95,28 @@ impl Sweep {
 
     /// Runs every point. A point that fails is a row with a status; an error means that none could run.
     pub fn run(&self, options: &Options) -> anyhow::Result<Findings> {
-        let (manifest, measurements, runs) = self.measure(|total| (0..total).collect(), options)?;
+        let (manifest, measurements, runs) = self.measure(Shard::ALL, options)?;
         // If inlab cannot even read the program, earlier results are worth more than a table of errors.
         if measurements.iter().all(|run| run.is_own_error) {
             let job = self.experiment.job(&self.experiment.points()[0])?;
-            let plain = Measurement::take(&runner::reference_job(&job));
+            let plain = Measurement::take(&reference_job(&job));
             ensure!(!plain.is_own_error, "{}", plain.message.unwrap_or_default());
         }
         Ok(Findings::new(manifest, &measurements, runs))
     }
 
-    /// Measures the points that `choose` picks, given their total. Also returns how many had to be run.
+    /// Measures the points of `shard`. Also returns how many had to be run.
     fn measure(
         &self,
-        choose: impl FnOnce(usize) -> Vec<usize>,
+        shard: Shard,
         options: &Options,
     ) -> anyhow::Result<(Manifest, Vec<Arc<Measurement>>, usize)> {
-        let experiment = &self.experiment;
-        let jobs = experiment
-            .points()
-            .iter()
-            .map(|point| experiment.job(point))
-            .collect::<anyhow::Result<Vec<_>>>()?;
-        let mut runner = Runner::new(options)?;
-        let manifest = Manifest::new(experiment, &self.command, runner.input_hashes(&jobs)?);
-        let chosen: Vec<Job> = choose(jobs.len()).into_iter().map(|index| jobs[index].clone()).collect();
-        drop(jobs);
-        let measurements = runner.measure(&chosen, &experiment.dimensions())?;
-        Ok((manifest, measurements, runner.runs))
+        let (experiment, mut inputs) = (&self.experiment, Inputs::default());
+        let mut batch = Batch::of_points(experiment, &experiment.points(), |_| {}, &mut inputs)?;
+        // The manifest names the inputs of all points, so that it is the same in every shard.
+        let manifest = Manifest::new(experiment, &self.command, &inputs.hashes);
+        batch.members = shard.pick(batch.members).collect();
+        let (measurements, runs) = runner::measure(&batch, &mut inputs, options)?;
+        Ok((manifest, measurements, runs))
     }
 }

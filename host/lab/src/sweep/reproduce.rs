@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::{Findings, Manifest};
+use crate::groups::distinct;
 use crate::results::Results;
-use crate::table::{Row, Table, distinct, number};
+use crate::table::Table;
 
 /// The results in a folder, read so that a new run can be held against them.
 pub struct Stored {
@@ -40,29 +41,29 @@ fn compare(stored: &Table, fresh: &Table) -> Vec<String> {
     if stored.rows.is_empty() {
         return vec!["no rows are stored".into()];
     }
-    if stored.columns != fresh.columns {
-        return vec![format!(
-            "the columns were {} and are now {}",
-            stored.columns.join(","),
-            fresh.columns.join(",")
-        )];
-    }
+    // Columns that were added in a spreadsheet are no difference, unless they tell points apart.
+    let aligned =
+        stored.clone().with_columns(&fresh.columns).filter(|_| stored.dimensions() == fresh.dimensions());
+    let Some(stored) = &aligned else {
+        let (old, new) = (stored.columns.join(","), fresh.columns.join(","));
+        return vec![format!("the columns were {old} and are now {new}")];
+    };
+    // Reading may change how a value is written, so both tables go through it.
+    let fresh = &Table::parse(&String::from_utf8_lossy(&fresh.to_csv())).unwrap_or_else(|_| fresh.clone());
     let dimensions = fresh.dimensions();
-    // A spreadsheet may have turned 0.50 into 0.5.
-    let plain = |cell: &String| number(cell).map_or(cell.clone(), |value| value.to_string());
-    let key = |row: &Row| row[..dimensions].iter().map(plain).collect::<Vec<_>>();
-    let index =
-        |table: &'_ Table| table.rows.iter().map(|row| (key(row), row.clone())).collect::<HashMap<_, _>>();
-    let (old_rows, new_rows) = (index(stored), index(fresh));
+    fn by_point(table: &Table) -> HashMap<&[String], &[String]> {
+        let dimensions = table.dimensions();
+        table.rows.iter().map(|row| (&row[..dimensions], &row[..])).collect()
+    }
+    let (old_rows, new_rows) = (by_point(stored), by_point(fresh));
 
     let mut lines = Vec::new();
-    for key in distinct(fresh.rows.iter().chain(&stored.rows).map(key)) {
-        let point = fresh.describe(&key);
-        match (old_rows.get(&key), new_rows.get(&key)) {
+    for key in distinct(fresh.rows.iter().chain(&stored.rows).map(|row| &row[..dimensions])) {
+        let point = fresh.describe(key);
+        match (old_rows.get(key), new_rows.get(key)) {
             (Some(old), Some(new)) => {
                 let show = |cell: &String| if cell.is_empty() { "empty".into() } else { cell.clone() };
-                let changed =
-                    (dimensions..new.len()).filter(|&column| plain(&old[column]) != plain(&new[column]));
+                let changed = (dimensions..new.len()).filter(|&column| old[column] != new[column]);
                 let line = |c: usize| {
                     format!("{point}: {} was {}, is now {}", fresh.columns[c], show(&old[c]), show(&new[c]))
                 };
@@ -73,9 +74,6 @@ fn compare(stored: &Table, fresh: &Table) -> Vec<String> {
             }
             _ => lines.push(format!("{point}: is not among the stored results")),
         }
-    }
-    if old_rows.len() < stored.rows.len() {
-        lines.push("a point is stored more than once".into());
     }
     lines
 }

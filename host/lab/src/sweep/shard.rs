@@ -1,18 +1,20 @@
 //! Splits a sweep over machines, and joins the parts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::manifest::{FORMAT, Manifest, read_json, to_json};
-use super::runner::Measurement;
+use super::manifest::{FORMAT, Manifest, read_json};
+use super::measurement::Measurement;
 use super::{Findings, Sweep};
-use crate::files;
+use crate::folder::Output;
 
-const SHARD_FILE: &str = "shard.json";
+pub(crate) const SHARD_FILE: &str = "shard.json";
+/// How many missing shards an error names.
+const MAX_NAMED: usize = 50;
 
 /// Part `index` of `count`, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,9 +24,12 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// The numbers of its points among `total`. Dealing them in turn gives each shard some of every workload.
-    fn points(self, total: usize) -> impl Iterator<Item = usize> {
-        (self.index - 1..total).step_by(self.count)
+    /// The one shard of a sweep that is not split.
+    pub(super) const ALL: Shard = Shard { index: 1, count: 1 };
+
+    /// Its share of `points`. Dealing them in turn gives each shard some of every workload.
+    pub(super) fn pick<T>(self, points: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+        points.into_iter().skip(self.index - 1).step_by(self.count)
     }
 
     /// The name of its folder, such as `shard-2-of-8`.
@@ -56,26 +61,44 @@ pub struct Part {
     shard: Shard,
     manifest: Manifest,
     measurements: Vec<Arc<Measurement>>,
+    /// The number of each point's measurement, which skipped points share. By default each has its own.
+    shared: Option<Vec<usize>>,
 }
 
 impl Sweep {
     /// Runs only the points of `shard`.
     pub fn run_shard(&self, shard: Shard, options: &super::Options) -> anyhow::Result<Part> {
-        let (manifest, measurements, _) = self.measure(|total| shard.points(total).collect(), options)?;
-        Ok(Part { format: FORMAT, shard, manifest, measurements })
+        let (manifest, runs, _) = self.measure(shard, options)?;
+        let (mut measurements, mut numbers) = (Vec::new(), HashMap::new());
+        let number = |run: Arc<Measurement>| {
+            *numbers.entry(Arc::as_ptr(&run)).or_insert_with(|| {
+                measurements.push(run);
+                measurements.len() - 1
+            })
+        };
+        let shared = Some(runs.into_iter().map(number).collect());
+        Ok(Part { format: FORMAT, shard, manifest, measurements, shared })
     }
 }
 
 impl Part {
     /// Writes it to `folder`, for [`merge`].
     pub fn write(&self, folder: &Path) -> anyhow::Result<()> {
-        files::write_atomically(&folder.join(SHARD_FILE), &to_json(self)?)
+        Output::Shard.write(folder, &[(SHARD_FILE.into(), serde_json::to_vec(self)?)])
+    }
+
+    /// The measurement of each of its points.
+    fn points(&self) -> Vec<&Arc<Measurement>> {
+        match &self.shared {
+            Some(numbers) => numbers.iter().filter_map(|&number| self.measurements.get(number)).collect(),
+            None => self.measurements.iter().collect(),
+        }
     }
 
     /// How many points it has, and how many of them failed.
     pub fn counts(&self) -> (usize, usize) {
-        let failed = self.measurements.iter().filter(|run| run.status != inlab_runtime::Status::Ok);
-        (self.measurements.len(), failed.count())
+        let points = self.points();
+        (points.len(), points.iter().filter(|run| run.status != inlab_runtime::Status::Ok).count())
     }
 }
 
@@ -99,18 +122,20 @@ pub fn merge(folders: &[PathBuf]) -> anyhow::Result<Findings> {
             bail!("{} and {name} are both shard {index}/{count}", earlier.display());
         }
     }
-    let missing: Vec<String> =
-        (1..=first.shard.count).filter(|i| !by_index.contains_key(i)).map(|i| i.to_string()).collect();
+    let missing = (1..=first.shard.count).filter(|index| !by_index.contains_key(index));
+    let mut missing: Vec<String> = missing.take(MAX_NAMED + 1).map(|index| index.to_string()).collect();
+    missing.iter_mut().skip(MAX_NAMED).for_each(|more| *more = "and more".into());
     ensure!(missing.is_empty(), "missing shards of {}: {}", first.shard.count, missing.join(", "));
 
     let mut manifest = by_index[&1].0.manifest.clone();
     manifest.experiment = manifest.experiment.completed()?;
-    let points = manifest.experiment.points();
+    let total = manifest.experiment.points().len();
     let mut measurements = BTreeMap::new();
     for (part, folder) in by_index.into_values() {
-        let (found, expected) = (part.measurements.len(), part.shard.points(points.len()).count());
+        let points = part.points();
+        let (found, expected) = (points.len(), part.shard.pick(0..total).count());
         ensure!(found == expected, "{} has {found} points instead of {expected}", folder.display());
-        measurements.extend(part.shard.points(points.len()).zip(part.measurements.iter().cloned()));
+        measurements.extend(part.shard.pick(0..total).zip(points.into_iter().cloned()));
     }
     Ok(Findings::new(manifest, &measurements.into_values().collect::<Vec<_>>(), 0))
 }

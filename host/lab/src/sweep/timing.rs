@@ -1,30 +1,53 @@
 //! Wall time, which belongs to one machine and so stays out of `results.csv`.
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::ensure;
 use inlab_guest_ir::params::FuelModel;
 use inlab_runtime::{Job, Status};
 
-use super::Sweep;
-use super::runner::{Measurement, Options, Runner};
+use super::batch::Batch;
+use super::inputs::Inputs;
+use super::measurement::Measurement;
+use super::{Options, Sweep, runner};
+use crate::folder::Output;
 use crate::table::Table;
-use crate::workers;
 
 /// The file that timings are written to.
 pub const TIMINGS_FILE: &str = "timings.csv";
 
+pub(crate) const TIMING_METRICS: [&str; 4] = ["median_seconds", "min_seconds", "max_seconds", "repeats"];
+
+const MAX_REPEATS: usize = 10_000;
+
+/// The wall times of a sweep's points.
+#[derive(Clone, Debug)]
+pub struct Timings {
+    /// One row per point.
+    pub table: Table,
+    /// A line for each point that failed.
+    pub failures: Vec<String>,
+}
+
+impl Timings {
+    /// Writes the table to `folder`.
+    pub fn write(&self, folder: &Path) -> anyhow::Result<()> {
+        Output::Timings.write(folder, &[(TIMINGS_FILE.into(), self.table.to_csv())])
+    }
+}
+
 impl Sweep {
     /// Times each point on the `wasm` target `repeat` times, with fuel off, one run at a time.
     ///
-    /// A run is timed whole: parsing, training and compiling are part of it. Also returns a line for
-    /// each point that failed.
+    /// A run is timed whole: parsing, training and compiling are part of it.
     pub fn time(
         &self,
         repeat: NonZeroUsize,
         progress: &(dyn Fn(usize, usize) + Sync),
-    ) -> anyhow::Result<(Table, Vec<String>)> {
+    ) -> anyhow::Result<Timings> {
+        ensure!(repeat.get() <= MAX_REPEATS, "a point may be timed {MAX_REPEATS} times");
         let experiment = &self.experiment;
         let mut points = experiment.points();
         points.retain(|point| point.inlines && experiment.targets.0[point.target] == "wasm");
@@ -32,50 +55,42 @@ impl Sweep {
             !points.is_empty(),
             "only the `wasm` target runs in real time, and the experiment does not use it"
         );
-        let mut jobs =
-            points.iter().map(|point| experiment.job(point)).collect::<anyhow::Result<Vec<Job>>>()?;
-        jobs.iter_mut().for_each(|job| job.params.fuel_model = FuelModel::Off);
+        let (mut inputs, unmetered) =
+            (Inputs::default(), |job: &mut Job| job.params.fuel_model = FuelModel::Off);
+        let batch = Batch::of_points(experiment, &points, unmetered, &mut inputs)?;
 
         // The first round checks the output and warms the caches. It is not timed.
-        let total = jobs.len().saturating_mul(repeat.get().saturating_add(1));
+        let total = points.len() * (repeat.get() + 1);
         let options =
             Options { jobs: None, cache: None, skip: false, progress: &|done, _| progress(done, total) };
-        let checked = Runner::new(&options)?.measure(&jobs, &[])?;
-        let mut latest = checked.clone();
-        let mut seconds = vec![Vec::new(); jobs.len()];
+        let (mut runs, _) = runner::measure(&batch, &mut inputs, &options)?;
+        let mut seconds = vec![Vec::new(); points.len()];
         // Each round has every point, so that a slow minute of the machine does not fall on one alone.
         for round in 1..=repeat.get() {
-            let sound: Vec<usize> =
-                (0..jobs.len()).filter(|&index| latest[index].status == Status::Ok).collect();
-            let timed = workers::map(&sound, Some(NonZeroUsize::MIN), |&index| {
-                let start = Instant::now();
-                let run = Measurement::take(&jobs[index]);
-                let elapsed = start.elapsed().as_secs_f64();
-                progress(round * jobs.len() + index + 1, total);
-                (
-                    if run.status == Status::Ok { run.fault(&checked[index]).unwrap_or(run) } else { run },
-                    elapsed,
-                )
-            })?;
-            for (index, (run, elapsed)) in sound.into_iter().zip(timed) {
-                latest[index] = run.into();
-                seconds[index].push(elapsed);
+            for (index, member) in batch.members.iter().enumerate() {
+                if runs[index].status == Status::Ok {
+                    let job = batch.families[member.family].job_of(member);
+                    let start = Instant::now();
+                    let run = Measurement::take(&job);
+                    seconds[index].push(start.elapsed().as_secs_f64());
+                    runs[index] = run.fault(&runs[index]).unwrap_or(run).into();
+                }
+                progress(round * points.len() + index + 1, total);
             }
         }
 
-        let added =
-            ["host", "status", "median_seconds", "min_seconds", "max_seconds", "repeats"].map(String::from);
+        let added = ["host", "status"].into_iter().chain(TIMING_METRICS).map(String::from);
         let mut table = Table::new(experiment.dimensions().into_iter().chain(added));
         let host = hostname::get()?.to_string_lossy().into_owned();
         let mut failures = Vec::new();
-        for ((point, run), seconds) in points.iter().zip(latest).zip(seconds) {
+        for ((point, run), seconds) in points.iter().zip(runs).zip(seconds) {
             let (cells, status) = (experiment.cells(point), run.status);
             failures
                 .extend(run.message.iter().map(|why| format!("{}: {status}: {why}", table.describe(&cells))));
             let numbers = if status == Status::Ok { spread(seconds) } else { vec![String::new(); 4] };
             table.rows.push([cells, vec![host.clone(), status.to_string()], numbers].concat());
         }
-        Ok((table, failures))
+        Ok(Timings { table, failures })
     }
 }
 

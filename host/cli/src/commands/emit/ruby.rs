@@ -15,11 +15,12 @@ pub fn render(job: &Job, format: Format, stage: Stage, name: Option<&str>) -> an
     if format == Format::Asm {
         let choose = |trace: &Trace| Ok(chosen(trace, name)?.iter().map(|each| each.code).collect());
         let (outcome, listing) = machine::with_stack(|| ruby::listing(job, Streams::unused(), choose))?;
-        return note_early_end(&outcome).map(|()| listing.into());
+        note_early_end(&outcome);
+        return Ok(listing.into());
     }
     let detail = if stage == Stage::Lowered { Detail::Events } else { Detail::Stages };
     let (outcome, trace) = inlab_runtime::trace(job, Streams::unused(), detail)?;
-    note_early_end(&outcome)?;
+    note_early_end(&outcome);
     let shows_ir = matches!(format, Format::Ir | Format::Dot);
     let module = ruby::module_of(&trace, &chosen(&trace, name)?, stage, shows_ir);
     let (printer, wasm) = (Printer::new(&module), || machine::encode(&module, &job.params));
@@ -39,8 +40,8 @@ pub fn render(job: &Job, format: Format, stage: Stage, name: Option<&str>) -> an
     })
 }
 
-fn note_early_end(outcome: &Outcome) -> anyhow::Result<()> {
-    outcome.message.iter().try_for_each(|why| output::warn(format!("the run ended early: {why}")))
+fn note_early_end(outcome: &Outcome) {
+    outcome.message.iter().for_each(|why| output::warn(format!("the run ended early: {why}")))
 }
 
 fn chosen<'t>(trace: &'t Trace, name: Option<&str>) -> anyhow::Result<Vec<&'t Compilation>> {

@@ -1,7 +1,8 @@
 //! The options that every command which compiles a program shares.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::{bail, ensure};
 use clap::Args;
 use inlab_runtime::Job;
 
@@ -55,8 +56,30 @@ impl ProgramOptions {
     /// The same, for a command with `NAME=VALUE` defaults of its own, which `--set` overrides.
     pub fn job_with_defaults(&self, defaults: &[&str]) -> anyhow::Result<Job> {
         let job = self.job_without_settings().with(defaults)?.with(&self.settings)?;
-        job.ignored_parameters().iter().try_for_each(crate::output::warn)?;
+        job.check_target()?;
+        job.ignored_parameters().iter().for_each(crate::output::warn);
         Ok(job)
+    }
+
+    /// Refuses, before anything runs, to write files that cannot be written, or that would replace an input or each other.
+    pub fn check_outputs(&self, files: &[Option<&Path>]) -> anyhow::Result<()> {
+        let files: Vec<&Path> =
+            files.iter().copied().chain([self.save_profile.as_deref()]).flatten().collect();
+        let place = |file: &Path| file.canonicalize().or_else(|_| std::path::absolute(file)).ok();
+        // A wrong setting is reported later, so that --stats can record it.
+        let with = |job: Job, setting| job.clone().with([setting]).unwrap_or(job);
+        let job = self.settings.iter().fold(self.job_without_settings(), with);
+        for (index, &file) in files.iter().enumerate() {
+            let is_same = |other: &Path| place(other) == place(file);
+            if file.is_file() && job.sources().iter().chain(&job.data_files()).any(|input| is_same(input)) {
+                bail!("{} is an input of this run, and would be replaced; name another file", file.display());
+            }
+            let is_stream = file.exists() && !file.is_file();
+            let is_repeated = files[..index].iter().any(|other| is_same(other));
+            ensure!(is_stream || !is_repeated, "{} would be written twice; name two files", file.display());
+            inlab_runtime::files::check_writable(file)?;
+        }
+        Ok(())
     }
 
     /// The program and its inputs, with default parameters.

@@ -1,9 +1,14 @@
 //! The results of a sweep, as plots and summaries read them.
 
-use std::collections::HashMap;
+mod saved;
+
 use std::path::Path;
 
+use anyhow::Context;
+use rustc_hash::FxHashMap;
+
 use crate::experiment::steers_inlining;
+use crate::files;
 use crate::sweep::Manifest;
 use crate::table::{Row, Table, cells};
 
@@ -30,20 +35,34 @@ pub struct Results {
 impl Results {
     /// Reads a table, and the no-inlining runs and the manifest in its folder if they belong to it.
     pub fn read(path: &Path) -> anyhow::Result<Results> {
-        let table = Table::read(path)?;
-        let plain = path.with_file_name(NO_INLINING_FILE);
-        let no_inlining = plain.exists().then(|| Table::read(&plain)).transpose()?;
-        let no_inlining = no_inlining.filter(|plain| plain.columns == table.columns).unwrap_or_default();
+        Results::parse(&files::read_text(path)?, path)
+    }
+
+    /// The same, given the text of the table.
+    pub(crate) fn parse(text: &str, path: &Path) -> anyhow::Result<Results> {
+        let table = Table::parse(text).with_context(|| path.display().to_string())?;
         let manifest = path.parent().and_then(|folder| Manifest::read(folder).ok());
+        // The first variable is the usual x, and only the manifest knows which was first.
+        let order = manifest.as_ref().map(|manifest| manifest.experiment.dimensions()).unwrap_or_default();
+        let mut columns = table.columns.clone();
+        let place = |name: &String| order.iter().position(|other| other == name).unwrap_or(order.len());
+        columns[..table.dimensions()].sort_by_key(place);
+        let table = table.with_columns(&columns).expect("they are its own columns");
+
+        let plain = path.with_file_name(NO_INLINING_FILE);
+        let plain = plain.exists().then(|| Table::read(&plain)).transpose()?;
+        let no_inlining = plain.and_then(|plain| beside(plain, &table)).unwrap_or_default();
         Ok(Results { table, no_inlining, fuel_model: manifest.and_then(|manifest| manifest.fuel_model()) })
     }
 
     /// The column that `metric` stands for in `row`.
     pub(crate) fn meaning<'a>(&self, row: &Row, metric: &'a str) -> &'a str {
-        match self.table.find("target").map(|column| row[column].as_str()) {
-            _ if metric != COST => metric,
-            None | Some("wasm") => "fuel",
-            Some(_) => "cycles",
+        let is_on_a_cpu =
+            || self.table.find("target").is_some_and(|at| !row[at].eq_ignore_ascii_case("wasm"));
+        match metric {
+            COST if is_on_a_cpu() => "cycles",
+            COST => "fuel",
+            _ => metric,
         }
     }
 
@@ -59,10 +78,24 @@ impl Results {
     }
 }
 
+/// `plain` under the columns of `table`, if the two are of one sweep. Metrics that only `table` has are empty.
+fn beside(mut plain: Table, table: &Table) -> Option<Table> {
+    if plain.dimensions() != table.dimensions() {
+        return None;
+    }
+    for metric in &table.columns[table.dimensions()..] {
+        if plain.find(metric).is_none() {
+            plain.columns.push(metric.clone());
+            plain.rows.iter_mut().for_each(|row| row.push(String::new()));
+        }
+    }
+    plain.with_columns(&table.columns)
+}
+
 /// Rows to compare others with, each found by its cells in the columns that the two must share.
 pub(crate) struct Counterparts<'a> {
     shared: Vec<usize>,
-    rows: HashMap<Vec<&'a str>, &'a Row>,
+    rows: FxHashMap<Vec<&'a str>, &'a Row>,
 }
 
 impl<'a> Counterparts<'a> {
@@ -104,6 +137,9 @@ pub(crate) fn describe_metric(name: &str) -> &str {
         "inlined" => "calls inlined",
         "guard_failures" => "failed guards",
         "deopts" => "deoptimisations",
+        "count_error_ppm" => "error of the counts (ppm)",
+        "flipped_decisions" => "decisions that differ",
+        "marked_bytes" => "marked by the collector (bytes)",
         "median_seconds" => "median wall time (s)",
         other => other,
     }

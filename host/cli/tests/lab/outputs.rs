@@ -1,0 +1,195 @@
+//! No command loses a file.
+
+use std::fs;
+
+use crate::{Bench, SIZES, STEPS};
+
+/// A sweep that would not end in the life of this test.
+const ENDLESS: &str = "steps.wat --invoke run --vary inline.budget=0..9 --no-skip";
+
+#[test]
+fn no_output_replaces_an_input_or_another_output() {
+    let bench = Bench::new();
+    bench.write("main.rb", "require_relative 'part'");
+    bench.write("part.rb", "puts 1");
+    bench.write("d.toml", "version = 1");
+    bench.write("input", "kept");
+    for line in [
+        "run steps.wat --stats ./steps.wat",
+        "run steps.wat --set inline.budgte=1 --stats steps.wat",
+        "run steps.wat --stdin input --timeline input",
+        "run steps.wat --file input --save-profile input",
+        "run main.rb --stats part.rb",
+        "search steps.wat --save-profile steps.wat",
+        "opt steps.wat --static -o steps.wat",
+        "emit steps.wat --format wat -o steps.wat",
+        "explain steps.wat --set inline.decisions=d.toml --format decisions -o d.toml",
+        "diff steps.wat --b inline.budget=1 -o steps.wat",
+        "explore main.rb -o main.rb",
+    ] {
+        let file = line.rsplit(' ').next().unwrap();
+        let before = bench.read(file);
+        bench.expect(line, 2, "is an input of this run");
+        assert_eq!(bench.read(file), before, "{line}");
+    }
+    bench.expect("run steps.wat --stats both --timeline ./both", 2, "written twice");
+}
+
+#[test]
+fn a_place_that_cannot_be_written_is_found_before_the_run() {
+    let bench = Bench::new();
+    for (command, message) in [
+        (format!("sweep {ENDLESS} --out sizes.toml/results"), "sizes.toml is not a folder"),
+        (format!("sweep {ENDLESS} --shard 1/2 --out sizes.toml"), "sizes.toml is not a folder"),
+        (format!("time {STEPS} --repeat 999 --out sizes.toml"), "sizes.toml is not a folder"),
+        (format!("search {STEPS} --out sizes.toml"), "sizes.toml is not a folder"),
+        (format!("run {STEPS} --stats absent/stats.json"), "cannot write absent/stats.json"),
+        (format!("explain {STEPS} -o ."), "cannot write ."),
+    ] {
+        bench.expect(&format!("{command} -- 2000000000"), 2, message);
+    }
+    assert!(!bench.path("cache/points").exists());
+}
+
+#[test]
+fn results_replace_no_file_of_the_users() {
+    let bench = Bench::new();
+    bench.write("sizes.toml", SIZES.replace("0..55:5", "0,50"));
+    bench.succeed("sweep sizes.toml --shard 1/1 --out shard");
+    let (search, time) =
+        (format!("search {STEPS} --out theirs -- 9"), format!("time {STEPS} --out theirs -- 9"));
+    for (line, name) in [
+        ("sweep sizes.toml --out theirs", "results.csv"),
+        ("sweep sizes.toml --out theirs", "steps.csv"),
+        ("sweep sizes.toml --out theirs", "curve.png"),
+        ("merge shard --out theirs", "manifest.json"),
+        (&search, "decisions.toml"),
+        (&time, "timings.csv"),
+    ] {
+        bench.write(&format!("theirs/{name}"), "mine");
+        bench.expect(line, 2, &format!("{name} would be replaced"));
+        assert_eq!(bench.files("theirs"), [(name.into(), b"mine".into())]);
+        fs::remove_dir_all(bench.path("theirs")).unwrap();
+    }
+    bench.write("theirs/notes.txt", "mine");
+    (0..2).for_each(|_| drop(bench.succeed("sweep sizes.toml --out theirs")));
+    bench.write("theirs/policy.wat", "mine");
+    bench.expect("new theirs", 2, "exists already");
+    assert!(bench.read("theirs/notes.txt") == "mine" && !bench.path("theirs/experiment.toml").exists());
+}
+
+#[test]
+fn a_write_that_fails_leaves_all_the_old_results() {
+    let bench = Bench::new();
+    bench.succeed("sweep sizes.toml --out out");
+    let before = ["results.csv", "report.html"].map(|name| bench.read(&format!("out/{name}")));
+    fs::remove_file(bench.path("out/curve.png")).unwrap();
+    fs::create_dir(bench.path("out/curve.png")).unwrap();
+    bench.write("sizes.toml", SIZES.replace("0..55:5", "0,50"));
+    bench.expect("sweep sizes.toml --out out", 2, "cannot write out");
+    assert_eq!(["results.csv", "report.html"].map(|name| bench.read(&format!("out/{name}"))), before);
+    assert!(
+        fs::read_dir(bench.path("out")).unwrap().all(|file| !file
+            .unwrap()
+            .file_name()
+            .to_string_lossy()
+            .starts_with('.'))
+    );
+}
+
+#[test]
+fn the_results_of_an_experiment_file_are_replaced_only_by_its_own() {
+    let bench = Bench::new();
+    let (short, amended) = (SIZES.replace("0..55:5", "0,50"), "sweep sizes.toml --vary inline.max_size=7");
+    bench.write("sizes.toml", &short);
+    bench.write("other.toml", format!("name = 'sizes'\n{short}"));
+    bench.succeed("sweep sizes.toml");
+    let own = bench.files("results/sizes");
+    bench.expect(amended, 0, "these go to results/sizes-2");
+    bench.expect(&format!("{amended} --reproduce"), 0, "sizes-2 is reproduced");
+    bench.expect("sweep other.toml", 0, "these go to results/sizes-2");
+    bench.expect(amended, 0, "these go to results/sizes-3");
+    assert!(bench.files("results/sizes") == own);
+    assert!(!bench.succeed("sweep ./sizes.toml").contains("sizes-"));
+}
+
+#[test]
+fn a_broken_submission_costs_no_other_its_grade() {
+    let bench = Bench::new();
+    let policy = |limit: usize| {
+        format!(
+            r#"(module (import "inlab_v1" "size" (func $size (result f64)))
+                 (func (export "priority") (result f64) (f64.sub (f64.const {limit}) (call $size))))"#
+        )
+    };
+    (0..12).for_each(|number| bench.write(&format!("class/{number:02}.wat"), policy(2 * number)));
+    let experiment = r#"
+        version = 1
+        vary = { inline.policy = "class/*.wat" }
+        workload = [
+            { name = "short", file = "steps.wat", invoke = "run", args = 30 },
+            { name = "long", file = "steps.wat", invoke = "run", args = 300 },
+        ]
+        plot = [{ name = "grades", relative_to = { inline.policy = "none" } }]"#;
+    bench.write("class.toml", experiment);
+    let grades = |said: String| -> Vec<String> {
+        let ranked =
+            said.split_once("Geometric means").unwrap().1.lines().filter(|line| line.starts_with("class/"));
+        let rows = ranked.take_while(|line| !line.contains("error"));
+        rows.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+    };
+    let fair = grades(bench.succeed("sweep class.toml"));
+    bench.write("class/broken.wat", "(module");
+    assert_eq!(grades(bench.expect("sweep class.toml", 1, "settings that never failed")), fair);
+    assert_eq!(fair.len(), 12);
+
+    // The plot names each policy on its axis, and has the best one's mean.
+    let (plot, best) = (bench.read("results/class/grades.svg"), fair[0].split(' ').nth(1).unwrap());
+    for words in [
+        "class/11.wat".into(),
+        "failed; it has no mean".into(),
+        format!("{:.2}", best.parse::<f64>().unwrap()),
+    ] {
+        assert!(plot.lines().any(|line| line == words), "{words}");
+    }
+}
+
+#[test]
+fn a_workload_that_fails_under_one_config_is_in_no_mean_of_all_configs() {
+    let bench = Bench::new();
+    let experiment = r#"
+        version = 1
+        baseline = "none"
+        workload = [
+            { name = "short", file = "steps.wat", invoke = "run", args = 30 },
+            { name = "long", file = "steps.wat", invoke = "run", args = 30000 },
+        ]
+        config = [
+            { name = "none", set = { inline.policy = "none" } },
+            { name = "default" },
+            { name = "starved", set = { limit.fuel = 100000 } },
+        ]
+        plot = [{}]"#;
+    bench.write("e.toml", experiment);
+    let said = bench.expect("sweep e.toml", 1, "because a point failed: long.");
+    let fuel: Vec<f64> =
+        bench.column("results/e/results.csv", "fuel").iter().flat_map(|f| f.parse()).collect();
+    let (short, long) = (fuel[1] / fuel[0], fuel[4] / fuel[3]);
+    let means: Vec<_> =
+        said.lines().filter_map(|line| line.strip_prefix("default ")?.split_whitespace().next()).collect();
+    assert_eq!(means, [short, (short * long).sqrt()].map(|mean| format!("{mean:.3}")), "{said}");
+}
+
+#[test]
+fn the_starter_runs_in_an_empty_folder_without_a_home() {
+    let bench = Bench::new();
+    fs::create_dir(bench.path("empty")).unwrap();
+    for line in ["new .", "sweep experiment.toml --vary inline.budget=400"] {
+        let mut command = bench.command(line);
+        // No folder can be made below a file, not even by root.
+        command.current_dir(bench.path("empty")).env("HOME", bench.path("sizes.toml/home"));
+        let output = command.env_remove("INLAB_CACHE").env_remove("XDG_CACHE_HOME").output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    }
+    assert_eq!(bench.column("empty/results/starter/results.csv", "status"), ["ok"; 2]);
+}

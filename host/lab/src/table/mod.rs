@@ -1,0 +1,128 @@
+//! Tables of results, and their CSV form.
+
+mod json;
+mod numbers;
+mod sheet;
+
+use std::borrow::Cow;
+
+use anyhow::Context;
+use inlab_runtime::did_you_mean;
+
+pub(crate) use numbers::Content;
+pub(crate) use sheet::Sheet;
+
+/// Rows of text under named columns.
+///
+/// In a table of results the columns before `status` are *dimensions*, which say what was run, and those
+/// after it are *metrics*.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Table {
+    /// The names of the columns.
+    pub columns: Vec<String>,
+    /// One cell per column. An empty cell means "does not apply".
+    pub rows: Vec<Row>,
+}
+
+/// One row of a [`Table`].
+pub type Row = Vec<String>;
+
+/// What a spreadsheet takes for the start of a formula, and the apostrophe that prevents it.
+const FORMULA_STARTS: [char; 9] = ['=', '+', '-', '@', ' ', '\t', '\n', '\r', '\''];
+
+impl Table {
+    /// A table without rows.
+    pub fn new<S: Into<String>>(columns: impl IntoIterator<Item = S>) -> Table {
+        Table { columns: columns.into_iter().map(Into::into).collect(), rows: Vec::new() }
+    }
+
+    /// The index of the column called `name`, if there is one.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column == name)
+    }
+
+    /// The index of the column called `name`, or an error that suggests another.
+    pub fn column(&self, name: &str) -> anyhow::Result<usize> {
+        self.find(name).with_context(|| {
+            format!(
+                "there is no column `{name}`{}",
+                did_you_mean(name, self.columns.iter().map(String::as_str))
+            )
+        })
+    }
+
+    /// The number of dimensions, which is also the index of `status`.
+    pub fn dimensions(&self) -> usize {
+        self.find("status").unwrap_or(self.columns.len())
+    }
+
+    /// The metric called `name` in a row whose status is `ok`. A failed point has no numbers.
+    pub fn metric(&self, row: &Row, name: &str) -> Option<f64> {
+        let is_ok = row.get(self.dimensions()).is_some_and(|status| status == "ok");
+        number(&row[self.find(name)?]).filter(|_| is_ok)
+    }
+
+    /// Names the point in `row`, such as `fib, z14, inline.budget=100`.
+    pub fn describe(&self, row: &[String]) -> String {
+        let named = self.columns[..self.dimensions()].iter().zip(row);
+        let part = |(column, cell): (&String, &String)| match column.as_str() {
+            _ if cell.is_empty() => None,
+            "config" if cell == "default" => None,
+            "workload" | "target" | "config" => Some(cell.clone()),
+            _ => Some(format!("{column}={cell}")),
+        };
+        named.filter_map(part).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The table as CSV, in which no name can be taken for a formula.
+    pub fn to_csv(&self) -> Vec<u8> {
+        fn as_text(cell: &str) -> Cow<'_, [u8]> {
+            if cell.starts_with(FORMULA_STARTS) && number(cell).is_none() {
+                format!("'{cell}").into_bytes().into()
+            } else {
+                cell.as_bytes().into()
+            }
+        }
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        for row in std::iter::once(&self.columns).chain(&self.rows) {
+            writer
+                .write_record(row.iter().map(|cell| as_text(cell)))
+                .expect("every row has one cell per column");
+        }
+        writer.into_inner().expect("a vector takes every write")
+    }
+
+    /// The table for a terminal, with aligned columns.
+    pub fn to_text(&self) -> String {
+        let lines = || std::iter::once(&self.columns).chain(&self.rows);
+        let width = |column: usize| lines().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let widths: Vec<usize> = (0..self.columns.len()).map(width).collect();
+        let line = |row: &Row| {
+            let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  "));
+            cells.collect::<String>().trim_end().replace(char::is_control, " ") + "\n"
+        };
+        lines().map(line).collect()
+    }
+
+    /// The same rows under `columns`, none of which may be repeated; `None` if it lacks one of them.
+    pub(crate) fn with_columns(mut self, columns: &[String]) -> Option<Table> {
+        if self.columns != columns {
+            let places: Vec<usize> = columns.iter().map(|name| self.find(name)).collect::<Option<_>>()?;
+            for row in &mut self.rows {
+                *row = places.iter().map(|&place| std::mem::take(&mut row[place])).collect();
+            }
+            self.columns = columns.to_vec();
+        }
+        Some(self)
+    }
+}
+
+/// The finite number in a cell, if it holds one.
+pub(crate) fn number(cell: &str) -> Option<f64> {
+    cell.parse().ok().filter(|value: &f64| value.is_finite())
+}
+
+/// The cells of `row` in the given columns.
+pub(crate) fn cells<'a>(row: &'a Row, columns: &[usize]) -> Vec<&'a str> {
+    columns.iter().map(|&column| row[column].as_str()).collect()
+}
