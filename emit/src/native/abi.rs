@@ -7,16 +7,16 @@ use inlab_guest_ir::ir::FuncId;
 
 /// The lowest address of the stack. Nothing lies below it, so a stack that overflows faults.
 pub const STACK_BOTTOM: u64 = 0x1_0000;
-/// Where the stack starts; it grows down. It leaves 2 KiB for each frame of the deepest recursion that Ruby allows.
-pub const STACK_TOP: u64 = 0x400_0000;
+/// Where the stack starts; it grows down. It leaves 8 KiB for each frame of the deepest recursion that Ruby allows.
+pub const STACK_TOP: u64 = 0x1000_0000;
 /// Where the stack pointer that the process started with is kept. The stack proper lies below.
 pub const FIRST_STACK_POINTER: u64 = STACK_TOP - 8;
 /// The start of the code.
 pub const CODE: u64 = STACK_TOP;
 /// The end of the code, and the start of the room for globals, tables, segments and constants.
-pub const DATA: u64 = 0x600_0000;
+pub const DATA: u64 = 0x1200_0000;
 /// Address 0 of linear memory. Nothing lies in the 8 GiB above its end, so an access out of bounds faults.
-pub const MEMORY: u64 = 0x800_0000;
+pub const MEMORY: u64 = 0x1400_0000;
 
 /// A 64-bit word that holds the size of linear memory in bytes. The machine keeps it up to date.
 pub const MEMORY_BYTES: u64 = MEMORY - 8;

@@ -19,8 +19,8 @@ pub fn class_of(function: &Function, value: Value) -> Option<ClassId> {
         | RubyOp::GuardClass(class, _) => Some(class),
         RubyOp::Box(Boxed::Int) => Some(word::INTEGER),
         RubyOp::Box(Boxed::Float) => Some(word::FLOAT),
-        RubyOp::AllocSlots | RubyOp::DropFirstSlot => Some(word::SLOTS),
-        RubyOp::AllocBytes => Some(word::BYTES),
+        RubyOp::AllocSlots | RubyOp::SkipSlots => Some(word::SLOTS),
+        RubyOp::AllocBytes | RubyOp::SkipBytes => Some(word::BYTES),
         RubyOp::GetField(field) => field.holds.class(),
         _ => None,
     }

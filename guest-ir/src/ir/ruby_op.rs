@@ -132,14 +132,16 @@ pub enum RubyOp {
     SetSlot,
     /// `[to, to_index: I64, from, from_index: I64, count: I64]`; the ranges may overlap.
     CopySlots,
-    /// `[slots]` gives the same slots less the first, in place. The operand must not be used again.
-    DropFirstSlot,
+    /// `[slots, count: I64]` gives a view of the same slots that starts `count` later, or earlier if it is negative.
+    SkipSlots,
     /// `[bytes, index: I64]` gives an `I64`, unchecked.
     GetByte,
     /// `[bytes, index: I64, byte: I64]`, unchecked.
     SetByte,
     /// As `CopySlots`, for bytes.
     CopyBytes,
+    /// `[bytes, count: I64]` gives a view of the same bytes that starts `count` later. It can only be read.
+    SkipBytes,
     /// Reads the variable at this address of the static area.
     GetStatic(u32),
     /// `[value]`.

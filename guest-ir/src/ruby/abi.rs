@@ -5,7 +5,7 @@
 //! top of the shadow stack, so that one addition advances both. Entry `n` of table 0 is the current code of the
 //! front end's function `n`.
 
-use crate::ir::{FuncId, SigId, Signature, TableId, Type};
+use crate::ir::{FuncId, Function, SigId, Signature, TableId, Type};
 use crate::profile::Kind;
 
 /// The table that calls go through.
@@ -27,6 +27,12 @@ pub const RETIRED_OFFSET: u32 = 8;
 /// The context, or the step from one context to another, with this depth and this top of the shadow stack.
 pub const fn context(depth: u32, shadow_top: u32) -> u64 {
     (depth as u64) << 32 | shadow_top as u64
+}
+
+/// The least depth at which `code` must not be entered, because one of its inlined frames would be too deep.
+pub fn first_unsafe_depth(code: &Function) -> u32 {
+    let deepest = code.frames.values().map(|frame| frame.depth).max().unwrap_or(0);
+    (MAX_DEPTH + 1).saturating_sub(deepest)
 }
 
 /// The id of the type of functions with this many operands. The types of the imports come first.

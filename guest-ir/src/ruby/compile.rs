@@ -7,7 +7,7 @@ use super::counters::{self, Counts};
 use super::knowledge::{Knowledge, Sources};
 use super::lower::{self, Counted, Entry, Exits, Plan};
 use super::sends::Specializer;
-use super::{Source, area, baseline, resume};
+use super::{Source, area, baseline, resume, ruby_calls};
 use crate::analysis::{Cfg, Dominators, Loops, class_of};
 use crate::inline::{self, Call, Decision, Language, policy::Decider};
 use crate::ir::{ClassId, FuncId, Function, Op, Origin, RubyOp};
@@ -120,10 +120,7 @@ impl Compiler {
             Some(Counts { area, is_block: knowledge.source(id).traits.home.is_some() })
         });
 
-        let calls = Call::all_in(&function, &function.reverse_postorder());
-        let is_ruby =
-            |call: &&Call| call.inst.is_some_and(|inst| matches!(function.insts[inst].op, Op::Ruby(_)));
-        let callees: Vec<FuncId> = calls.iter().filter(is_ruby).filter_map(|call| call.callee).collect();
+        let callees: Vec<FuncId> = ruby_calls(&function).filter_map(|call| call.callee).collect();
         plan.is_recursive = request.resume.is_none() && callees.contains(&request.function);
         let mentioned = function.frames.values().map(|frame| frame.function).chain(callees.iter().copied());
         plan.core = mentioned.filter(|&id| knowledge.source(id).traits.core).collect();

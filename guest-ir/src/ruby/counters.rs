@@ -4,7 +4,7 @@
 //! their own notification frequency, and turns each node into the code that counts.
 
 use super::abi::Import;
-use super::{area, layout, lower};
+use super::{area, layout, lower, ruby_calls};
 use crate::analysis::{Cfg, Dominators, Loop, Loops};
 use crate::inline::Call;
 use crate::ir::{
@@ -39,7 +39,7 @@ pub(super) fn finalize(
     }
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-    if !params.profile_simple_methods && is_simple(function, &cfg, &loops, params) {
+    if !params.profile_simple_methods && is_simple(function, &loops, params) {
         for block in blocks {
             function.blocks[block].insts.retain(|&inst| node(function.insts[inst].op).is_none());
         }
@@ -77,11 +77,9 @@ fn node(op: Op) -> Option<(bool, u32)> {
     }
 }
 
-fn is_simple(function: &Function, cfg: &Cfg, loops: &Loops, params: &Params) -> bool {
-    let calls = Call::all_in(function, &cfg.order);
-    let is_ruby = |call: &&Call| call.inst.is_some_and(|inst| matches!(function.insts[inst].op, Op::Ruby(_)));
-    let (direct, indirect): (Vec<&Call>, Vec<&Call>) =
-        calls.iter().filter(is_ruby).partition(|call| call.callee.is_some());
+fn is_simple(function: &Function, loops: &Loops, params: &Params) -> bool {
+    let (direct, indirect): (Vec<Call>, Vec<Call>) =
+        ruby_calls(function).partition(|call| call.callee.is_some());
     loops.all.is_empty()
         && function.size() <= params.profile_simple_size
         && (direct.len() + indirect.len()) as u32 <= params.profile_simple_calls

@@ -22,7 +22,8 @@ pub use knowledge::{Answer, Profile, Query};
 pub use lower::{Exit, Exits, SavedFrame, SavedObject, SavedValue, routine};
 pub use source::{ParameterProbe, Point, PointKind, Source};
 
-use crate::ir::FuncId;
+use crate::inline::Call;
+use crate::ir::{FuncId, Function, Op};
 
 /// What the front end says about a function besides its code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,4 +37,10 @@ pub struct Traits {
     pub home: Option<FuncId>,
     /// A call that it makes may define a method or a constant, or include a module.
     pub may_redefine: bool,
+}
+
+/// The calls of methods and blocks, as opposed to those of routines and the host.
+fn ruby_calls(function: &Function) -> impl Iterator<Item = Call> {
+    let is_ruby = |call: &Call| call.inst.is_some_and(|inst| matches!(function.insts[inst].op, Op::Ruby(_)));
+    Call::all_in(function, &function.reverse_postorder()).into_iter().filter(is_ruby)
 }

@@ -8,6 +8,15 @@
 //!
 //! An object is a header and then its words. The low half of the header is the class shifted left by one, so a
 //! header looks like an Integer to the collector. The high half is the number of words.
+//!
+//! The high half of a reference is 0, except in a *view*, which is a row less its first elements:
+//!
+//! | View of | Low half | High half |
+//! |---|---|---|
+//! | bytes | the row | the number of bytes skipped |
+//! | slots | moved on by the slots skipped, so that indexing costs nothing more | the way back to the row, in bytes |
+//!
+//! No header lies before a view of slots, so generated code must never ask for its class.
 
 use crate::ir::ClassId;
 
@@ -102,10 +111,16 @@ pub const fn from_address(address: u32) -> u64 {
     (address - HEADER_OFFSET) as u64
 }
 
-/// The address of the header, if the word is a reference.
+/// The address of the header, if the word is a reference. For a view it is that of the whole row.
 pub fn to_address(word: u64) -> Option<u32> {
-    (word & TAG_MASK == REFERENCE_TAG).then(|| word as u32 + HEADER_OFFSET)
+    let way_back = ((word >> 32) as i32).min(0);
+    (word & TAG_MASK == REFERENCE_TAG).then(|| (word as u32).wrapping_add_signed(way_back) + HEADER_OFFSET)
 }
+
+/// What skipping one slot adds to a reference.
+pub const SLOT_SKIP: i64 = 8 - (8 << 32);
+/// What skipping one byte adds to a reference.
+pub const BYTE_SKIP: i64 = 1 << 32;
 
 /// How a class is written in headers, caches and profiles.
 pub fn class_key(class: ClassId) -> u32 {
@@ -129,6 +144,14 @@ pub fn immediate_class(word: u64) -> Option<ClassId> {
         REFERENCE_TAG => SINGLETONS.iter().find(|&&(only, _)| only == word).map(|&(_, class)| class),
         _ => Some(INTEGER),
     }
+}
+
+/// The class of any word.
+pub fn class_of(word: u64, memory: &[u8]) -> ClassId {
+    immediate_class(word).unwrap_or_else(|| {
+        let header = to_address(word).and_then(|address| memory[address as usize..].first_chunk());
+        class_of_key(u64::from_le_bytes(*header.expect("objects lie within memory")))
+    })
 }
 
 #[cfg(test)]

@@ -95,7 +95,8 @@ syntax!(Op {
     "get_slot" => (Op::Ruby(RubyOp::GetSlot));
     "set_slot" => (Op::Ruby(RubyOp::SetSlot));
     "copy_slots" => (Op::Ruby(RubyOp::CopySlots));
-    "drop_first_slot" => (Op::Ruby(RubyOp::DropFirstSlot));
+    "skip_slots" => (Op::Ruby(RubyOp::SkipSlots));
+    "skip_bytes" => (Op::Ruby(RubyOp::SkipBytes));
     "get_byte" => (Op::Ruby(RubyOp::GetByte));
     "set_byte" => (Op::Ruby(RubyOp::SetByte));
     "copy_bytes" => (Op::Ruby(RubyOp::CopyBytes));

@@ -1,12 +1,7 @@
-# Array: storage, indexing and the loops that programs spend their time in.
-#
-# The slots past `size` hold nil. `shift` changes a row in place, so `@slots` is read again after anything that can
-# run the user's code.
+# Array: indexing, the two ends, and the loops that programs spend their time in.
 class Array
   include Enumerable
   include Core::SingleValues
-
-  fields size: :length, slots: :slots, frozen: :any
 
   def self.[](*elements) = new.__concat(elements)
 
@@ -25,13 +20,6 @@ class Array
     end
   end
 
-  def dup = Prim.exact?(self, Array) ? __part(0, @size) : super
-
-  def __detach_from(original)
-    @slots = original.__part(0, @size).__slots
-  end
-
-  intrinsic def __slots = @slots
   intrinsic def size = @size
   intrinsic def empty? = Prim.eq(@size, 0)
   intrinsic def to_ary = self
@@ -64,15 +52,6 @@ class Array
     __part(start, count) if Prim.ge(start, 0) && Prim.le(start, @size) && Prim.ge(count, 0)
   end
 
-  # A new Array of up to `limit` elements from `start`, which is at most `size`.
-  def __part(start, limit)
-    count = Prim.minus(@size, start)
-    count = limit if Prim.lt(limit, count)
-    slots = Prim.new_slots(count, nil)
-    Prim.copy_slots(slots, 0, @slots, start, count)
-    Prim.new(Array, count, slots)
-  end
-
   intrinsic def []=(index, value, replacement = Prim.undefined)
     return __splice(Core.int(index), Core.int(value), replacement) unless Prim.undefined?(replacement)
     return __store(index, value) unless Prim.int?(index) && Prim.below(index, @size) && Prim.not(@frozen)
@@ -85,7 +64,8 @@ class Array
     return __splice_range(index, value) if Prim.is_a?(index, Range)
 
     position = __position(Core.int(index))
-    __resize(Core.most(@size, Core.length(position + 1)))
+    __own if @frozen
+    __resize(Core.length(position + 1)) if Prim.ge(position, @size)
     Prim.set_slot(@slots, position, value)
     value
   end
@@ -128,54 +108,34 @@ class Array
   alias append push
 
   def pop(count = Prim.undefined)
-    Core.frozen(self) if @frozen
+    Core.frozen(self) if Prim.frozen?
     return slice!(Core.most(@size - Core.amount(count), 0), @size) unless Prim.undefined?(count)
     return nil if Prim.eq(@size, 0)
 
     @size = Prim.minus(@size, 1)
-    element = Prim.slot(@slots, @size)
-    Prim.set_slot(@slots, @size, nil)
-    element
+    __take_out(@size)
   end
 
   def shift(count = Prim.undefined)
-    Core.frozen(self) if @frozen
-    return Array.new(Core.least(Core.amount(count), @size)) { shift } unless Prim.undefined?(count)
+    Core.frozen(self) if Prim.frozen?
+    return slice!(0, Core.amount(count)) unless Prim.undefined?(count)
     return nil if Prim.eq(@size, 0)
 
-    element = Prim.slot(@slots, 0)
-    @slots = Prim.drop_first_slot(@slots)
-    @size = Prim.minus(@size, 1)
+    element = __take_out(0)
+    __skip(1)
     element
   end
 
-  def __concat(other)
-    start = @size
-    count = Prim.get(other, Array, :size)
-    __resize(Prim.plus(start, count))
-    Prim.copy_slots(@slots, start, Prim.get(other, Array, :slots), 0, count)
+  def unshift(element = Prim.undefined, *more)
+    __splice(0, 0, more) if Prim.gt(Prim.get(more, Array, :size), 0)
+    return self if Prim.undefined?(element)
+
+    __grow_front(1) if @frozen || Prim.eq(__front_room, 0)
+    __skip(-1)
+    Prim.set_slot(@slots, 0, element)
     self
   end
-
-  # Adds nils, or drops elements, at the end.
-  def __resize(size)
-    __grow(size) if @frozen || Prim.gt(size, Prim.words(@slots))
-    i = size
-    while Prim.lt(i, @size)
-      Prim.set_slot(@slots, i, nil)
-      i = Prim.plus(i, 1)
-    end
-    @size = size
-    self
-  end
-
-  def __grow(needed)
-    Core.frozen(self) if @frozen
-    capacity = Prim.lt(@size, 2) ? 4 : Prim.times(@size, 2)
-    slots = Prim.new_slots(Prim.gt(needed, capacity) ? needed : capacity, nil)
-    Prim.copy_slots(slots, 0, @slots, 0, @size)
-    @slots = slots
-  end
+  alias prepend unshift
 
   def each
     return __enumerator { |block| each(&block) } unless block_given?

@@ -26,8 +26,13 @@ class Array
   end
 
   def &(other)
-    wanted = Core.array(other).__lookup
-    select { |element| wanted.__holds?(element) }.uniq
+    wanted = Core.array(other).__as_keys
+    select { |element| wanted.delete(element) }
+  end
+
+  def uniq
+    seen = Core.new_hash(@size)
+    select { |element| seen.__add?(block_given? ? yield(element) : element) }
   end
 
   def |(other) = (self + other).uniq
@@ -37,26 +42,49 @@ class Array
   def intersect?(other) = !(self & other).empty?
 
   # Something that answers `__holds?` quickly. A short Array is quicker to search than to hash.
-  def __lookup = @size <= 8 ? self : tally
+  def __lookup = @size <= 8 ? self : __as_keys
+  def __as_keys = each_with_object(Core.new_hash(@size)) { |element, table| table[element] = true }
   def __holds?(wanted) = any? { |element| Prim.same?(element, wanted) || wanted.eql?(element) }
 
-  def reverse = __part(0, @size).reverse!
+  def reverse = __copy_part(0, @size).reverse!
 
   def rotate(count = 1)
     return [] if empty?
 
     start = Core.int(count) % @size
-    __part(start, @size).__concat(__part(0, start))
+    slots = Prim.new_slots(@size, nil)
+    Prim.copy_slots(slots, 0, @slots, start, @size - start)
+    Prim.copy_slots(slots, @size - start, @slots, 0, start)
+    Prim.new(Array, @size, slots)
   end
 
-  def flatten(depth = nil) = __flatten([], depth ? Core.int(depth) : -1)
+  # `waiting` holds each Array that has been entered and the index to go on from. Recursion would limit the depth.
+  def flatten(depth = nil)
+    most_waiting = depth ? Core.least(Core.int(depth), Core::LENGTH_MAX) * 2 : -1
+    result = []
+    waiting = [self, 0]
+    suspicious = 64
+    until waiting.empty?
+      index = waiting.pop
+      list = waiting.pop
+      while Prim.lt(index, list.size)
+        element = list[index]
+        index = Prim.plus(index, 1)
+        next result << element unless Prim.is_a?(element, Array) && waiting.size != most_waiting
 
-  def __flatten(result, depth)
-    each do |element|
-      Prim.is_a?(element, Array) && depth != 0 ? element.__flatten(result, depth - 1) : result << element
+        waiting << list << index
+        list = element
+        index = 0
+        next if waiting.size < suspicious || most_waiting > 0
+
+        suspicious *= 2
+        raise ArgumentError, "tried to flatten recursive array" if waiting.__holds_same?(list)
+      end
     end
     result
   end
+
+  def __holds_same?(wanted) = any? { |element| Prim.same?(element, wanted) }
 
   def transpose
     width = empty? ? 0 : Core.array(first).size

@@ -20,15 +20,6 @@ class Array
     __splice(start, range.__count(start, @size), replacement)
   end
 
-  # Moves the elements after `removed` slots at `start`, so that there are `added` slots there instead.
-  def __reshape(start, removed, added)
-    tail = @size - start - removed
-    size = start + added + tail
-    __resize(Core.most(size, @size))
-    Prim.copy_slots(@slots, start + added, @slots, start + removed, tail)
-    __resize(size)
-  end
-
   def insert(index, *elements)
     position = Core.int(index)
     position = __position(position + 1) if position < -1
@@ -36,23 +27,10 @@ class Array
     self
   end
 
-  def unshift(*elements)
-    __splice(0, 0, elements)
-    self
-  end
-  alias prepend unshift
-
   def concat(other = [], *more) = __concat(more.empty? ? Core.array(other) : more.inject(other, :+))
 
-  def replace(other)
-    Core.frozen(self) if @frozen
-    copy = Core.array(other).__part(0, Core::LENGTH_MAX)
-    @slots = copy.__slots
-    @size = copy.size
-    self
-  end
-
-  def clear = __resize(0)
+  def replace(other) = __adopt(Core.array(other).__part(0, Core::LENGTH_MAX))
+  def clear = @frozen ? __adopt([]) : __resize(0)
 
   def delete_at(index)
     position = Core.int(index)
@@ -87,7 +65,7 @@ class Array
   def select!
     return __enumerator { |block| select!(&block) } unless block_given?
 
-    Core.frozen(self) if @frozen
+    __own if @frozen
     kept = 0
     seen = 0
     begin
@@ -129,10 +107,23 @@ class Array
   end
   alias collect! map!
 
-  def fill(first = nil, second = nil, third = nil, &block)
-    block_given? ? __fill(first, second, &block) : __fill(second, third) { first }
+  def fill(first = nil, second = nil, third = nil)
+    return __fill(second, third) { |start, stop| __repeat(first, start, stop) } unless block_given?
+
+    __fill(first, second) { |start, stop| start.upto(stop - 1) { |i| self[i] = yield i } }
   end
 
+  # Writes one slot, and then doubles what is written.
+  def __repeat(value, start, stop)
+    self[start] = value
+    done = 1
+    while done < stop - start
+      Prim.copy_slots(@slots, start + done, @slots, start, Core.least(done, stop - start - done))
+      done *= 2
+    end
+  end
+
+  # Makes room for the stretch that `fill` is given, and yields its bounds unless it is empty.
   def __fill(from, count)
     if Prim.is_a?(from, Range)
       start = from.__start(@size)
@@ -145,15 +136,12 @@ class Array
       stop = count ? start + Core.int(count) : @size
     end
     __resize(Core.length(stop)) if stop > @size && stop > start
-    while Prim.lt(start, stop)
-      self[start] = yield start
-      start = Prim.plus(start, 1)
-    end
+    yield start, stop if start < stop
     self
   end
 
   def reverse!
-    Core.frozen(self) if @frozen
+    __own if @frozen
     low = 0
     high = Prim.minus(@size, 1)
     while Prim.lt(low, high)
@@ -166,14 +154,18 @@ class Array
     self
   end
 
-  def rotate!(count = 1) = replace(rotate(count))
-  def sort!(&block) = replace(sort(&block))
+  def rotate!(count = 1)
+    moved = empty? ? 0 : Core.int(count) % @size
+    moved * 2 <= @size ? __concat(shift(moved)) : insert(0, *pop(@size - moved))
+  end
+
+  def sort!(&block) = __adopt(sort(&block))
 
   def sort_by!(&block)
-    block_given? ? replace(sort_by(&block)) : __enumerator { |given| sort_by!(&given) }
+    block_given? ? __adopt(sort_by(&block)) : __enumerator { |given| sort_by!(&given) }
   end
 
   def flatten!(depth = nil)
-    replace(flatten(depth)) if depth != 0 && any? { |element| Prim.is_a?(element, Array) }
+    __adopt(flatten(depth)) if depth != 0 && any? { |element| Prim.is_a?(element, Array) }
   end
 end

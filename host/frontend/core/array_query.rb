@@ -5,7 +5,7 @@ class Array
 
     i = 0
     while Prim.lt(i, @size)
-      return false unless Core.equals?(Prim.slot(@slots, i), other[i])
+      return false unless Core.inner_equal?(Prim.slot(@slots, i), other[i])
 
       i = Prim.plus(i, 1)
     end
@@ -17,9 +17,7 @@ class Array
 
     i = 0
     while Prim.lt(i, @size)
-      mine = Prim.slot(@slots, i)
-      theirs = other[i]
-      return false unless Prim.same?(mine, theirs) || (Prim.not(Prim.int?(mine)) && mine.eql?(theirs))
+      return false unless Core.inner_eql?(Prim.slot(@slots, i), other[i])
 
       i = Prim.plus(i, 1)
     end
@@ -30,8 +28,7 @@ class Array
     code = @size
     i = 0
     while Prim.lt(i, @size)
-      element = Prim.slot(@slots, i)
-      code = Prim.wrap_add(Prim.wrap_mul(code, Core::SCATTER), Prim.int?(element) ? element : element.__hash_code)
+      code = Prim.wrap_add(Prim.wrap_mul(code, Core::SCATTER), Core.inner_hash(Prim.slot(@slots, i)))
       i = Prim.plus(i, 1)
     end
     code
@@ -42,7 +39,7 @@ class Array
 
     i = 0
     while Prim.lt(i, @size) && Prim.lt(i, other.size)
-      order = Prim.slot(@slots, i) <=> other[i]
+      order = Core.inner_order(Prim.slot(@slots, i), other[i])
       return order unless Prim.same?(order, 0)
 
       i = Prim.plus(i, 1)
@@ -98,14 +95,18 @@ class Array
     while Prim.lt(i, @size)
       element = Prim.slot(@slots, i)
       text.__append(separator) if Prim.gt(i, 0)
-      Prim.is_a?(element, Array) ? element.__join(text, separator) : element.__append_to(text)
+      Prim.is_a?(element, Array) ? element.__join_within(text, separator) : element.__append_to(text)
       i = Prim.plus(i, 1)
     end
     text
   end
 
+  def __join_within(text, separator)
+    Core.unless_cyclic(self, text, nil) { __join(text, separator) } || raise(ArgumentError, "recursive array join")
+  end
+
   def inspect
-    Core.unless_cyclic(self, "[...]") do
+    Core.unless_cyclic(self, :inspect, "[...]".__literal) do
       text = "[".__literal
       i = 0
       while Prim.lt(i, @size)
@@ -118,7 +119,10 @@ class Array
   end
   alias to_s inspect
 
-  def __put_lines(descriptor) = each { |element| element.__put_lines(descriptor) }
+  def __put_lines(descriptor)
+    written = Core.unless_cyclic(self, :puts, nil) { each { |element| element.__put_lines(descriptor) } }
+    "[...]".__put_lines(descriptor) unless written
+  end
 end
 
 module Core

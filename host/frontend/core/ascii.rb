@@ -1,6 +1,7 @@
 # The bytes and classes of bytes that the library tests for.
 module Core
   NEWLINE = 10
+  CARRIAGE_RETURN = 13
   SPACE = 32
   QUOTE = 34
   HASH_SIGN = 35
@@ -23,8 +24,9 @@ module Core
     intrinsic def lower?(byte) = Prim.below(Prim.minus(byte, LOWER_A), 26)
     intrinsic def letter?(byte) = Prim.below(Prim.minus(Prim.or(byte, CASE_BIT), LOWER_A), 26)
 
-    # A space, or a control from tab to carriage return, or NUL.
-    intrinsic def blank?(byte) = Prim.eq(byte, SPACE) || Prim.below(Prim.minus(byte, 9), 5) || Prim.eq(byte, 0)
+    # A space, or a control from tab to carriage return. Trimming also takes NUL.
+    intrinsic def space?(byte) = Prim.eq(byte, SPACE) || Prim.below(Prim.minus(byte, 9), 5)
+    intrinsic def blank?(byte) = space?(byte) || Prim.eq(byte, 0)
 
     # Whether it is a later byte of a UTF-8 character.
     intrinsic def continuation?(byte) = Prim.eq(Prim.and(byte, 0xc0), 0x80)

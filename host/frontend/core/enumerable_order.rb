@@ -1,7 +1,7 @@
 # Enumerable: sorting, and the least and greatest elements.
 module Enumerable
   def sort(&block)
-    result = to_a.__part(0, Core::LENGTH_MAX)
+    result = to_a.__sortable
     Core::Sorter.new(result, nil).sort(result.size, &block)
     result
   end
@@ -9,13 +9,13 @@ module Enumerable
   def sort_by(&block)
     return __enumerator { |given| sort_by(&given) } unless block_given?
 
-    result = to_a.__part(0, Core::LENGTH_MAX)
+    result = to_a.__sortable
     Core::Sorter.new(result.map(&block), result).sort(result.size)
     result
   end
 
   def min(count = nil, &block)
-    return sort(&block).take(count) if count
+    return block_given? ? sort(&block).take(count) : __leaders(count, false, &:itself) if count
 
     __best do |element, best|
       block_given? ? Core.order(yield(element, best), element, best) < 0 : Core.after?(best, element)
@@ -24,7 +24,7 @@ module Enumerable
   alias __min min
 
   def max(count = nil, &block)
-    return sort(&block).reverse!.take(count) if count
+    return block_given? ? sort(&block).reverse!.take(count) : __leaders(count, true, &:itself) if count
 
     __best do |element, best|
       block_given? ? Core.order(yield(element, best), element, best) > 0 : Core.after?(element, best)
@@ -35,13 +35,13 @@ module Enumerable
   def min_by(count = nil, &block)
     return __enumerator { |given| min_by(count, &given) } unless block_given?
 
-    count ? sort_by(&block).take(count) : __best_by(false, &block)
+    count ? __leaders(count, false, &block) : __best_by(false, &block)
   end
 
   def max_by(count = nil, &block)
     return __enumerator { |given| max_by(count, &given) } unless block_given?
 
-    count ? sort_by(&block).reverse!.take(count) : __best_by(true, &block)
+    count ? __leaders(count, true, &block) : __best_by(true, &block)
   end
 
   def minmax(&block)
@@ -54,6 +54,13 @@ module Enumerable
 
     keyed = to_a.map { |element| [yield(element), element] }
     [keyed.min_by(&:first)&.last, keyed.max_by(&:first)&.last]
+  end
+
+  # The `count` elements with the least or the greatest keys, best first.
+  def __leaders(count, greatest)
+    podium = Core::Podium.new(Core.amount(count), greatest)
+    __each { |element| podium.offer(yield(element), element) } if count >= 1
+    podium.result
   end
 
   # The first element that no other beats.
@@ -74,5 +81,48 @@ module Enumerable
       end
     end
     best
+  end
+end
+
+class Array
+  def __sortable = __copy_part(0, @size)
+end
+
+module Core
+  # Keeps the best few of many elements. Candidates pile up, and now and then all but the best are dropped.
+  class Podium
+    fields places: :int, greatest: :any, keys: :any, elements: :any, bar: :any
+
+    def initialize(places, greatest)
+      @places = places
+      @greatest = greatest
+      @keys = []
+      @elements = []
+      @bar = Prim.undefined
+    end
+
+    def offer(key, element)
+      return unless Prim.undefined?(@bar) || Core.after?(@bar, key) != @greatest
+
+      @keys << key
+      @elements << element
+      return if @keys.size / 4 < @places
+
+      drop_losers
+      @bar = @greatest ? @keys.first : @keys.last
+    end
+
+    def drop_losers
+      Sorter.new(@keys, @elements).sort(@keys.size)
+      kept = Core.least(@places, @keys.size)
+      start = @greatest ? @keys.size - kept : 0
+      @keys = @keys.__copy_part(start, kept)
+      @elements = @elements.__copy_part(start, kept)
+    end
+
+    def result
+      drop_losers
+      @greatest ? @elements.reverse! : @elements
+    end
   end
 end

@@ -114,6 +114,8 @@ class Enumerator
     end
 
     def zip(*_others) = Core.outside_subset("Enumerator::Lazy#zip")
+    def enum_for(...) = super.lazy
+    alias to_enum enum_for
     def eager = Prim.new(Enumerator, @rerun)
     def force = to_a
     def lazy = self
@@ -122,6 +124,9 @@ end
 
 module Kernel
   intrinsic def __enumerator(&rerun) = Prim.new(Enumerator, rerun)
+
+  def enum_for(name = :each, *arguments) = __enumerator { |block| name.to_proc.call(self, *arguments, &block) }
+  alias to_enum enum_for
 end
 
 module Enumerable

@@ -1,6 +1,6 @@
 # Exception and the errors that the library and the runtime raise.
 class Exception
-  fields message: :any
+  fields message: :any, cause: :any
 
   def self.exception(...) = self.new(...)
 
@@ -18,6 +18,7 @@ class Exception
 
   def to_s = Prim.nil?(@message) ? self.class.to_s : Core.text(@message)
   def message = to_s
+  def cause = @cause
   def full_message(highlight: false) = "#{message} (#{self.class})"
   def ==(other) = equal?(other) || (other.instance_of?(self.class) && message == other.message)
 
@@ -26,6 +27,24 @@ class Exception
     return self.class.to_s if text.empty?
 
     text.include?("\n") ? "#<#{self.class}:#{text.inspect}>" : "#<#{self.class}: #{text}>"
+  end
+
+  # The first cause stays, and none may lead back to this exception.
+  def __caused_by(cause)
+    @cause ||= cause unless cause.__stems_from?(self)
+  end
+
+  def __stems_from?(other) = equal?(other) || @cause&.__stems_from?(other)
+end
+
+module Core
+  class << self
+    def fail(error, message) = throw(error.new(message.__literal), $!)
+
+    intrinsic def throw(exception, cause)
+      exception.__caused_by(cause) if cause
+      Prim.raise(exception)
+    end
   end
 end
 

@@ -141,6 +141,8 @@ module Core
 
     def float(letter)
       given = argument
+      return whole_number(given) if Prim.int?(given) && letter == "f" && !@alternate
+
       value = Prim.float?(given) ? given : Float(given)
       sign = Prim.flt(Prim.copysign(1.0, value), 0.0) && !value.nan? ? "-" : @sign
       return pad(sign, value.nan? ? "NaN" : "Inf", nil) unless value.finite?
@@ -151,6 +153,13 @@ module Core
       bytes = Prim.new_bytes(Core.length(precision + (value.abs < 1e15 ? 24 : 320)))
       digits = Prim.new(String, Host.format_float(value.abs, letter.ord, precision, bytes), bytes, nil, true)
       pad(sign, digits, @zeros ? "0" : nil)
+    end
+
+    # An Integer keeps all its digits, even those that a Float would lose.
+    def whole_number(value)
+      places = @precision || 6
+      digits = "#{value.to_s.delete_prefix("-")}#{"." if places > 0}#{"0" * places}"
+      pad(value < 0 ? "-" : @sign, digits, @zeros ? "0" : nil)
     end
 
     # Appends a field. A `filler` goes between its prefix and its body; spaces go outside.

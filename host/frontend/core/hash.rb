@@ -6,9 +6,9 @@ class Hash
   include Enumerable
   include Core::SingleValues
 
-  # The entries that may be live lie from position `oldest` up to `used`.
+  # The entries that may be live lie from position `oldest` up to `used`. `visits` counts the loops over them.
   fields size: :length, entries: :slots, index: :slots, oldest: :length, used: :length, frozen: :any,
-         default: :any, default_proc: :any
+         default: :any, default_proc: :any, visits: :length
 
   def self.[](*items) = items.size == 1 ? items[0].to_h.dup : items.each_slice(2).to_h
 
@@ -18,8 +18,9 @@ class Hash
   end
 
   def __detach_from(_original)
-    @entries = Prim.new(Array, Prim.words(@entries), @entries).dup.__slots
-    @index = Prim.new(Array, Prim.words(@index), @index).dup.__slots
+    @entries = Core.copy_row(@entries)
+    @index = Core.copy_row(@index)
+    @visits = 0
   end
 
   intrinsic def size = @size
@@ -71,6 +72,7 @@ class Hash
 
   # Adds an entry for a key that has none.
   def __append(key, value, code)
+    Core.fail(RuntimeError, "can't add a new key into hash during iteration") if Prim.gt(@visits, 0)
     __rebuild(Prim.times(@size, 2)) if Prim.eq(@used, Prim.words(@entries))
     __insert(key, value, code)
   end
@@ -145,15 +147,16 @@ class Hash
   end
 
   def __each_entry
+    @visits = Prim.plus(@visits, 1)
     position = @oldest
     while Prim.lt(position, @used)
       key = Prim.slot(@entries, position)
-      size = @size
       yield key, Prim.slot(@entries, Prim.plus(position, Core::VALUE)) unless Prim.undefined?(key)
-      Core.fail(RuntimeError, "can't add a new key into hash during iteration") if Prim.gt(@size, size)
       position = Prim.plus(position, Core::ENTRY)
     end
     self
+  ensure
+    @visits = Prim.minus(@visits, 1)
   end
 
   def each
@@ -172,6 +175,12 @@ module Core
   CODE = 2
 
   def self.new_hash(count) = Prim.eq(count, 0) ? Prim.new(Hash) : Prim.new(Hash).__rebuild(count)
+
+  def self.copy_row(row)
+    copy = Prim.new_slots(Prim.words(row), nil)
+    Prim.copy_slots(copy, 0, row, 0, Prim.words(row))
+    copy
+  end
 end
 
 # Lookup is a method of the key, so each class of keys gets its own copy in which `hash` and `eql?` are known.

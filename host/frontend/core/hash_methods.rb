@@ -30,12 +30,15 @@ class Hash
   def values = __collect { |_key, value| value }
   def to_a = __collect { |key, value| [key, value] }
 
-  def map
-    return __enumerator { |block| map(&block) } unless block_given?
+  def map(&block)
+    return __enumerator { |given| map(&given) } unless block_given?
 
-    __collect { |key, value| yield [key, value] }
+    block.__needs_two? ? __collect(&block) : __collect { |key, value| yield [key, value] }
   end
   alias collect map
+
+  def find(&block) = block&.__needs_two? ? super() { |key, value| yield key, value } : super(&block)
+  alias detect find
 
   def __collect
     result = Prim.new(Array, 0, Prim.new_slots(@size, nil))
@@ -51,7 +54,7 @@ class Hash
   def value?(wanted) = any? { |_key, value| Core.equals?(value, wanted) }
   alias has_value? value?
 
-  def to_h = block_given? ? super : self
+  def to_h = block_given? ? super() { |key, value| yield key, value } : self
   def to_hash = self
   def to_proc = ->(key) { self[key] }
   def flatten(depth = 1) = to_a.flatten(depth)
@@ -94,7 +97,13 @@ class Hash
 
   def slice(*keys) = keys.select { |key| key?(key) }.to_h { |key| [key, self[key]] }
   def except(*keys) = __except(keys)
-  def __except(keys) = reject { |key, _value| keys.__holds?(key) }
+
+  def __except(keys)
+    unwanted = keys.__lookup
+    result = {}
+    __each_entry { |key, value| result[key] = value unless unwanted.__holds?(key) }
+    result
+  end
 
   def merge(...) = dup.merge!(...)
 
@@ -153,13 +162,13 @@ class Hash
   end
 
   def ==(other) = equal?(other) || (Prim.is_a?(other, Hash) && @size == other.size && self <= other)
-  def <=(other) = __within?(Core.table(other)) { |mine, theirs| Core.equals?(mine, theirs) }
+  def <=(other) = __within?(Core.table(other)) { |mine, theirs| Core.inner_equal?(mine, theirs) }
   def >=(other) = Core.table(other) <= self
   def <(other) = self <= other && @size < other.size
   def >(other) = Core.table(other) < self
 
   def eql?(other)
-    Prim.is_a?(other, Hash) && @size == other.size && __within?(other) { |mine, theirs| mine.eql?(theirs) }
+    Prim.is_a?(other, Hash) && @size == other.size && __within?(other) { |mine, theirs| Core.inner_eql?(mine, theirs) }
   end
 
   def __within?(other)
@@ -174,7 +183,7 @@ class Hash
   def hash = sum(@size) { |pair| pair.__hash_code }
 
   def inspect
-    Core.unless_cyclic(self, "{...}") do
+    Core.unless_cyclic(self, :inspect, "{...}".__literal) do
       entries = __collect do |key, value|
         Prim.is_a?(key, Symbol) ? "#{key.__label}: #{value.inspect}" : "#{key.inspect} => #{value.inspect}"
       end

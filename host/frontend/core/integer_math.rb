@@ -117,7 +117,8 @@ class Integer
     end
   end
 
-  def chr
+  def chr(encoding = nil)
+    Core.outside_subset("Integer#chr with an encoding") if encoding
     raise RangeError, "#{self} out of char range" unless Prim.below(self, 256)
 
     Core.byte_string(self)

@@ -2,11 +2,12 @@
 module Kernel
   module_function
 
-  def raise(error = RuntimeError, message = Prim.undefined)
+  def raise(error = $! || "".__literal, message = Prim.undefined, _backtrace = nil, cause: $!, **options)
+    message = options if Prim.undefined?(message) && !options.empty?
     if Prim.is_a?(error, String) && Prim.undefined?(message)
-      Prim.raise(RuntimeError.new(error))
-    elsif Prim.is_a?(error, Exception) || error.respond_to?(:exception)
-      Prim.raise(Prim.undefined?(message) ? error.exception : error.exception(message))
+      Core.throw(RuntimeError.new(error), cause)
+    elsif error.respond_to?(:exception)
+      Core.throw(Prim.undefined?(message) ? error.exception : error.exception(message), cause)
     else
       Core.fail(TypeError, "exception class/object expected")
     end

@@ -53,7 +53,7 @@ module Kernel
 
   def inspect
     head = __address_text.chop
-    Core.unless_cyclic(self, "#{head} ...>") do
+    Core.unless_cyclic(self, :inspect, "#{head} ...>") do
       variables = __variables.each_slice(2).map { |name, value| " #{name}=#{value.inspect}" }
       "#{head}#{variables.join(",")}>"
     end
@@ -112,6 +112,9 @@ end
 class Proc
   def >>(other) = ->(*arguments) { other.call(call(*arguments)) }
   def <<(other) = ->(*arguments) { call(other.call(*arguments)) }
+
+  # Whether a Hash must give it a key and a value apart, since it would not spread a pair.
+  def __needs_two? = Prim.lambda? && Prim.eq(Prim.arity, 2)
 
   def curry(count = arity < 0 ? -arity - 1 : arity) = __curry(count, [])
 

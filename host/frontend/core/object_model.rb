@@ -1,4 +1,4 @@
-# Classes, modules, procs and structs, and what translated code needs in order to pass arguments.
+# Classes, modules, procs and structs.
 class Class
   intrinsic def new(...)
     object = Prim.allocate
@@ -23,7 +23,7 @@ class Module
   intrinsic def ===(object) = Prim.is_a?(object, self)
   intrinsic def __instance?(object) = Prim.is_a?(object, self)
 
-  def name = Host.module_name(self)
+  def name = @name ||= Host.module_name(self)
   def to_s = (name || "#<Class:0x0000000000000000>").__literal
   alias inspect to_s
 
@@ -60,7 +60,7 @@ class Module
     names.flatten.each { |name| Host.set_visibility(self, name.to_sym, visibility) }
   end
 
-  def self.new(...) = Core.outside_subset("#{self}.new is not supported")
+  def self.new(...) = Core.outside_subset("#{self}.new")
 end
 
 module Kernel
@@ -87,10 +87,6 @@ module Kernel
     Core.copy_side_variables(self, copy) if $__side_variables
     copy
   end
-
-  def __splat = respond_to?(:to_a) ? Core.array(self.to_a) : [self]
-  intrinsic def __to_ary = Prim.converts_to_array? ? Core.array(self.to_ary) : [self]
-  def __to_block = respond_to?(:to_proc) ? self.to_proc : Core.cannot_convert(self, Proc)
 
   private
 
@@ -126,6 +122,7 @@ class Struct
 
   intrinsic def self.__members = Prim.members
   intrinsic def __members = Prim.members
+  intrinsic def self.__keyword_init? = Prim.keyword_init
   intrinsic def __keyword_init? = Prim.keyword_init
   intrinsic def __values = Prim.member_values
   intrinsic def __member(index) = Prim.member(self, index)
@@ -148,58 +145,8 @@ class Struct
   end
 end
 
-class NilClass
-  def __splat = []
-end
-
-# Taking an Array apart, for a multiple assignment or for parameters. `before` and `after` count the targets on
-# each side of the `*rest`.
-class Array
-  intrinsic def __splat = self
-  intrinsic def __to_ary = self
-  intrinsic def __at(index) = Prim.lt(index, @size) ? Prim.slot(@slots, index) : nil
-
-  def __optional(index, after) = Prim.lt(Prim.plus(index, after), @size) ? __at(index) : Prim.undefined
-  def __post(before, after, index) = __at(Prim.plus(Core.most(before, Prim.minus(@size, after)), index))
-
-  def __rest(before, after)
-    count = Prim.minus(@size, Prim.plus(before, after))
-    Prim.gt(count, 0) ? __part(before, count) : []
-  end
-
-  # What a block with several parameters makes of these arguments.
-  def __for_block(keywords = nil) = Prim.eq(@size, 1) && !keywords ? __at(0).__to_ary : self
-  def __with_keywords(keywords) = keywords ? [*self, keywords] : self
-
-  def __check_count(least, most, expected)
-    return if Prim.ge(@size, least) && (most.nil? || Prim.le(@size, most))
-
-    raise ArgumentError, "wrong number of arguments (given #{@size}, expected #{expected})"
-  end
-end
-
-class Hash
-  def __unless_empty = empty? ? nil : self
-end
-
 module Core
   class << self
-    def fail(error, message) = Prim.raise(error.new(message.__literal))
-    def any_match?(patterns, value) = patterns.__splat.any? { |pattern| pattern === value }
-
-    # Keywords passed with `**`. The Hash is nil if there are none.
-    def keyword(keywords, name) = keywords ? keywords.__keyword(name) : Prim.undefined
-    def other_keywords(keywords, names) = keywords ? keywords.__except(names) : {}
-
-    def required_keyword(keywords, name)
-      value = keyword(keywords, name)
-      Prim.undefined?(value) ? raise(ArgumentError, "missing keyword: #{name.inspect}") : value
-    end
-
-    def refuse_other_keywords(keywords, names)
-      keywords&.each_key { |key| raise ArgumentError, "unknown keyword: #{key.inspect}" unless names.include?(key) }
-    end
-
     # Instance variables for which their object has no field. Each entry holds on to its object, so that no other
     # can get the same address.
     def side_variable(object, name) = side_variables(object)&.[](name)

@@ -76,7 +76,7 @@ class Set
 
   def |(other) = dup.merge(other)
   def -(other) = dup.subtract(other)
-  def ^(other) = other.to_set.dup.tap { |result| each { |element| result.delete?(element) || result.add(element) } }
+  def ^(other) = other.to_set.each_with_object(dup) { |element, result| result.delete?(element) || result << element }
   alias + |
   alias union |
   alias difference -
@@ -101,6 +101,7 @@ class Set
   def >=(other) = other <= self
   def >(other) = other < self
   def ==(other) = Prim.is_a?(other, Set) && size == other.size && self <= other
+  def <=>(other) = (size <=> other.size if Prim.is_a?(other, Set) && (self <= other || self >= other))
   def hash = @table.hash
   alias subset? <=
   alias proper_subset? <
@@ -109,7 +110,7 @@ class Set
   alias eql? ==
 
   def join(separator = nil) = to_a.join(separator)
-  def inspect = Core.unless_cyclic(self, "Set[...]") { "#{self.class}#{to_a.inspect}" }
+  def inspect = Core.unless_cyclic(self, :inspect, "Set[...]".__literal) { "#{self.class}#{to_a.inspect}" }
   alias to_s inspect
 
   unsupported %i[classify compare_by_identity compare_by_identity? divide flatten flatten! reset]

@@ -1,57 +1,20 @@
-# String: storage, comparison and appending. These methods count in bytes.
-#
-# `frozen` is true, or false while the bytes are shared with another String and must be copied before a write, or
-# nil when they are this String's own. `ascii` is true if every byte is known to be a whole character.
+# String: comparing, joining and repeating. These methods count in bytes.
 class String
   include Comparable
 
-  fields size: :length, bytes: :bytes, frozen: :any, ascii: :any
-
-  def initialize(text = "", capacity: nil)
-    replace(text)
-  end
-
-  # A mutable String with the same bytes. Until it is written, nothing is copied.
-  intrinsic def __literal = Prim.new(String, @size, @bytes, false, @ascii)
-
-  intrinsic def __share
-    @frozen = false unless @frozen
-    __literal
-  end
-
-  def dup = Prim.exact?(self, String) ? __share : super
-
-  def __detach_from(original)
-    original.__share
-    @frozen = false
-  end
-
-  def replace(other)
-    Core.frozen(self) if @frozen
-    source = Core.string(other).__share
-    @size = source.bytesize
-    @bytes = source.__bytes
-    @ascii = Prim.get(source, String, :ascii)
-    @frozen = false
-    self
-  end
-
-  intrinsic def frozen? = @frozen ? true : false
-
-  intrinsic def freeze
-    @frozen = true
-    self
+  def initialize(text = Prim.undefined, capacity: nil)
+    Prim.undefined?(text) ? @ascii = Core::BINARY : replace(text)
   end
 
   def +@ = @frozen ? __literal : self
   def -@ = @frozen ? self : __share.freeze
   alias __as_key -@
 
-  intrinsic def __bytes = @bytes
   intrinsic def bytesize = @size
   intrinsic def empty? = Prim.eq(@size, 0)
   intrinsic def to_s = self
   alias to_str to_s
+  alias __text to_s
 
   # Most Strings that differ do so in size or in the first byte. The rest are compared without passing the Strings
   # on, so that a literal need not be made.
@@ -72,12 +35,16 @@ class String
 
     theirs = Prim.get(other, String, :bytes)
     common = Core.least(@size, Prim.get(other, String, :size))
+    return Host.compare(@bytes, @size, theirs, other.bytesize) if Prim.gt(common, Core::SHORT_TEXT)
+
     i = 0
     i = Prim.plus(i, 1) while Prim.lt(i, common) && Prim.eq(Prim.byte(@bytes, i), Prim.byte(theirs, i))
     Prim.lt(i, common) ? Prim.byte(@bytes, i) <=> Prim.byte(theirs, i) : @size <=> other.bytesize
   end
 
   def hash
+    return Host.hash(@bytes, @size) if Prim.gt(@size, Core::SHORT_TEXT)
+
     code = @size
     i = 0
     while Prim.lt(i, @size)
@@ -100,7 +67,7 @@ class String
     byte = Prim.and(Core.int(value), 255)
     __reallocate(@size) unless Prim.nil?(@frozen)
     Prim.set_byte(@bytes, position, byte)
-    @ascii = nil if Prim.gt(byte, Core::DELETE)
+    @ascii = nil if Prim.gt(byte, Core::DELETE) && !__binary?
     value
   end
 
@@ -125,24 +92,8 @@ class String
   def sum = bytes.sum & 0xffff
 
   def byteslice(index, count = Prim.undefined)
-    return __as_bytes.slice(index)&.__forget_ascii if Prim.undefined?(count)
-
-    __as_bytes.slice(index, count)&.__forget_ascii
-  end
-
-  def __as_bytes = Prim.new(String, @size, @bytes, true, true)
-
-  def __forget_ascii
-    @ascii = nil
-    self
-  end
-
-  # A new String of the bytes from `start` up to `stop`.
-  def __part(start, stop)
-    size = Prim.minus(stop, start)
-    bytes = Prim.new_bytes(size)
-    Core.copy_bytes(bytes, 0, @bytes, start, size)
-    Prim.new(String, size, bytes, nil, @ascii)
+    binary = Prim.new(String, @size, @bytes, false, Core::BINARY)
+    binary.__locate(index, count) { |start, stop| __part(start, stop) }
   end
 
   def +(other)
@@ -155,7 +106,9 @@ class String
   end
 
   def *(factor)
-    size = Core.length(@size * Core.amount(factor))
+    raise ArgumentError, "negative argument" if Core.int(factor) < 0
+
+    size = Core.length(@size * Core.int(factor))
     bytes = Prim.new_bytes(size)
     done = Core.least(@size, size)
     Core.copy_bytes(bytes, 0, @bytes, 0, done)
@@ -171,56 +124,11 @@ class String
   def concat(*others) = others.map { |other| "".__literal << other }.inject(self, :<<)
   def prepend(*others) = replace(others.inject("", :+) + self)
   def clear = replace("")
-
-  intrinsic def __append(other) = __append_part(other, 0, Prim.get(other, String, :size))
-  intrinsic def __append_to(text) = text.__append_part(self, 0, @size)
-
-  # Appends the bytes of `other` from `start` up to `stop`.
-  def __append_part(other, start, stop)
-    count = Prim.minus(stop, start)
-    size = Prim.plus(@size, count)
-    __reallocate(size) unless Prim.nil?(@frozen) && Prim.le(size, Prim.times(Prim.words(@bytes), 8))
-    Core.copy_bytes(@bytes, @size, Prim.get(other, String, :bytes), start, count)
-    @size = size
-    @ascii = other.__ascii? if @ascii
-    self
-  end
-
-  def __append_byte(byte)
-    size = Prim.plus(@size, 1)
-    __reallocate(size) unless Prim.nil?(@frozen) && Prim.le(size, Prim.times(Prim.words(@bytes), 8))
-    Prim.set_byte(@bytes, @size, byte)
-    @size = size
-    @ascii = nil if Prim.gt(byte, Core::DELETE)
-    self
-  end
-
-  # Gives it bytes of its own, with room for `needed` or, if it is growing, half as many again.
-  def __reallocate(needed)
-    Core.frozen(self) if @frozen
-    Core.convert_to_length(needed) unless Prim.below(needed, Core::LENGTH_MAX)
-    bytes = Prim.new_bytes(Prim.gt(needed, @size) ? Prim.plus(Prim.plus(needed, Prim.shr(needed, 1)), 16) : needed)
-    Prim.copy_bytes(bytes, 0, @bytes, 0, @size)
-    @bytes = bytes
-    @frozen = nil
-  end
-
-  # Replaces the bytes from `start` up to `stop` by those of `other`.
-  def __splice(start, stop, other)
-    inserted = equal?(other) ? dup : other
-    count = inserted.bytesize
-    size = @size - (stop - start) + count
-    __reallocate(Core.most(size, @size)) unless Prim.nil?(@frozen) && size <= Prim.words(@bytes) * 8
-    Prim.copy_bytes(@bytes, start + count, @bytes, stop, @size - stop) if size != @size
-    Core.copy_bytes(@bytes, start, inserted.__bytes, 0, count)
-    @size = size
-    @ascii &&= inserted.__ascii?
-    self
-  end
 end
 
 module Kernel
   def __append_to(text) = text.__append(Core.text(self))
+  intrinsic def __text = Core.text(self)
 end
 
 module Core
@@ -235,6 +143,8 @@ module Core
 
     # Whether `bytes`, from `start` on, begin with `count` bytes of `wanted`.
     def same_bytes?(bytes, start, wanted, count)
+      return Prim.eq(Host.compare(Prim.skip_bytes(bytes, start), count, wanted, count), 0) if Prim.gt(count, SHORT_TEXT)
+
       i = 0
       while Prim.lt(i, count)
         return false unless Prim.eq(Prim.byte(bytes, Prim.plus(start, i)), Prim.byte(wanted, i))

@@ -5,9 +5,11 @@ class String
   intrinsic def __ascii? = @ascii || __scan_ascii
   alias length size
 
-  def ascii_only? = __ascii?
+  def ascii_only? = Host.is_ascii(@bytes, @size)
 
   def __scan_ascii
+    return @ascii = ascii_only? if Prim.gt(@size, Core::SHORT_TEXT)
+
     i = 0
     i = Prim.plus(i, 1) while Prim.lt(i, @size) && Prim.le(Prim.byte(@bytes, i), Core::DELETE)
     @ascii = Prim.eq(i, @size)
@@ -20,7 +22,7 @@ class String
 
   def __sequence_width(position)
     width = 8 - (Prim.byte(@bytes, position) ^ 0xff).bit_length
-    return 1 if width > 4 || position + width > @size
+    return 1 if @ascii || width > 4 || position + width > @size
 
     1.upto(width - 1) { |i| return 1 if Prim.byte(@bytes, position + i) & 0xc0 != 0x80 }
     width
@@ -157,8 +159,8 @@ class String
   end
 
   def __append_character(code)
-    return __append_byte(code) if Prim.below(code, 0x80)
-    raise RangeError, "#{code} out of char range" unless Prim.below(code, 0x11_0000)
+    return __append_byte(code) if Prim.below(code, __binary? ? 0x100 : 0x80)
+    raise RangeError, "#{code} out of char range" if __binary? || !Prim.below(code, 0x11_0000)
 
     trailing = code < 0x800 ? 1 : code < 0x1_0000 ? 2 : 3
     __append_byte(0xff80 >> trailing & 0xff | code >> 6 * trailing)

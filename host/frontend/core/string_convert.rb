@@ -35,7 +35,7 @@ class String
       value = Prim.sub(Prim.mul(value, radix), digit)
       position = Prim.plus(at, 1)
     end
-    return nil if strict && (position == start || !__trim(position).empty?)
+    return nil if strict && (position == start || __visible_end(position) > position)
 
     sign == Core::MINUS ? value : -value
   end
@@ -67,7 +67,7 @@ class String
   # How the character at this byte is written between double quotes.
   def __escape(position)
     character = __part(position, position + __width(position))
-    return character if character.bytesize > 1
+    return character.ord < 0xa0 ? format("\\u%04X", character.ord) : character if character.bytesize > 1
     return position + 1 < @size && "{$@".include?(getbyte(position + 1).chr) ? "\\#" : "#" if character == "#"
 
     named = "\"\\\n\t\r\e\a\b\f\v".__search(character, 0)

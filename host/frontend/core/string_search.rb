@@ -8,18 +8,27 @@ class String
 
     wanted = Prim.get(pattern, String, :bytes)
     first = Prim.byte(wanted, 0)
-    while Prim.le(position, last)
+    last_near = Prim.gt(count, Core::SHORT_TEXT) ? -1 : Core.least(last, Prim.plus(position, Core::SHORT_TEXT))
+    while Prim.le(position, last_near)
       if Prim.eq(Prim.byte(@bytes, position), first) && Core.same_bytes?(@bytes, position, wanted, count)
         return position
       end
 
       position = Prim.plus(position, 1)
     end
-    nil
+    return nil if Prim.gt(position, last)
+
+    distance = Host.find(Prim.skip_bytes(@bytes, position), Prim.minus(@size, position), wanted, count)
+    Prim.plus(position, distance) if Prim.ge(distance, 0)
   end
 
   # The last byte, up to `position`, at which `pattern` occurs, or nil.
   def __search_back(pattern, position)
+    if position > Core::SHORT_TEXT
+      found = Host.find_last(@bytes, Core.least(position + pattern.bytesize, @size), pattern.__bytes, pattern.bytesize)
+      return (found if found >= 0)
+    end
+
     Core.least(position, @size - pattern.bytesize).downto(0) { |start| return start if __at?(start, pattern) }
     nil
   end
@@ -72,11 +81,11 @@ class String
     fields = []
     position = 0
     while true
-      position = Prim.plus(position, 1) while Prim.lt(position, @size) && Core.blank?(Prim.byte(@bytes, position))
+      position = Prim.plus(position, 1) while Prim.lt(position, @size) && Core.space?(Prim.byte(@bytes, position))
       return fields << __part(position, @size) if Prim.eq(Prim.plus(fields.size, 1), most)
 
       start = position
-      position = Prim.plus(position, 1) until Prim.eq(position, @size) || Core.blank?(Prim.byte(@bytes, position))
+      position = Prim.plus(position, 1) until Prim.eq(position, @size) || Core.space?(Prim.byte(@bytes, position))
       fields << __part(start, position)
       return fields if Prim.eq(position, @size)
     end

@@ -1,8 +1,23 @@
-# String: trimming, changing case, translating, and counting on from one String to the next.
+# String: trimming, changing case, and counting on from one String to the next.
 class String
-  def strip = __trim(__first_visible)
-  def rstrip = __trim(0)
+  def strip = __part(start = __first_visible, __visible_end(start))
+  def rstrip = __part(0, __visible_end(0))
   def lstrip = __part(__first_visible, @size)
+  def chomp(ending = "\n") = __part(0, __chomped_end(ending))
+  def chop = __part(0, __chopped_end)
+  def delete_prefix(prefix) = __part(__after_prefix(prefix), @size)
+  def delete_suffix(suffix) = __part(0, __before_suffix(suffix))
+
+  def strip! = __keep(start = __first_visible, __visible_end(start))
+  def rstrip! = __keep(0, __visible_end(0))
+  def lstrip! = __keep(__first_visible, @size)
+  def chomp!(ending = "\n") = __keep(0, __chomped_end(ending))
+  def chop! = __keep(0, __chopped_end)
+  def delete_prefix!(prefix) = __keep(__after_prefix(prefix), @size)
+  def delete_suffix!(suffix) = __keep(0, __before_suffix(suffix))
+
+  def __after_prefix(prefix) = __at?(0, Core.string(prefix)) ? prefix.bytesize : 0
+  def __before_suffix(suffix) = __at?(start = @size - Core.string(suffix).bytesize, suffix) ? start : @size
 
   def __first_visible
     start = 0
@@ -10,22 +25,32 @@ class String
     start
   end
 
-  def __trim(start)
+  def __visible_end(start)
     stop = @size
     stop = Prim.minus(stop, 1) while Prim.gt(stop, start) && Core.blank?(Prim.byte(@bytes, Prim.minus(stop, 1)))
-    __part(start, stop)
+    stop
   end
 
-  def chomp(ending = "\n")
-    return delete_suffix("\n").delete_suffix("\r") if ending == "\n"
-    return delete_suffix(ending) unless ending == ""
-
-    end_with?("\n") ? chomp.chomp("") : dup
+  # An empty ending stands for any number of line ends.
+  def __chomped_end(ending)
+    stop = @size
+    if ending == ""
+      stop -= __at?(stop - 2, "\r\n") ? 2 : 1 while __at?(stop - 1, "\n")
+    elsif ending == "\n"
+      stop -= 1 if getbyte(-1) == Core::NEWLINE
+      stop -= 1 if stop > 0 && getbyte(stop - 1) == Core::CARRIAGE_RETURN
+    else
+      stop = __before_suffix(ending)
+    end
+    stop
   end
 
-  def chop = end_with?("\r\n") ? chomp : self[0...-1]
-  def delete_prefix(prefix) = start_with?(prefix) ? __part(prefix.bytesize, @size) : dup
-  def delete_suffix(suffix) = end_with?(suffix) ? __part(0, @size - suffix.bytesize) : dup
+  def __chopped_end
+    return @size - 2 if __at?(@size - 2, "\r\n")
+
+    2.upto(Core.least(@size, 4)) { |width| return @size - width if __width(@size - width) == width }
+    Core.most(@size - 1, 0)
+  end
 
   def upcase
     __ascii? ? __map_bytes { |byte| Core.lower?(byte) ? Prim.xor(byte, Core::CASE_BIT) : byte } : __recase(true)
@@ -58,63 +83,22 @@ class String
     i = 0
     while Prim.lt(i, @size)
       byte = yield Prim.byte(@bytes, i)
-      if Prim.ge(byte, 0)
-        Prim.set_byte(bytes, size, byte)
-        size = Prim.plus(size, 1)
-      end
+      Prim.set_byte(bytes, size, byte)
+      # This counts the byte unless it is -1, with no branch to mispredict.
+      size = Prim.plus(Prim.plus(size, 1), Prim.shr(byte, 8))
       i = Prim.plus(i, 1)
     end
     Prim.new(String, size, bytes, nil, @ascii)
   end
 
-  def count(set, *more)
-    chosen = Core::ByteSet.new(set, more)
-    total = 0
-    each_byte { |byte| total = Prim.plus(total, 1) if chosen.include?(byte) && Prim.not(Core.continuation?(byte)) }
-    total
-  end
-
-  def delete(set, *more)
-    chosen = Core::ByteSet.new(set, more)
-    __map_bytes { |byte| chosen.include?(byte) ? -1 : byte }
-  end
-
-  def squeeze(set = nil, *more)
-    chosen = set && Core::ByteSet.new(set, more)
-    previous = nil
-    kept = chars.reject do |character|
-      repeated = character == previous
-      previous = character
-      repeated && (chosen.nil? || chosen.include?(character.getbyte(0)))
-    end
-    kept.join
-  end
-
-  def tr(from, to)
-    return delete(from) if Core.string(to).empty?
-
-    targets = Core::ByteSet.members(to, 0)
-    if Core::ByteSet.negated?(Core.string(from))
-      chosen = Core::ByteSet.new(from, [])
-      return __map_bytes { |byte| chosen.include?(byte) ? (Core.continuation?(byte) ? -1 : targets.last) : byte }
-    end
-
-    # Zero stands for no change, so each target is kept plus one.
-    table = Prim.new_bytes(256)
-    Core::ByteSet.members(from, 0).each_with_index do |byte, i|
-      Prim.set_byte(table, byte, (targets[i] || targets.last) + 1)
-    end
-    __map_bytes { |byte| Prim.eq(Prim.byte(table, byte), 0) ? byte : Prim.minus(Prim.byte(table, byte), 1) }
-  end
-
   # Counts up in the rightmost letter or digit, and carries to the left as an odometer does.
   def succ
     result = dup
-    position = bytes.rindex { |byte| Core.letter?(byte) || Core.digit?(byte) }
+    position = __last_alphanumeric(@size)
     return empty? ? result : result.chop << self[-1].ord + 1 unless position
 
     while true
-      wheel = "9zZ".bytes.index(getbyte(position))
+      wheel = "9zZ".__search(Core.byte_string(getbyte(position)), 0)
       result.setbyte(position, wheel ? "0aA".getbyte(wheel) : getbyte(position) + 1)
       return result unless wheel
 
@@ -126,9 +110,15 @@ class String
   end
   alias next succ
 
+  def __last_alphanumeric(stop)
+    position = stop - 1
+    position -= 1 until position < 0 || Core.letter?(getbyte(position)) || Core.digit?(getbyte(position))
+    position if position >= 0
+  end
+
   # A carry jumps over punctuation only from a digit to a digit or from a letter to a letter.
   def __carry_target(position)
-    target = bytes.take(position).rindex { |byte| Core.letter?(byte) || Core.digit?(byte) }
+    target = __last_alphanumeric(position)
     target if target && (target == position - 1 || Core.digit?(getbyte(target)) == Core.digit?(getbyte(position)))
   end
 
@@ -153,20 +143,10 @@ class String
 
   def __numeral? = bytesize.between?(1, 18) && to_i.to_s == self && !start_with?("-")
 
-  def strip! = __update(strip)
-  def lstrip! = __update(lstrip)
-  def rstrip! = __update(rstrip)
-  def chomp!(...) = __update(chomp(...))
-  def chop! = empty? ? __update(self) : __splice(@size - (end_with?("\r\n") ? 2 : self[-1].bytesize), @size, "")
-  def delete_prefix!(prefix) = __update(delete_prefix(prefix))
-  def delete_suffix!(suffix) = __update(delete_suffix(suffix))
   def upcase! = __update(upcase)
   def downcase! = __update(downcase)
   def capitalize! = __update(capitalize)
   def swapcase! = __update(swapcase)
-  def delete!(...) = __update(delete(...))
-  def squeeze!(...) = __update(squeeze(...))
-  def tr!(from, to) = __update(tr(from, to))
   def succ! = replace(succ)
   alias next! succ!
 

@@ -3,6 +3,7 @@ class Struct
   include Enumerable
 
   def self.members = __members.dup
+  def self.inspect = __keyword_init? ? "#{self}(keyword_init: true)" : to_s
   def members = __members.dup
   def size = __members.size
   def to_a = __values
@@ -54,7 +55,7 @@ class Struct
 
   def inspect
     name = self.class.name
-    Core.unless_cyclic(self, "#<struct #{name}:...>") do
+    Core.unless_cyclic(self, :inspect, "#<struct #{name}:...>") do
       fields = __members.zip(__values).map { |member, value| "#{member}=#{value.inspect}" }
       "#<struct #{name}#{" " if name && !fields.empty?}#{fields.join(", ")}>"
     end

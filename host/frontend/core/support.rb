@@ -4,6 +4,10 @@ module Core
   INT_MAX = 4_611_686_018_427_387_903
   # The most elements or bytes that one row can hold.
   LENGTH_MAX = 2_147_483_647
+  # Up to this many bytes are compared, searched or hashed in Ruby. For more, a call to the host pays.
+  SHORT_TEXT = 32
+  # A part of an Array or String with up to this many elements or bytes is always a copy.
+  SHORT_PART = 256
   # An odd number near 2^63 divided by the square of the golden ratio. Multiplying by it scatters nearby keys.
   SCATTER = 0x30e4_4323_405a_c1f5
 
@@ -27,7 +31,7 @@ module Core
     # A number of elements to take or drop.
     def amount(value)
       amount = int(value)
-      raise ArgumentError, "negative size (#{amount})" if Prim.lt(amount, 0)
+      raise ArgumentError, "negative array size" if Prim.lt(amount, 0)
 
       amount
     end
@@ -43,8 +47,16 @@ module Core
     end
 
     def cannot_convert(value, target)
+      if value.respond_to?(:to_str) || value.respond_to?(:to_ary) || value.respond_to?(:to_int)
+        outside_subset("the implicit conversion of #{value.class} into #{target}") unless built_in?(value)
+      end
+      raise TypeError, "no implicit conversion from nil to integer" if value.nil? && target == Integer
+      raise TypeError, "can't convert #{describe(value)} into Float" if target == Float
+
       raise TypeError, "no implicit conversion of #{describe(value)} into #{target}"
     end
+
+    def built_in?(value) = value.is_a?(String) || value.is_a?(Array) || value.is_a?(Numeric)
 
     # How error messages name a value.
     def describe(value) = value.nil? || true.equal?(value) || false.equal?(value) ? value.inspect : value.class.to_s
@@ -92,21 +104,6 @@ module Core
 
     # A hash code of 32 bits, each of which depends on the whole of an Integer.
     intrinsic def scatter(bits) = Prim.ushr(Prim.wrap_mul(Prim.xor(bits, Prim.shr(bits, 32)), SCATTER), 31)
-
-    # Runs the block, unless `object` is already being printed further up the stack.
-    def unless_cyclic(object, placeholder)
-      outer = @printing
-      link = outer
-      while link
-        return placeholder.__literal if Prim.same?(Prim.slot(link, 0), object)
-
-        link = Prim.slot(link, 1)
-      end
-      @printing = Prim.slots(object, outer)
-      yield
-    ensure
-      @printing = outer
-    end
 
     def frozen(object) = raise(FrozenError, "can't modify frozen #{object.class}: #{object.inspect}")
 

@@ -15,10 +15,9 @@ end
 
 module Kernel
   unsupported %i[
-    !~ define_singleton_method display enum_for instance_variable_defined? instance_variable_get
+    !~ define_singleton_method display instance_variable_defined? instance_variable_get
     instance_variable_set instance_variables method methods private_methods protected_methods public_method
     public_methods public_send remove_instance_variable send singleton_class singleton_method singleton_methods
-    to_enum
   ]
 
   unsupported_functions %i[
@@ -130,7 +129,7 @@ class IO
 end
 
 class Exception
-  unsupported %i[backtrace backtrace_locations cause detailed_message set_backtrace]
+  unsupported %i[backtrace backtrace_locations detailed_message set_backtrace]
 
   class << self
     unsupported %i[to_tty?]
@@ -162,15 +161,11 @@ module Enumerable
 end
 
 class Enumerator
-  unsupported %i[+ feed next next_values peek peek_values rewind size]
+  unsupported %i[+ feed last next next_values peek peek_values rewind size]
 
   class << self
     unsupported %i[product]
   end
-end
-
-class Enumerator::Lazy
-  unsupported %i[enum_for to_enum]
 end
 
 class Array

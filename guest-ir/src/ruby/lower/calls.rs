@@ -31,9 +31,7 @@ impl Lowerer<'_> {
                 self.builder.enter(body);
             }
             (Entry::Optimized { baseline }, _) => {
-                let deepest =
-                    self.builder.function.frames.values().map(|frame| frame.depth).max().unwrap_or(0);
-                let limit = abi::context((abi::MAX_DEPTH + 1).saturating_sub(deepest), 0);
+                let limit = abi::context(abi::first_unsafe_depth(self.builder.function), 0);
                 let mut context = self.context;
                 if self.plan.is_recursive {
                     // Its calls to itself bypass the table, so it must notice by itself that it has been retired.

@@ -31,11 +31,7 @@ impl Lowerer<'_> {
             }
             RubyOp::AllocSlots => Some(self.call_allocator(Routine::AllocateSlots.id(), args, Type::Tagged)),
             RubyOp::AllocBytes => Some(self.call_allocator(Routine::AllocateBytes.id(), args, Type::Tagged)),
-            RubyOp::Words => {
-                let object = low_half(&mut self.builder, args[0]);
-                let high_half = Access { bytes: 4, offset: HEADER_OFFSET + 4, ..BYTE };
-                Some(self.builder.value(Op::Load(high_half), &[object], Type::I64))
-            }
+            RubyOp::Words => Some(self.words(args[0])),
             RubyOp::GetField(Field { index, holds, .. }) => {
                 let is_integer = matches!(holds, Holds::Length | Holds::Class(word::INTEGER));
                 let object = low_half(&mut self.builder, args[0]);
@@ -50,21 +46,17 @@ impl Lowerer<'_> {
                 Some(self.builder.load(Type::Tagged, address, FIELDS_OFFSET))
             }
             RubyOp::GetByte => {
-                let address = self.element(args[0], args[1], BYTE_SHIFT);
+                let address = self.element_in_view(args[0], args[1]);
                 Some(self.builder.value(Op::Load(BYTE), &[address], Type::I64))
             }
             RubyOp::GetStatic(address) => {
                 let address = self.builder.i32(address);
                 Some(self.builder.load(Type::Tagged, address, 0))
             }
-            RubyOp::DropFirstSlot => {
-                // The first slot becomes the header. The old header is left for whoever still sees the old row.
-                let object = low_half(&mut self.builder, args[0]);
-                let header = self.builder.load(Type::I64, object, HEADER_OFFSET);
-                let shorter = self.builder.binary_const(Binary::Sub, header, 1 << 32);
-                self.builder.store(object, FIELDS_OFFSET, shorter);
-                let moved = self.builder.binary_const(Binary::Add, object, 8);
-                Some(self.reference(moved))
+            RubyOp::SkipSlots | RubyOp::SkipBytes => {
+                let step = if op == RubyOp::SkipSlots { word::SLOT_SKIP } else { word::BYTE_SKIP };
+                let distance = self.builder.binary_const(Binary::Mul, args[1], step);
+                Some(self.builder.value(Op::Binary(Binary::Add), &[args[0], distance], Type::Tagged))
             }
             _ => {
                 self.lower_store(op, args);
@@ -93,10 +85,13 @@ impl Lowerer<'_> {
             }
             RubyOp::CopySlots | RubyOp::CopyBytes => {
                 let shift = if op == RubyOp::CopySlots { SLOT_SHIFT } else { BYTE_SHIFT };
-                let [to, from] = [0, 2].map(|row| {
-                    let element = self.element(args[row], args[row + 1], shift);
-                    self.builder.binary_const(Binary::Add, element, FIELDS_OFFSET.into())
-                });
+                let to = self.element(args[0], args[1], shift);
+                let from = match op {
+                    RubyOp::CopySlots => self.element(args[2], args[3], shift),
+                    _ => self.element_in_view(args[2], args[3]),
+                };
+                let [to, from] = [to, from]
+                    .map(|element| self.builder.binary_const(Binary::Add, element, FIELDS_OFFSET.into()));
                 let bytes = self.scaled(args[4], shift);
                 self.builder.effect(Op::MemoryCopy, &[to, from, bytes]);
             }
@@ -113,6 +108,28 @@ impl Lowerer<'_> {
     fn element(&mut self, row: Value, index: Value, shift: i64) -> Value {
         let (base, offset) = (low_half(&mut self.builder, row), self.scaled(index, shift));
         self.builder.binary(Binary::Add, base, offset)
+    }
+
+    /// The same for a row of bytes that may be a view.
+    fn element_in_view(&mut self, bytes: Value, index: Value) -> Value {
+        let skipped = self.high_half(bytes);
+        let index = self.builder.binary(Binary::Add, index, skipped);
+        self.element(bytes, index, BYTE_SHIFT)
+    }
+
+    fn high_half(&mut self, reference: Value) -> Value {
+        let distance = self.builder.i64(32);
+        self.builder.value(Op::Binary(Binary::ShrS), &[reference, distance], Type::I64)
+    }
+
+    /// How many words a row or a view of slots has. For a view of bytes the result means nothing.
+    fn words(&mut self, row: Value) -> Value {
+        let way_back = self.high_half(row);
+        let whole = self.element(row, way_back, BYTE_SHIFT);
+        let count_in_header = Access { bytes: 4, offset: HEADER_OFFSET + 4, ..BYTE };
+        let words = self.builder.value(Op::Load(count_in_header), &[whole], Type::I64);
+        let missing = self.builder.binary_const(Binary::ShrS, way_back, SLOT_SHIFT);
+        self.builder.binary(Binary::Add, words, missing)
     }
 
     pub(super) fn reference(&mut self, object: Value) -> Value {

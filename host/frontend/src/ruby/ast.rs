@@ -59,6 +59,8 @@ pub struct Facts {
     pub freezes: bool,
     /// Whether a method could be protected.
     pub protects: bool,
+    /// Whether anything could tell which exception is being handled: `$!`, a bare `raise`, or `cause`.
+    pub reads_exception: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -131,7 +133,12 @@ impl Params {
     /// Whether a block with these parameters takes a lone Array apart.
     pub fn spreads(&self) -> bool {
         let named = self.required.len() + self.post.len() + self.optional.len();
-        named > 1 || named == 1 && (self.rest.is_some() || self.trailing_comma)
+        named > 1 || named == 1 && self.optional.is_empty() && (self.rest.is_some() || self.trailing_comma)
+    }
+
+    /// Whether there are no parameters but leading, required ones.
+    pub fn are_all_required(&self) -> bool {
+        self.bounds().1 == Some(self.required.len()) && !self.takes_keywords() && self.block.is_empty()
     }
 }
 
@@ -139,6 +146,14 @@ impl Params {
 pub struct Expr {
     pub at: Position,
     pub kind: Kind,
+}
+
+impl Expr {
+    /// Whether evaluating it plainly changes nothing.
+    pub fn is_inert(&self) -> bool {
+        use Kind::*;
+        matches!(self.kind, Word(_) | Float(_) | Text(_) | Symbol(_) | SelfValue | Get(_) | Closure(_))
+    }
 }
 
 impl Default for Expr {

@@ -122,6 +122,7 @@ impl Program {
         match &self.model.selectors[selector] {
             Query::Method { name, .. } | Query::Constant { name, .. } => name.to_string(),
             Query::Super { .. } => "super".into(),
+            Query::Responds(name) => format!("respond_to?(:{name})"),
             Query::IsA(class) => format!("is_a?({})", self.class_name(*class)),
             Query::Run { code, .. } | Query::Accessor { code, .. } => {
                 self.model.tree.codes[*code].name.to_string()
@@ -155,6 +156,7 @@ impl Program {
     }
 
     /// Carries out a `Host` instruction. The operands and the result are raw bits.
+    #[inline]
     pub fn host_call(
         &mut self,
         call: u16,
@@ -162,8 +164,6 @@ impl Program {
         memory: &mut [u8],
         system: &mut dyn System,
     ) -> Result<HostReply, Halt> {
-        let value = host::run(&mut self.model, call, &mut Call { args, memory, system })?;
-        self.flush_statics(memory);
-        Ok(HostReply { value, redefined: std::mem::take(&mut self.model.redefined) })
+        host::run(&mut self.model, call, &mut Call { args, memory, system })
     }
 }

@@ -27,8 +27,8 @@ pub(super) type Assumption = (ClassId, Selector, FuncId);
 pub(super) struct Unit {
     pub function: FuncId,
     pub exits: Exits,
-    /// The depth of its deepest inlined frame.
-    pub depth: u32,
+    /// The depth from which only baseline code may run in its place.
+    pub first_unsafe_depth: u32,
     /// What only optimised code has.
     pub optimized: Option<Speculation>,
 }
@@ -185,8 +185,11 @@ impl Runtime {
     }
 
     pub(super) fn add_unit(&mut self, function: FuncId, compiled: Compiled, optimized: Option<Speculation>) {
-        let depth = compiled.function.frames.values().map(|frame| frame.depth).max().unwrap_or(0);
-        self.units.insert(compiled.function.id, Unit { function, exits: compiled.exits, depth, optimized });
+        let first_unsafe_depth = abi::first_unsafe_depth(&compiled.function);
+        self.units.insert(
+            compiled.function.id,
+            Unit { function, exits: compiled.exits, first_unsafe_depth, optimized },
+        );
     }
 
     /// Installs the routines that `code` is the first to call and then `code`, and gives their size.

@@ -9,7 +9,7 @@ use inlab_guest_ir::ir::{DeoptReason, FuncId, Position, Type, Value};
 use inlab_guest_ir::params::StressDeopt;
 use inlab_guest_ir::ruby::layout::{ENTRY_VALUES, EXIT_VALUES};
 use inlab_guest_ir::ruby::word::{self, FIELDS_OFFSET, HEADER_OFFSET};
-use inlab_guest_ir::ruby::{Exit, SavedObject, SavedValue, Source, abi};
+use inlab_guest_ir::ruby::{Exit, SavedObject, SavedValue, Source};
 use rustc_hash::FxHashMap;
 
 use super::Runtime;
@@ -200,10 +200,11 @@ impl Runtime {
         }
         if let Some(depth) = frame.hot_at_depth {
             // The code is made for the classes that the values have now, so it needs no guards for them.
-            let class = |&(ty, word): &(Type, u64)| (ty == Type::Tagged).then(|| memory.class_of(word));
+            let class =
+                |&(ty, word): &(Type, u64)| (ty == Type::Tagged).then(|| word::class_of(word, memory));
             let classes = frame.values.iter().map(class).collect();
             let (code, entry) = self.resume_entry(machine, (frame.function, frame.point, Some(classes)))?;
-            if depth + self.units[&code].depth <= abi::MAX_DEPTH {
+            if depth < self.units[&code].first_unsafe_depth {
                 return Ok((frame.depth, entry));
             }
         }

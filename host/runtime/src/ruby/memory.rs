@@ -2,9 +2,6 @@
 
 use std::ops::Range;
 
-use inlab_guest_ir::ir::ClassId;
-use inlab_guest_ir::ruby::word;
-
 /// Little-endian access by address.
 pub(super) trait Words {
     fn u32_at(&self, address: u32) -> u32;
@@ -12,12 +9,6 @@ pub(super) trait Words {
     fn set_u32(&mut self, address: u32, value: u32);
     fn set_u64(&mut self, address: u32, value: u64);
     fn words(&self, addresses: Range<u32>) -> impl Iterator<Item = u64>;
-
-    /// The class of a Ruby value.
-    fn class_of(&self, value: u64) -> ClassId {
-        let in_header = || word::class_of_key(self.u64_at(value as u32 + word::HEADER_OFFSET));
-        word::immediate_class(value).unwrap_or_else(in_header)
-    }
 }
 
 impl Words for [u8] {

@@ -80,10 +80,11 @@ impl Call<'_> {
         f64::from_bits(self.args[index])
     }
 
-    /// Where in memory the row of bytes at operand `index` lies, up to its capacity.
+    /// Where in memory the row or view of bytes at operand `index` lies, up to its capacity.
     pub fn row(&self, index: usize) -> std::ops::Range<usize> {
-        let start = self.args[index] as usize + word::FIELDS_OFFSET as usize;
-        start..start + 8 * (self.word_at(start - 8) >> 32) as usize
+        let (row, skipped) = (self.args[index] as u32, self.args[index] / word::BYTE_SKIP as u64);
+        let start = (row + word::FIELDS_OFFSET) as usize;
+        start + skipped as usize..start + 8 * (self.word_at(start - 8) >> 32) as usize
     }
 
     /// The text given by a row of bytes at operand `index` and a size at the next.
@@ -93,11 +94,10 @@ impl Call<'_> {
 
     /// Word `index` of an object.
     pub fn field(&self, object: u64, index: usize) -> u64 {
-        self.word_at(object as usize + word::FIELDS_OFFSET as usize + 8 * index)
+        self.word_at(object as u32 as usize + word::FIELDS_OFFSET as usize + 8 * index)
     }
 
-    /// The word at an address.
-    pub fn word_at(&self, address: usize) -> u64 {
+    fn word_at(&self, address: usize) -> u64 {
         u64::from_le_bytes(*self.memory[address..].first_chunk().expect("objects lie within memory"))
     }
 }

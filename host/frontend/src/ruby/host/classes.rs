@@ -66,10 +66,7 @@ pub(super) const CALLS: &[HostCall<Run>] = &[
         Ok(model.ancestors(module(model, call, 0)?).contains(&module(model, call, 1)?).into())
     }),
     row("responds", &[Any, Any, Bool], Bool, |model, call| {
-        let method = model.find_method(&model.ancestors(class_of(call, 0)), &name(model, call.args[1])?);
-        Ok(method
-            .is_some_and(|method| method.visibility == Visibility::Public || call.args[2] as u32 != 0)
-            .into())
+        Ok(model.responds(class_of(call, 0), &name(model, call.args[1])?, call.args[2] as u32 != 0).into())
     }),
     row("intern", &[Any, Int], Any, |model, call| match std::str::from_utf8(call.text(0)) {
         Ok(name) if name.len() <= MAX_SYMBOL_BYTES => Ok(model.symbol(&name.into())),
@@ -81,9 +78,7 @@ pub(super) const CALLS: &[HostCall<Run>] = &[
 ];
 
 fn class_of(call: &Call, operand: usize) -> ClassId {
-    let value = call.args[operand];
-    let header = || word::class_of_key(call.word_at(value as usize + word::HEADER_OFFSET as usize));
-    word::immediate_class(value).unwrap_or_else(header)
+    word::class_of(call.args[operand], call.memory)
 }
 
 fn module(model: &Model, call: &Call, operand: usize) -> Result<ClassId, Halt> {

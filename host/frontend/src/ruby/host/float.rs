@@ -1,31 +1,24 @@
 //! Printing, reading, rounding and raising Floats, digit for digit as CRuby does.
 
+use std::borrow::Cow;
+
 /// No Float has more significant digits, or more digits after the point, than this.
 const EXACT_DIGITS: usize = 1100;
 
 /// `Float#to_s`: the fewest digits that read back as the same Float.
-pub(super) fn shortest(value: f64) -> String {
+pub(super) fn shortest(value: f64, buffer: &mut ryu::Buffer) -> Cow<'_, str> {
+    let (text, size) = (buffer.format(value), value.abs());
+    // Ryu's digits are CRuby's, but it changes to scientific notation at other sizes and writes that differently.
+    if size == 0.0 || (1e-4..1e15).contains(&size) || size < 1e16 && value.fract() != 0.0 && size > 1.0 {
+        return text.into();
+    }
     if !value.is_finite() {
-        return value.to_string().replace("inf", "Infinity");
+        return text.replace("inf", "Infinity").into();
     }
-    let with_point = |digits: String| if digits.contains('.') { digits } else { digits + ".0" };
-    let (mut digits, exponent) = split_exponent(format!("{value:e}"));
-    let places = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-    // Of two candidates that are equally near, CRuby takes the even one, as rounding to a fixed length does.
-    let nearest = format!("{value:.places$e}");
-    if nearest.parse() == Ok(value) {
-        digits = split_exponent(nearest).0;
-    }
-    if exponent < -4 || exponent >= places.max(15) as i64 {
-        return format!("{}e{exponent:+03}", with_point(digits));
-    }
-    let (sign, digits) = (if value.is_sign_negative() { "-" } else { "" }, digits.replace(['-', '.'], ""));
-    if exponent < 0 {
-        return format!("{sign}0.{}{digits}", "0".repeat((-1 - exponent) as usize));
-    }
-    let point = exponent as usize + 1;
-    let digits = format!("{digits:0<width$}", width = point + 1);
-    format!("{sign}{}.{}", &digits[..point], &digits[point..])
+    let digits = text.split_once('e').map_or(text, |(digits, _)| digits).replace(['-', '.'], "");
+    let (first, rest) = digits.trim_matches('0').split_at(1);
+    let (sign, rest) = (if value < 0.0 { "-" } else { "" }, if rest.is_empty() { "0" } else { rest });
+    format!("{sign}{first}.{rest}e{:+03}", split_exponent(format!("{value:e}")).1).into()
 }
 
 /// The directives `%f`, `%e`, `%g`, `%E` and `%G`, for a finite value with no sign.
@@ -79,13 +72,17 @@ fn scientific(value: f64, places: usize) -> (String, i64) {
 }
 
 fn general(value: f64, significant: usize) -> String {
-    fn trimmed(digits: &str) -> &str {
-        if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }
-    }
-    let value = break_tie(value, |_| significant as i32);
-    let (digits, exponent) = scientific(value, significant - 1);
+    let rounded = break_tie(value, |_| significant as i32);
+    let (digits, exponent) = scientific(rounded, significant - 1);
+    // CRuby forgets to drop the zeros of a tie that it rounds down, if that is whole or is really a little more.
+    let is_whole = value.fract() == 0.0 && value < 1e15;
+    let keeps_zeros = rounded < value && (is_whole || digits != scientific(value, significant - 1).0);
+    let trimmed = |digits: &str| match digits.contains('.') && !keeps_zeros {
+        true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
+        false => digits.to_owned(),
+    };
     if (-4..significant as i64).contains(&exponent) {
-        trimmed(&fixed(value, (significant as i64 - 1 - exponent) as usize)).to_owned()
+        trimmed(&fixed(rounded, (significant as i64 - 1 - exponent) as usize))
     } else {
         format!("{}e{exponent:+03}", trimmed(&digits))
     }
@@ -184,7 +181,22 @@ fn round_exactly(value: f64, places: usize, rounding: Rounding) -> f64 {
         _ => rounding == Rounding::away_from_zero(value) && dropped.bytes().any(|digit| digit != b'0'),
     };
     let units = kept.parse::<u128>().expect("few significant digits are kept") + u128::from(away);
-    format!("{units}e-{places}").parse::<f64>().expect("it is a number").copysign(value)
+    decimal(units, places as u32).copysign(value)
+}
+
+/// `units / 10 ** places`. If the reduced fraction's denominator fits a Float, CRuby rounds the numerator to one
+/// before it divides, which can change the last bit.
+fn decimal(units: u128, places: u32) -> f64 {
+    let twos = units.trailing_zeros().min(places);
+    let fives =
+        (1..=places.min(27)).take_while(|&count| units.is_multiple_of(5_u128.pow(count))).count() as u32;
+    let numerator = (units >> twos) / 5_u128.pow(fives);
+    let denominator =
+        5_u128.saturating_pow(places - fives).saturating_mul(2_u128.saturating_pow(places - twos));
+    if numerator < 1 << 62 && denominator < 1 << f64::MANTISSA_DIGITS {
+        return numerator as f64 / denominator as f64;
+    }
+    format!("{units}e-{places}").parse().expect("it is a number")
 }
 
 /// `base ** exponent`. libm's `pow` is often one bit off the C library's, which shows when a power is printed. So

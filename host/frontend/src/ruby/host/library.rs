@@ -1,4 +1,7 @@
-//! The host calls of the core library: output, the clock, ending the program, `Math`, and Floats as text.
+//! The host calls of the core library: output, the clock, ending the program, `Math`, Floats as text, and
+//! comparing and searching long Strings.
+
+use memchr::memmem;
 
 use super::call::Rep::{Any, Bool, Float, Int};
 use super::call::{Call, Halt, HostCall, Rep};
@@ -39,8 +42,15 @@ pub(super) const CALLS: &[HostCall] = &[
         Err(Halt::Unsupported(format!("{} is not supported", string(call))))
     }),
     effect("limit", &[Any, Int], Int, |call| Err(Halt::Limit(string(call)))),
+    effect("compare", &[Any, Int, Any, Int], Int, |call| Ok(call.text(0).cmp(call.text(2)) as i64 as u64)),
+    effect("find", &[Any, Int, Any, Int], Int, |call| index(memmem::find(call.text(0), call.text(2)))),
+    effect("find_last", &[Any, Int, Any, Int], Int, |call| index(memmem::rfind(call.text(0), call.text(2)))),
+    effect("hash", &[Any, Int], Int, |call| Ok(hash(call.text(0)))),
+    effect("is_ascii", &[Any, Int], Bool, |call| Ok(call.text(0).is_ascii().into())),
     effect("recase", &[Any, Int, Bool, Any], Int, recase),
-    effect("float_text", &[Float, Any], Int, |call| fill(call, 1, float::shortest(call.float(0)).as_bytes())),
+    effect("float_text", &[Float, Any], Int, |call| {
+        fill(call, 1, float::shortest(call.float(0), &mut ryu::Buffer::new()).as_bytes())
+    }),
     effect("format_float", &[Float, Int, Int, Any], Int, |call| {
         let text = float::format(call.float(0), call.int(1) as u8, call.int(2) as usize);
         fill(call, 3, text.as_bytes())
@@ -103,6 +113,19 @@ fn recase(call: &mut Call) -> Result<u64, Halt> {
         changed.extend(text.bytes().chain(chunk.invalid().iter().copied()));
     }
     fill(call, 3, &changed)
+}
+
+/// A hash code of 62 bits. It decides how long lookups take, so unlike a library's it must not depend on the machine.
+fn hash(text: &[u8]) -> u64 {
+    let mix = |code: u64, word: u64| (code.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let (words, rest) = text.as_chunks();
+    let words = words.iter().map(|&word| u64::from_le_bytes(word));
+    words.chain(rest.iter().map(|&byte| byte.into())).fold(text.len() as u64, mix) >> 2
+}
+
+/// Where something was found, or -1.
+fn index(found: Option<usize>) -> Result<u64, Halt> {
+    Ok(found.map_or(u64::MAX, |index| index as u64))
 }
 
 /// A Float as a result. Machines disagree on the bits of a NaN, so there is only one.

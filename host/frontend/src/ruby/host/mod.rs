@@ -10,7 +10,7 @@ mod library;
 use inlab_guest_ir::ir::RubyOp;
 
 use super::model::Model;
-use call::{Call, Halt, HostCall, Rep};
+use call::{Call, Halt, HostCall, HostReply, Rep};
 
 /// How to make a host call: the instruction, its operands and its result.
 pub(super) type Signature = (RubyOp, &'static [Rep], Rep);
@@ -23,13 +23,19 @@ pub(super) fn find(name: &str) -> Option<Signature> {
     search(classes::CALLS, 0, name).or_else(|| search(library::CALLS, classes::CALLS.len(), name))
 }
 
-pub(super) fn run(model: &mut Model, number: u16, call: &mut Call) -> Result<u64, Halt> {
-    let Some(row) = classes::CALLS.get(usize::from(number)) else {
-        return (library::CALLS[usize::from(number) - classes::CALLS.len()].run)(call);
-    };
-    let value = (row.run)(model, call)?;
+#[inline]
+pub(super) fn run(model: &mut Model, number: u16, call: &mut Call) -> Result<HostReply, Halt> {
+    match usize::from(number).checked_sub(classes::CALLS.len()) {
+        Some(row) => Ok(HostReply { value: (library::CALLS[row].run)(call)?, redefined: false }),
+        None => run_on_classes(model, number, call),
+    }
+}
+
+fn run_on_classes(model: &mut Model, number: u16, call: &mut Call) -> Result<HostReply, Halt> {
+    let value = (classes::CALLS[usize::from(number)].run)(model, call)?;
     if model.statics.is_half_full() {
         return Err(Halt::Limit("the program has made too many symbols and classes".into()));
     }
-    Ok(value)
+    model.statics.flush(call.memory);
+    Ok(HostReply { value, redefined: std::mem::take(&mut model.redefined) })
 }

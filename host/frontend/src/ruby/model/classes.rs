@@ -196,6 +196,12 @@ impl Model {
         ancestors.iter().find_map(|&class| self.classes[class].methods.get(name)).copied()
     }
 
+    /// What `respond_to?` gives for an instance of `class`.
+    pub fn responds(&self, class: ClassId, name: &str, include_private: bool) -> bool {
+        let method = self.find_method(&self.ancestors(class), name);
+        method.is_some_and(|method| include_private || method.visibility == Visibility::Public)
+    }
+
     /// The method that would be found if the user had defined none.
     pub fn find_core_method(&self, ancestors: &[ClassId], name: &str) -> Option<Method> {
         let own = |class: &Class| class.originals.get(name).or(class.methods.get(name)).copied();

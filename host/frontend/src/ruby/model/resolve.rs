@@ -64,6 +64,8 @@ pub enum Query {
         optional: bool,
     },
     IsA(ClassId),
+    /// Whether it has a public method of this name.
+    Responds(Name),
     Run {
         code: CodeId,
         scope: ScopeId,
@@ -111,7 +113,10 @@ pub enum Recipe {
 impl Model {
     pub fn resolve(&mut self, class: ClassId, selector: Selector) -> FuncId {
         let query = self.selectors[selector].clone();
-        if let Query::Method { name, .. } | Query::Super { name, .. } | Query::Constant { name, .. } = &query
+        if let Query::Method { name, .. }
+        | Query::Super { name, .. }
+        | Query::Constant { name, .. }
+        | Query::Responds(name) = &query
         {
             self.asked.insert(name.clone());
         }
@@ -129,6 +134,7 @@ impl Model {
             }
             Query::Constant { scope, name, optional } => self.resolve_constant(class, scope, &name, optional),
             Query::IsA(module) => self.answer(word::from_bool(self.ancestors(class).contains(&module))),
+            Query::Responds(name) => self.answer(word::from_bool(self.responds(class, &name, false))),
             Query::Run { code, scope, opening } => {
                 let scope = self.inner_scope(scope, self.attached(class).unwrap_or(class), opening);
                 self.functions.intern(Recipe::Code(

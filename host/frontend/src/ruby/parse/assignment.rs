@@ -66,7 +66,7 @@ impl Parser<'_> {
     fn variable_write<'n>(&mut self, node: &Node<'n>) -> Parsed<Write<'n>> {
         let local = updates!(node: as_local_variable_write_node, as_local_variable_and_write_node,
             as_local_variable_or_write_node, as_local_variable_operator_write_node,
-            |n| self.local_target(n.name())?);
+            |n| self.local_target(n.name(), n.depth())?);
         let instance = updates!(node: as_instance_variable_write_node, as_instance_variable_and_write_node,
             as_instance_variable_or_write_node, as_instance_variable_operator_write_node,
             |n| Target::Place(self.instance_variable(name_of(n.name()))));
@@ -93,8 +93,8 @@ impl Parser<'_> {
         Ok(path.or(attribute).or(element))
     }
 
-    fn local_target(&self, name: ConstantId) -> Parsed<Target> {
-        Ok(Target::Place(Place::Local(self.local(&name_of(name))?)))
+    fn local_target(&self, name: ConstantId, depth: u32) -> Parsed<Target> {
+        Ok(Target::Place(Place::Local(self.local(&name_of(name), depth)?)))
     }
 
     fn global_target(&self, name: ConstantId) -> Parsed<Target> {
@@ -130,8 +130,8 @@ impl Parser<'_> {
     /// A target of a multiple assignment, `for`, `rescue` or a destructuring parameter.
     fn target(&mut self, node: &Node, steps: &mut Vec<Expr>) -> Parsed<Target> {
         self.within(node, |parser| cases!(node {
-            as_local_variable_target_node(n) => parser.local_target(n.name()),
-            as_required_parameter_node(n) => parser.local_target(n.name()),
+            as_local_variable_target_node(n) => parser.local_target(n.name(), n.depth()),
+            as_required_parameter_node(n) => parser.local_target(n.name(), 0),
             as_instance_variable_target_node(n) => Ok(Target::Place(parser.instance_variable(name_of(n.name())))),
             as_global_variable_target_node(n) => parser.global_target(n.name()),
             as_class_variable_target_node(n) => Ok(class_variable_target(n.name())),

@@ -89,8 +89,9 @@ impl Parser<'_> {
                 code if code.kind == CodeKind::Method => self.make(Kind::Symbol(code.name.clone())),
                 _ => self.word(word::NIL),
             },
-            ("raise" | "fail", None, _) => {
-                return Ok(self.current_exception().map(|e| self.primitive("raise", [e])));
+            // Set is built in, but programs written for older versions of Ruby ask for it.
+            ("require", Some(features), _) if only_string(&features).as_deref() == Some("set") => {
+                self.word(word::FALSE)
             }
             ("require_relative", paths, _) => self.require_relative(paths)?,
             _ => return self.declaring_call(name, node),
@@ -107,16 +108,14 @@ impl Parser<'_> {
     }
 
     fn require_relative(&mut self, paths: Option<ArgumentsNode>) -> Parsed {
-        let only =
-            paths.filter(|paths| paths.arguments().len() == 1).and_then(|paths| paths.arguments().first());
-        let Some(path) = only.and_then(|path| path.as_string_node()) else {
+        let Some(path) = paths.as_ref().and_then(only_string) else {
             return self.unsupported("`require_relative` with anything but a literal path");
         };
         if !self.may_require {
             return self.unsupported("`require_relative` in a program that may read no file");
         }
         self.changes_classes();
-        let file = self.required_file(&String::from_utf8_lossy(path.unescaped()))?;
+        let file = self.required_file(&path)?;
         let started = Place::Global(format!("<started {}>", file.as_u32()).into());
         let run = self.make(Kind::Run(Box::new(self.primitive("main", [])), file, Opening::File));
         let first_time =
@@ -142,6 +141,8 @@ impl Parser<'_> {
         }
         let tested = node.is_safe_navigation().then(|| receiver.clone());
         let mut arguments = self.arguments(node.arguments(), block)?;
+        let may_be_bare = arguments.items.iter().all(|item| item.splat);
+        self.tree.facts.reads_exception |= matches!(&*name, "raise" | "fail") && may_be_bare && !self.core;
         // `a.b = c` gives `c`, whatever the method returns.
         let mut assigned = None;
         if let Some(last) = arguments.items.last_mut().filter(|_| node.is_attribute_write()) {
@@ -168,6 +169,7 @@ impl Parser<'_> {
         }
         let freezes = name == "freeze" && !receiver.is_some_and(|receiver| self.is_built_in(receiver));
         self.tree.facts.freezes |= freezes;
+        self.tree.facts.reads_exception |= name == "cause";
     }
 
     /// Whether an expression plainly gives an object of a core class.
@@ -273,4 +275,10 @@ impl Parser<'_> {
         }
         Ok(arguments)
     }
+}
+
+/// The text of the only argument, if that is a literal String.
+fn only_string(list: &ArgumentsNode) -> Option<String> {
+    let only = list.arguments().first().filter(|_| list.arguments().len() == 1)?;
+    Some(String::from_utf8_lossy(only.as_string_node()?.unescaped()).into())
 }

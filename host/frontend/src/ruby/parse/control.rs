@@ -13,7 +13,11 @@ impl Parser<'_> {
     pub(super) fn control(&mut self, node: &Node) -> Parsed<Option<Expr>> {
         let expr = cases!(node {
             as_statements_node(n) => self.statements(Some(n)),
-            as_parentheses_node(n) => self.expr_or_nil(n.body()),
+            as_parentheses_node(n) => self.expr_or_nil(n.body()).map(|inner| match inner.kind {
+                // Only a bare `self` may be the receiver of a private method.
+                Kind::SelfValue => self.make(Kind::Sequence(vec![inner])),
+                _ => inner,
+            }),
             as_if_node(n) => self.if_chain(n),
             as_unless_node(n) => {
                 let condition = self.expr(&n.predicate())?;
@@ -157,7 +161,7 @@ impl Parser<'_> {
         let (in_loop, in_block) = (self.scope().loops > 0, self.scope().code.kind == CodeKind::Block);
         let kind = match jump {
             Jump::Retry => match self.scope().rescues.last_mut() {
-                Some((_, retries)) => {
+                Some(retries) => {
                     *retries = true;
                     Kind::Jump(jump, value)
                 }
@@ -220,9 +224,9 @@ impl Parser<'_> {
         let body = body(self)?;
         let exception = self.hidden_variable();
         let caught = self.get(Place::Local(exception));
-        self.scope().rescues.push((exception, false));
+        self.scope().rescues.push(false);
         let arms = clauses(self, &caught)?;
-        let retries = self.scope().rescues.pop().is_some_and(|(_, retries)| retries);
+        let retries = self.scope().rescues.pop() == Some(true);
         let retried = retries.then(|| self.close_loop(earlier));
         let handler = self.make(Kind::If(arms, Box::new(self.primitive("raise", [caught]))));
         let otherwise = otherwise.map(|statements| self.statements(statements)).transpose()?;

@@ -10,8 +10,16 @@ use crate::ruby::ast::{
 };
 
 /// Methods that CRuby would call by itself and inlab never does.
-const HOOKS: [&str; 5] =
-    ["method_missing", "respond_to_missing?", "const_missing", "method_added", "singleton_method_added"];
+const HOOKS: [&str; 8] = [
+    "initialize_dup",
+    "initialize_clone",
+    "const_added",
+    "method_missing",
+    "respond_to_missing?",
+    "const_missing",
+    "method_added",
+    "singleton_method_added",
+];
 
 impl Parser<'_> {
     pub(super) fn definition(&mut self, node: &Node) -> Parsed<Option<Expr>> {
@@ -123,11 +131,17 @@ impl Parser<'_> {
             self.scope().code.params.required.push(var);
         }
         for node in list.optionals().iter().filter_map(|node| node.as_optional_parameter_node()) {
-            let optional = (self.named_variable(name_of(node.name())), self.expr(&node.value())?);
+            let optional = (
+                self.parameter(name_of(node.name()), node.is_repeated_parameter()),
+                self.expr(&node.value())?,
+            );
             self.scope().code.params.optional.push(optional);
         }
         match list.rest().map(|rest| rest.as_rest_parameter_node()) {
-            Some(Some(rest)) => self.scope().code.params.rest = Some(self.parameter_or(rest.name(), "*")),
+            Some(Some(rest)) => {
+                let var = self.parameter(name_or(rest.name(), "*"), rest.is_repeated_parameter());
+                self.scope().code.params.rest = Some(var);
+            }
             Some(None) => self.scope().code.params.trailing_comma = true,
             None => {}
         }
@@ -146,27 +160,30 @@ impl Parser<'_> {
         }
         if let Some(node) = list.keyword_rest() {
             cases!(node {
-                as_keyword_rest_parameter_node(n) => self.scope().code.params.keyword_rest = Some(self.parameter_or(n.name(), "**")),
+                as_keyword_rest_parameter_node(n) => {
+                    let var = self.parameter(name_or(n.name(), "**"), n.is_repeated_parameter());
+                    self.scope().code.params.keyword_rest = Some(var);
+                },
                 as_forwarding_parameter_node(_) => self.scope().code.params.forwards = true,
                 _ => return self.expr(&node).map(drop),
             });
         }
         if let Some(node) = list.block() {
             let Some(block) = node.as_block_parameter_node() else { return self.expr(&node).map(drop) };
-            let var = self.parameter_or(block.name(), "&");
+            let var = self.parameter(name_or(block.name(), "&"), block.is_repeated_parameter());
             self.scope().code.params.block.push(var);
         }
         Ok(())
     }
 
-    fn parameter_or(&mut self, name: Option<ConstantId>, anonymous: &str) -> Var {
-        self.named_variable(name.map_or_else(|| anonymous.into(), name_of))
+    /// Several parameters may share a name that starts with `_`. It then means the first.
+    fn parameter(&mut self, name: Name, is_repeated: bool) -> Var {
+        if is_repeated { self.hidden_variable() } else { self.named_variable(name) }
     }
 
     fn required_parameter(&mut self, node: &Node, steps: &mut Vec<Expr>) -> Parsed<Var> {
         Ok(match node.as_required_parameter_node() {
-            Some(repeated) if repeated.is_repeated_parameter() => self.hidden_variable(),
-            Some(named) => self.named_variable(name_of(named.name())),
+            Some(named) => self.parameter(name_of(named.name()), named.is_repeated_parameter()),
             None => {
                 let whole = self.hidden_variable();
                 steps.push(self.assign_to(node, self.get(Place::Local(whole)))?);
@@ -268,6 +285,10 @@ impl Expr {
             _ => Err(self),
         }
     }
+}
+
+fn name_or(name: Option<ConstantId>, anonymous: &str) -> Name {
+    name.map_or_else(|| anonymous.into(), name_of)
 }
 
 /// The names in `A::B::C`, if that is all that `node` is.

@@ -10,6 +10,8 @@ use crate::ruby::ast::{Expr, Item, Kind, Pair};
 const MAX_STATIC_BYTES: usize = 4 << 20;
 /// The room that an interpolated value is expected to need.
 const BYTES_PER_VALUE: usize = 8;
+/// How many parts of an interpolation are evaluated before they are appended. Each is a live value until then.
+const PARTS_AT_ONCE: usize = 64;
 
 impl Parser<'_> {
     pub(super) fn literal(&mut self, node: &Node) -> Parsed<Option<Expr>> {
@@ -21,7 +23,7 @@ impl Parser<'_> {
             as_float_node(n) => self.make(Kind::Float(n.value())),
             as_symbol_node(n) => self.make(Kind::Symbol(String::from_utf8_lossy(n.unescaped()).into())),
             as_string_node(n) => self.string(n.unescaped(), n.is_frozen()),
-            as_source_file_node(_) => self.string(self.sources.files[self.file as usize].name.as_bytes(), true),
+            as_source_file_node(n) => self.string(self.sources.files[self.file as usize].name.as_bytes(), n.is_frozen()),
             as_source_line_node(n) => self.count(n.location().start_line() as usize),
             as_interpolated_string_node(n) => self.interpolation(&n.parts(), n.is_frozen())?,
             as_interpolated_symbol_node(n) => {
@@ -79,10 +81,25 @@ impl Parser<'_> {
         });
         let mut steps = Vec::new();
         let buffer = self.keep(self.library("buffer", [self.count(room.sum())]), &mut steps);
-        for part in parts {
-            steps.push(Expr { at: part.at, ..self.helper(part, "__append_to", [buffer.clone()]) });
+        for group in parts.chunks_mut(PARTS_AT_ONCE) {
+            self.append_parts(group, &buffer, &mut steps);
         }
         Ok(self.after(steps, buffer))
+    }
+
+    /// A later part may change a String that an earlier one gave, so none is appended until that part has run.
+    fn append_parts(&mut self, parts: &mut [Expr], buffer: &Expr, steps: &mut Vec<Expr>) {
+        let is_value = |part: &&mut Expr| !matches!(part.kind, Kind::Text(_));
+        if let Some(last) = parts.iter().rposition(|part| !part.is_inert()) {
+            for part in parts[..last].iter_mut().filter(is_value) {
+                let text = Expr { at: part.at, ..self.helper(std::mem::take(part), "__text", []) };
+                *part = Expr { at: text.at, ..self.keep(text, steps) };
+            }
+            parts[last] = Expr { at: parts[last].at, ..self.keep(std::mem::take(&mut parts[last]), steps) };
+        }
+        for part in parts.iter_mut().map(std::mem::take) {
+            steps.push(Expr { at: part.at, ..self.helper(part, "__append_to", [buffer.clone()]) });
+        }
     }
 
     /// Joins neighbouring pieces of plain text. What follows the last value is left in `text`.

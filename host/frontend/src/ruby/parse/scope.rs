@@ -11,18 +11,22 @@ use crate::ruby::ast::{Code, CodeId, CodeKind, Expr, Kind, Name, Place, Var, Var
 
 /// The name of the hidden variable that holds a method's block.
 pub(super) const BLOCK: &str = "<block>";
+/// The globals with a meaning of their own, besides those named by punctuation.
+const SPECIAL_GLOBALS: [&str; 5] = ["$_", "$stdin", "$FILENAME", "$LOAD_PATH", "$LOADED_FEATURES"];
 
 /// Code that is being read.
 pub(super) struct Scope {
     pub id: CodeId,
     pub code: Code,
     names: FxHashMap<Name, Var>,
+    /// Whether Prism sees a scope here too, as it does everywhere but in the body of `for`.
+    is_lexical: bool,
     /// Every assignment to one of its own variables so far.
     pub assignments: Vec<Var>,
     /// How many `while` loops enclose this point.
     pub loops: u32,
-    /// The exception of each `rescue` clause that encloses this point, and whether it has a `retry`.
-    pub rescues: Vec<(Var, bool)>,
+    /// For each `rescue` clause that encloses this point, whether it has a `retry`.
+    pub rescues: Vec<bool>,
     /// The variable that `return` in a nested block goes through.
     pub return_tag: Option<Var>,
     /// The enclosing code's variable that `break` goes through.
@@ -57,6 +61,7 @@ impl Parser<'_> {
             id,
             code: Code { kind, name, core: self.core, ..Code::default() },
             names: FxHashMap::default(),
+            is_lexical: locals.is_some(),
             assignments: Vec::new(),
             loops: 0,
             rescues: Vec::new(),
@@ -107,13 +112,11 @@ impl Parser<'_> {
         var
     }
 
-    pub(super) fn find_variable(&self, name: &str) -> Option<Var> {
-        self.scopes[self.home()..].iter().rev().find_map(|scope| scope.names.get(name).copied())
-    }
-
-    pub(super) fn local(&self, name: &str) -> Parsed<Var> {
-        match self.find_variable(name) {
-            Some(var) => Ok(var),
+    /// The nearest variable of this name that is at least `depth` of Prism's scopes out.
+    pub(super) fn local(&self, name: &str, depth: u32) -> Parsed<Var> {
+        let visible = self.scopes[self.home()..].iter().rev().filter(|scope| scope.is_lexical);
+        match visible.skip(depth as usize).find_map(|scope| scope.names.get(name)) {
+            Some(&var) => Ok(var),
             None => self.unsupported(&format!("using the outer variable `{name}` in a class's definition")),
         }
     }
@@ -134,8 +137,9 @@ impl Parser<'_> {
         self.get(Place::Local(var))
     }
 
+    /// Reads a parameter that has no name of the user's, such as `it` or a bare `*`.
     pub(super) fn read_local(&mut self, name: &str) -> Parsed {
-        Ok(self.read_variable(self.local(name)?))
+        Ok(self.read_variable(self.local(name, 0)?))
     }
 
     /// Notes an assignment. Code is read in the order in which it runs, loops aside, so an assignment
@@ -173,12 +177,6 @@ impl Parser<'_> {
         self.read_local(BLOCK).unwrap_or_else(|_| self.word(word::NIL))
     }
 
-    /// The exception being handled here.
-    pub(super) fn current_exception(&mut self) -> Option<Expr> {
-        let &(var, _) = self.scopes[self.home()..].iter().rev().find_map(|scope| scope.rescues.last())?;
-        Some(self.read_variable(var))
-    }
-
     /// Notes that the construct being read can change what a name means.
     pub(super) fn changes_classes(&mut self) {
         let late = self.scopes.iter().any(|scope| scope.code.kind != CodeKind::Body);
@@ -199,7 +197,7 @@ impl Parser<'_> {
     pub(super) fn global(&self, name: Name) -> Parsed<Place> {
         match &*name {
             "$0" | "$PROGRAM_NAME" => Ok(Place::Global("$0".into())),
-            _ if name == "$_".into()
+            _ if SPECIAL_GLOBALS.contains(&&*name)
                 || name[1..].starts_with(|c: char| c.is_ascii_punctuation() && c != '_') =>
             {
                 self.unsupported(&format!("the special variable `{name}`"))
@@ -223,7 +221,7 @@ impl Parser<'_> {
     /// Reads a variable, a constant or `self`.
     pub(super) fn variable(&mut self, node: &Node) -> Parsed<Option<Expr>> {
         Ok(Some(cases!(node {
-            as_local_variable_read_node(n) => self.read_local(&String::from_utf8_lossy(n.name().as_slice()))?,
+            as_local_variable_read_node(n) => self.read_variable(self.local(&name_of(n.name()), n.depth())?),
             as_it_local_variable_read_node(_) => self.read_local("<it>")?,
             as_self_node(_) => self.self_value(),
             as_instance_variable_read_node(n) => {
@@ -232,10 +230,10 @@ impl Parser<'_> {
             },
             as_class_variable_read_node(n) => self.get(Place::Class { name: name_of(n.name()), optional: false }),
             as_global_variable_read_node(n) => match n.name().as_slice() {
-                b"$!" => match self.current_exception() {
-                    Some(exception) => exception,
-                    None => return self.unsupported("`$!` outside a `rescue` clause"),
-                },
+                b"$!" => {
+                    self.tree.facts.reads_exception |= !self.core;
+                    self.get(Place::Global("$!".into()))
+                }
                 _ => self.get(self.global(name_of(n.name()))?),
             },
             as_constant_read_node(n) => self.constant(None, name_of(n.name()), false),

@@ -5,7 +5,7 @@ use inlab_guest_ir::ruby::word;
 
 use super::Translator;
 use super::control::BREAK;
-use crate::ruby::ast::{Arguments, Call, CallStyle, Item, Kind, Name, Pair};
+use crate::ruby::ast::{Arguments, Call, CallStyle, Expr, Item, Kind, Name, Pair};
 use crate::ruby::host;
 use crate::ruby::model::{Caller, Query, Shape, known};
 
@@ -29,7 +29,7 @@ pub(super) enum Positional {
 #[derive(Clone)]
 pub(super) enum Keywords {
     Known(Vec<(Name, Value)>),
-    /// A Hash that is not empty, or `nil`.
+    /// A Hash that is not empty; or else `false` if an empty one was passed, and `nil` if none was.
     Hash(Value),
 }
 
@@ -95,6 +95,11 @@ impl<'a> Translator<'a> {
 
     pub(super) fn call(&mut self, call: &'a Call) -> Option<Value> {
         let receiver = self.expr(&call.receiver)?;
+        if self.is_in_line(call, "respond_to?", 1)
+            && let Kind::Symbol(name) = &call.arguments.items[0].value.kind
+        {
+            return self.send(Query::Responds(name.clone()), &[receiver]);
+        }
         let actuals = self.actuals(&call.arguments)?;
         match &actuals.positional {
             _ if self.is_in_line(call, "!", 0) => Some(self.not(receiver)),
@@ -153,7 +158,7 @@ impl<'a> Translator<'a> {
     }
 
     fn actuals(&mut self, arguments: &'a Arguments) -> Option<Actuals> {
-        let positional = self.positional(&arguments.items)?;
+        let positional = self.positional(arguments)?;
         let Some(forwarded) = self.forwarded.clone().filter(|_| arguments.forwards) else {
             return Some(Actuals { positional, keywords: self.keywords(&arguments.keywords)? });
         };
@@ -168,9 +173,12 @@ impl<'a> Translator<'a> {
         Some(Actuals { positional, keywords: forwarded.keywords })
     }
 
-    fn positional(&mut self, items: &'a [Item]) -> Option<Positional> {
-        Some(match items {
-            [Item { value, splat: true }] => {
+    fn positional(&mut self, arguments: &'a Arguments) -> Option<Positional> {
+        let Arguments { items, keywords, block, .. } = arguments;
+        let mut later = keywords.iter().map(|pair| &pair.value).chain(block);
+        Some(match &items[..] {
+            // The Array needs no copy unless a later argument could change it.
+            [Item { value, splat: true }] if later.all(Expr::is_inert) => {
                 let value = self.expr(value)?;
                 Positional::Array(self.helper(value, "__splat", &[])?)
             }

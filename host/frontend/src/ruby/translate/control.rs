@@ -138,7 +138,7 @@ impl<'a> Translator<'a> {
             let raised = self.word(word::TRUE);
             let exception = self.intercept(caught[0], caught[1], raised)?;
             self.write(data.exception, exception);
-            self.expr(&data.handler)
+            self.handling(caught[0], exception, &data.handler)
         });
         self.deliver(&mut end, result);
         let Some(Enclosing::Clause(retries)) = self.enclosing.pop() else { unreachable!("pushed above") };
@@ -149,13 +149,40 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn ensure(&mut self, body: &'a Expr, clause: &'a Expr) -> Option<Value> {
+        self.finally(body, Cleanup::Ensure(clause), |this, tag, value| {
+            this.handling(tag, value, clause).map(drop)
+        })
+    }
+
+    /// Translates `body` with `cleanup` on every way out, except that an unwinding passes through `on_unwinding`.
+    fn finally(
+        &mut self,
+        body: &'a Expr,
+        cleanup: Cleanup<'a>,
+        on_unwinding: impl FnOnce(&mut Self, Value, Value) -> Option<()>,
+    ) -> Option<Value> {
         let mut end = Join::default();
-        let (result, unwound) = self.guarded(Cleanup::Ensure(clause), |this| this.expr(body));
+        let (result, unwound) = self.guarded(cleanup, |this| this.expr(body));
         self.deliver(&mut end, result);
-        if let Some(caught) = self.enter(unwound).filter(|_| self.expr(clause).is_some()) {
-            self.unwind::<()>(caught[0], caught[1]);
+        if let Some(&[tag, value]) = self.enter(unwound).as_deref()
+            && on_unwinding(self, tag, value).is_some()
+        {
+            self.unwind::<()>(tag, value);
         }
         self.result_of(end)
+    }
+
+    /// Translates a clause that an unwinding has reached. If that is for an exception, `$!` holds it meanwhile.
+    fn handling(&mut self, tag: Value, value: Value, clause: &'a Expr) -> Option<Value> {
+        if self.code.core || !self.model.tree.facts.reads_exception {
+            return self.expr(clause);
+        }
+        let address = self.model.global(&"$!".into());
+        let (earlier, is_raised) = (self.op(RubyOp::GetStatic(address), &[]), self.is_word(tag, word::TRUE));
+        let current = self.either(is_raised, |_| Some(value), |_| Some(earlier))?;
+        self.b.effect(RubyOp::SetStatic(address), &[current]);
+        let restore = Cleanup::Restore(address, earlier);
+        self.finally(clause, restore, |this, _, _| this.clean_up(restore))
     }
 
     /// Translates a region that blocks can leave through the tag in `var`.

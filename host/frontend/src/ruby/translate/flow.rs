@@ -41,6 +41,8 @@ pub(super) enum Cleanup<'a> {
     Ensure(&'a Expr),
     /// Forgets the frame's tag, so that blocks which outlive it cannot jump to it.
     Clear(Var),
+    /// Gives the global at this address its earlier value.
+    Restore(u32, Value),
 }
 
 impl<'a> Translator<'a> {
@@ -158,6 +160,7 @@ impl<'a> Translator<'a> {
         match cleanup {
             Cleanup::None => {}
             Cleanup::Ensure(clause) => _ = self.expr(clause)?,
+            Cleanup::Restore(address, value) => self.b.effect(RubyOp::SetStatic(address), &[value]),
             Cleanup::Clear(tag) => {
                 let nil = self.word(word::NIL);
                 self.write(tag, nil);

@@ -4,7 +4,7 @@ use inlab_guest_ir::ir::{ClassId, Holds, RubyOp, Value};
 use inlab_guest_ir::ruby::word;
 
 use super::Translator;
-use crate::ruby::ast::{Item, Name, Pair};
+use crate::ruby::ast::{Item, Kind, Name, Pair};
 use crate::ruby::model::{Constant, known};
 
 /// An array literal with more elements than this is copied from a static one, or else built piece by piece.
@@ -42,15 +42,11 @@ impl<'a> Translator<'a> {
         self.constant(Constant::Object(known::SYMBOL, symbol))
     }
 
-    fn list(&mut self, elements: Vec<u64>) -> Value {
-        let list = self.model.list(elements);
-        self.constant(Constant::Object(known::ARRAY, list))
-    }
-
     /// A frozen Array of Symbols.
     pub(super) fn symbol_list<'n>(&mut self, names: impl Iterator<Item = &'n Name>) -> Value {
         let symbols = names.map(|name| self.model.symbol(name)).collect();
-        self.list(symbols)
+        let list = self.model.list(symbols);
+        self.constant(Constant::Object(known::ARRAY, list))
     }
 
     pub(super) fn new_array(&mut self, elements: &[Value]) -> Value {
@@ -59,13 +55,28 @@ impl<'a> Translator<'a> {
         self.allocate(known::ARRAY, &fields)
     }
 
+    /// A static Array, if the items are literals or Arrays of them. Its Strings stand for mutable ones if it `thaws`.
+    fn table(&mut self, items: &[Item], thaws: bool) -> Option<u64> {
+        let element = |item: &Item| match &item.value.kind {
+            _ if item.splat => None,
+            Kind::Array(items) => self.table(items, thaws),
+            Kind::Call(call) if thaws && &*call.name == "__literal" => {
+                self.model.literal_word(&call.receiver)
+            }
+            Kind::Text(_) if thaws => None,
+            _ => self.model.literal_word(&item.value),
+        };
+        let elements = items.iter().map(element).collect::<Option<_>>()?;
+        Some(self.model.list(elements))
+    }
+
     pub(super) fn array_literal(&mut self, items: &'a [Item]) -> Option<Value> {
-        let literal = |item: &Item| self.model.literal_word(&item.value).filter(|_| !item.splat);
-        if items.len() > MAX_ELEMENTS
-            && let Some(words) = items.iter().map(literal).collect()
-        {
-            let (table, none) = (self.list(words), self.count(0));
-            return self.helper(table, "__rest", &[none, none]);
+        for thaws in [false, true].into_iter().filter(|_| items.len() > MAX_ELEMENTS) {
+            if let Some(table) = self.table(items, thaws) {
+                let (table, thaws) = (Constant::Object(known::ARRAY, table), word::from_bool(thaws));
+                let (table, thaws) = (self.constant(table), self.word(thaws));
+                return self.helper(table, "__literal", &[thaws]);
+            }
         }
         let (head, tail) =
             items.split_at(items.iter().take(MAX_ELEMENTS).take_while(|item| !item.splat).count());

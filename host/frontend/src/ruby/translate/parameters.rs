@@ -97,7 +97,8 @@ impl<'a> Translator<'a> {
                 Positional::Array(self.helper(only[0], "__to_ary", &[])?)
             }
             (Positional::Array(array), &Keywords::Hash(hash)) => {
-                Positional::Array(self.helper(array, "__for_block", &[hash])?)
+                let spreads_anyway = self.word(word::from_bool(self.code.params.are_all_required()));
+                Positional::Array(self.helper(array, "__for_block", &[hash, spreads_anyway])?)
             }
             (several, _) => several,
         })

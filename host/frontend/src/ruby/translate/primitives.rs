@@ -81,12 +81,13 @@ const PRIMITIVES: &[Row] = &[
     ("slot", &[Any, Int], Op::Ruby(RubyOp::GetSlot), Plain(Any)),
     ("set_slot", &[Any, Int, Any], Op::Ruby(RubyOp::SetSlot), Nothing),
     ("copy_slots", &[Any, Int, Any, Int, Int], Op::Ruby(RubyOp::CopySlots), Nothing),
-    ("drop_first_slot", &[Any], Op::Ruby(RubyOp::DropFirstSlot), Plain(Any)),
+    ("skip_slots", &[Any, Int], Op::Ruby(RubyOp::SkipSlots), Plain(Any)),
     ("words", &[Any], Op::Ruby(RubyOp::Words), Plain(Int)),
     ("new_bytes", &[Int], Op::Ruby(RubyOp::AllocBytes), Plain(Any)),
     ("byte", &[Any, Int], Op::Ruby(RubyOp::GetByte), Plain(Int)),
     ("set_byte", &[Any, Int, Int], Op::Ruby(RubyOp::SetByte), Nothing),
     ("copy_bytes", &[Any, Int, Any, Int, Int], Op::Ruby(RubyOp::CopyBytes), Nothing),
+    ("skip_bytes", &[Any, Int], Op::Ruby(RubyOp::SkipBytes), Plain(Any)),
 ];
 
 impl<'a> Translator<'a> {

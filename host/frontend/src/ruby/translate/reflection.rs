@@ -72,8 +72,7 @@ impl<'a> Translator<'a> {
             "copy" => self.copy(),
             "variables" => self.variables(),
             "frozen?" => {
-                let flag = self.model.frozen_field(class).map(|field| self.own_field(field));
-                let frozen = flag.map_or(Truth::Known(false), |flag| self.truth(flag));
+                let frozen = self.is_frozen();
                 self.boolean(frozen)
             }
             "freeze" => {
@@ -105,6 +104,12 @@ impl<'a> Translator<'a> {
     fn own_field(&mut self, field: Field) -> Value {
         let object = self.self_value();
         self.op(RubyOp::GetField(field), &[object])
+    }
+
+    /// Whether `self` is frozen. Arrays and Strings keep other states in the same field.
+    pub(super) fn is_frozen(&mut self) -> Truth {
+        let flag = self.model.frozen_field(self.context.class).map(|field| self.own_field(field));
+        flag.map_or(Truth::Known(false), |flag| self.is_word(flag, word::TRUE))
     }
 
     fn is_a(&mut self, value: Value, class: ClassId) -> Option<Value> {

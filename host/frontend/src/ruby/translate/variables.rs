@@ -143,12 +143,10 @@ impl<'a> Translator<'a> {
     /// `self`, after raising an error if the user's code is about to change a frozen object.
     fn unfrozen_self(&mut self) -> Option<Value> {
         let object = self.self_value();
-        let checks = !self.code.core && self.model.tree.facts.freezes;
-        let Some(field) = self.model.frozen_field(self.context.class).filter(|_| checks) else {
+        if self.code.core || !self.model.tree.facts.freezes {
             return Some(object);
-        };
-        let flag = self.op(RubyOp::GetField(field), &[object]);
-        let frozen = self.truth(flag);
+        }
+        let frozen = self.is_frozen();
         self.either(
             frozen,
             |this| this.library("frozen", &[object]).and_then(|_| this.never_returns()),

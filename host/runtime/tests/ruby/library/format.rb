@@ -34,3 +34,5 @@ $stdout << "d" << 1 << "\n"
 $stdout.sync = true
 $stderr.puts "not compared"
 warn "nor is this"
+p [305.0, 505_000.0, 0.021405, 7.05e-11, 5.3105e-07, 0.08005].map { |x| %w[%.2g %.3g %.4g].map { |digits| digits % x } }
+p format("%f %8.1f %+.0f", 4_611_686_018_427_387_903, -7, 7)

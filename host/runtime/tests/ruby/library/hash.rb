@@ -57,3 +57,14 @@ attempt { n.fetch(:z) }
 attempt { n.merge(1) }
 attempt { n.freeze[:a] = 1 }
 attempt { n.delete(:a) }
+
+growing = { a: 1 }
+growing.each { attempt { growing[:b] = 2 } }
+attempt { growing.each_key { |key| growing[:b] = growing.delete(key) } }
+growing = { a: 1 }
+growing.each { p growing.dup.merge!(b: 2), growing[:a] = 3 }
+growing.each { break }
+p growing.merge!(c: 4)
+pair = ->(key, value) { [value, key] }
+p growing.map(&pair), growing.find(&pair), growing.to_h(&pair), growing.to_h { |key| [key, 0] }
+attempt { growing.each(&pair) }

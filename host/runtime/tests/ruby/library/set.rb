@@ -12,3 +12,4 @@ begin
 rescue FrozenError => e
   p e.class, a.frozen?
 end
+p a ^ b, Set[1] <=> Set[1, 2], Set[1] <=> Set[2], Set[1] <=> Set[1]

@@ -60,3 +60,5 @@ p w.chars.size, w.count("^a"), w.delete("a"), w.split("→"), w.ascii_only?, ("a
 p [:a, :a?, :a=, :"a b", :+, :[]=, :@a, :$b, :"9", :"", :A].map(&:inspect), { a?: 1, "a=": 2, "+": 3, "a b": 4 }
 p [:a <=> :b, :a == :a, :a == "a", :ab.size, :ab.to_s << "c", :ab.to_sym, :ab.upcase, :ab[0], :ab.start_with?("a"), :a < :b]
 p :upcase.to_proc.call("a"), %i[b c a].sort, :a.frozen?
+p "a\0b c".split, "\u0085", "héé€😀".chop.chop, "aabéé  b".squeeze, "aabéé  b".squeeze("a "), "héllo".count("^l")
+p (String.new << 200 << 169 << "a").then { |binary| [binary.bytes, binary.size, binary.ascii_only?] }

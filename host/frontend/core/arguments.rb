@@ -1,0 +1,64 @@
+# What translated code needs in order to pass arguments and take them apart.
+module Kernel
+  def __splat = respond_to?(:to_a) ? Core.array(self.to_a) : [self]
+  intrinsic def __to_ary = Prim.converts_to_array? ? Core.array(self.to_ary) : [self]
+  def __to_block = respond_to?(:to_proc) ? self.to_proc : Core.cannot_convert(self, Proc)
+end
+
+class NilClass
+  def __splat = []
+end
+
+# Taking an Array apart, for a multiple assignment or for parameters. `before` and `after` count the targets on
+# each side of the `*rest`.
+class Array
+  intrinsic def __splat = self
+  intrinsic def __to_ary = self
+  intrinsic def __at(index) = Prim.lt(index, @size) ? Prim.slot(@slots, index) : nil
+
+  def __optional(index, after) = Prim.lt(Prim.plus(index, after), @size) ? __at(index) : Prim.undefined
+  def __post(before, after, index) = __at(Prim.plus(Core.most(before, Prim.minus(@size, after)), index))
+
+  def __rest(before, after)
+    count = Prim.minus(@size, Prim.plus(before, after))
+    Prim.gt(count, 0) ? __part(before, count) : []
+  end
+
+  # What a block with several parameters makes of these arguments. An empty `**` stops only some from spreading.
+  def __for_block(keywords = nil, spreads_anyway = true)
+    Prim.eq(@size, 1) && (spreads_anyway ? !keywords : Prim.nil?(keywords)) ? __at(0).__to_ary : self
+  end
+
+  def __with_keywords(keywords) = keywords ? [*self, keywords] : self
+
+  def __check_count(least, most, expected)
+    return if Prim.ge(@size, least) && (most.nil? || Prim.le(@size, most))
+
+    raise ArgumentError, "wrong number of arguments (given #{@size}, expected #{expected})"
+  end
+end
+
+class Hash
+  def __unless_empty = empty? ? false : self
+end
+
+module Core
+  class << self
+    def any_match?(patterns, value) = patterns.__splat.any? { |pattern| pattern === value }
+
+    # Keywords passed with `**`. The Hash is nil or false if there are none.
+    def keyword(keywords, name) = keywords ? keywords.__keyword(name) : Prim.undefined
+    def other_keywords(keywords, names) = keywords ? keywords.__except(names) : {}
+
+    def required_keyword(keywords, name)
+      value = keyword(keywords, name)
+      Prim.undefined?(value) ? raise(ArgumentError, "missing keyword: #{name.inspect}") : value
+    end
+
+    def refuse_other_keywords(keywords, names)
+      return unless keywords
+
+      keywords.each_key { |key| raise ArgumentError, "unknown keyword: #{key.inspect}" unless names.include?(key) }
+    end
+  end
+end
