@@ -21,6 +21,12 @@ pub trait Annotations {
     fn source(&self, function: FuncId, position: Position) -> Option<String>;
 }
 
+/// The block that starts at `offset`; the last, if empty ones start there too.
+fn block_at(placed: &Placed, offset: u32) -> Option<usize> {
+    let last = placed.blocks.partition_point(|&start| start <= offset).checked_sub(1);
+    last.filter(|&block| placed.blocks[block] == offset)
+}
+
 /// Lists the functions of an image.
 pub struct Listing<'a> {
     /// The code.
@@ -49,8 +55,7 @@ impl Listing<'_> {
         let (mut lines, mut offset) = (Vec::new(), 0);
         while offset < placed.code.len() {
             let address = placed.address + offset as u64;
-            let block = placed.blocks.iter().rposition(|&start| start as usize == offset);
-            lines.extend(block.map(|block| (format!(".L{block}:"), None)));
+            lines.extend(block_at(placed, offset as u32).map(|block| (format!(".L{block}:"), None)));
             let (length, text) = self.instruction(&placed.code[offset..], address, placed);
             lines.push((format!("  {text}"), Some(placed.origin(address))));
             offset += length;
@@ -72,10 +77,9 @@ impl Listing<'_> {
         let mut text = format!("{}:{}\n", self.name(placed), self.share(placed.address, end, total));
         let (mut offset, mut shown) = (0, None);
         while (offset as usize) < placed.code.len() {
-            let block = placed.blocks.partition_point(|&start| start <= offset);
-            if placed.blocks[block - 1] == offset {
-                let block_end = placed.blocks.get(block).map_or(end, |&next| at(next));
-                let _ = writeln!(text, ".L{}:{}", block - 1, self.share(at(offset), block_end, total));
+            if let Some(block) = block_at(placed, offset) {
+                let block_end = placed.blocks.get(block + 1).map_or(end, |&next| at(next));
+                let _ = writeln!(text, ".L{block}:{}", self.share(at(offset), block_end, total));
             }
             let origin = placed.origin(at(offset));
             if !placed.is_runtime()
@@ -111,12 +115,11 @@ impl Listing<'_> {
     fn target(&self, address: u64, from: &Placed) -> String {
         match self.image.function_at(address) {
             Some(placed) if placed.address == address => self.name(placed),
-            Some(placed) if placed.id == from.id => {
-                let offset = (address - placed.address) as u32;
-                match placed.blocks.partition_point(|&start| start <= offset) - 1 {
-                    block if placed.blocks[block] == offset => format!(".L{block}"),
-                    _ => format!("{address:#x}"),
-                }
+            Some(placed)
+                if placed.id == from.id
+                    && let Some(block) = block_at(placed, (address - placed.address) as u32) =>
+            {
+                format!(".L{block}")
             }
             _ => format!("{address:#x}"),
         }

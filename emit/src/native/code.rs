@@ -175,6 +175,22 @@ pub struct Code<Op> {
     pub jump_tables: Vec<(u64, Vec<Label>)>,
 }
 
+impl<Op> Code<Op> {
+    /// For each register, the blocks from its first mention to its last; summed.
+    pub fn live_blocks(&self) -> u64 {
+        let (mut last_seen, mut sum) = (vec![None; self.registers], 0);
+        for (number, block) in (0u32..).zip(&self.blocks) {
+            let steps = self.steps[block.steps.clone()].iter();
+            let operands = steps.flat_map(|step| &self.operands[step.operands.clone()]);
+            let passed = block.params.iter().chain(&block.jump_args).copied();
+            for register in operands.map(|operand| operand.vreg()).chain(passed) {
+                sum += last_seen[register.vreg()].replace(number).map_or(0, |last| u64::from(number - last));
+            }
+        }
+        sum
+    }
+}
+
 impl<Op> regalloc2::Function for Code<Op> {
     fn num_insts(&self) -> usize {
         self.steps.len()

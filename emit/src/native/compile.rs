@@ -1,8 +1,9 @@
 //! From a legalised function to bytes: selection, register allocation, layout and assembly.
 
 use inlab_guest_ir::ir::Function;
+use regalloc2::checker::Checker;
 use regalloc2::{
-    Allocation, Block, Ctx, Edit, Inst, InstOrEdit, MachineEnv, Output, PReg, PRegSet, RegallocOptions,
+    Allocation, Block, Edit, Inst, InstOrEdit, MachineEnv, Output, PReg, PRegSet, RegallocOptions,
 };
 use smallvec::SmallVec;
 
@@ -10,10 +11,14 @@ use super::assembler::{Assembler, Assembly};
 use super::backend::{Backend, Convention, Frame, Place, Sink, Transfer};
 use super::code::{Arg, Code, Flow, Label, Line, Reg, Target, real};
 use super::data::Data;
-use super::{Error, Options, layout, routines, select};
+use super::{Options, layout, routines, select};
 
 /// A frame must lie within the reach of s390x's 20-bit displacements.
 const MOST_SPILL_BYTES: usize = 500 << 10;
+/// The allocator needs time and memory for each block that each value lives through.
+const MOST_LIVE_BLOCKS: u64 = 50_000_000;
+/// regalloc2's checker keeps a table for each block, and so is slow on larger functions.
+const MOST_CHECKED_STEPS: usize = 400;
 
 /// A compiled function that has no address yet.
 pub struct Compiled {
@@ -26,23 +31,16 @@ pub struct Compiled {
     pub word_bytes: fn(u64) -> [u8; 8],
 }
 
-/// Compiles a legalised function.
+/// Compiles a legalised function, or says why it can get no registers.
 pub fn compile<B: Backend>(
     backend: B,
     function: &Function,
     options: &Options,
     data: &mut Data,
-) -> Result<Compiled, Error> {
+) -> Result<Compiled, String> {
     let code = select::select(backend, function, options, data);
-    let checks = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
-    let mut context = Ctx::default();
-    let allocation = regalloc2::run_with_ctx(&code, &environment(B::CONVENTION), &checks, &mut context)
-        .map_err(|error| Error::Allocation(function.id, error.to_string()))?;
-    if 8 * allocation.num_spillslots > MOST_SPILL_BYTES {
-        return Err(Error::Allocation(function.id, "too many values are live at once".into()));
-    }
-
-    let mut writer = Writer::<B>::new(&code, allocation);
+    let allocation = allocate::<B>(&code)?;
+    let mut writer = Writer::<B>::new(&code, &allocation);
     let order = writer.order();
     writer.a.bind(0);
     writer.a.set_origin(code.steps[0].origin);
@@ -65,6 +63,26 @@ pub fn compile<B: Backend>(
         word_bytes: B::word_bytes,
         assembly,
     })
+}
+
+/// Allocates registers. A debug build has regalloc2 check its input and prove its output.
+fn allocate<B: Backend>(code: &Code<B::Op>) -> Result<Output, String> {
+    const CROWDED: &str = "too many values are live at once";
+    if code.live_blocks() > MOST_LIVE_BLOCKS {
+        return Err(CROWDED.into());
+    }
+    let environment = environment(B::CONVENTION);
+    let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
+    let allocation = regalloc2::run(code, &environment, &options).map_err(|error| error.to_string())?;
+    if 8 * allocation.num_spillslots > MOST_SPILL_BYTES {
+        return Err(CROWDED.into());
+    }
+    if cfg!(debug_assertions) && code.steps.len() <= MOST_CHECKED_STEPS {
+        let mut checker = Checker::new(code, &environment);
+        checker.prepare(&allocation);
+        checker.run().expect("the allocation keeps the meaning of the code");
+    }
+    Ok(allocation)
 }
 
 fn environment(convention: &Convention) -> MachineEnv {

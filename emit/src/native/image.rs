@@ -224,7 +224,8 @@ impl Image {
 
     fn compile<B: Backend>(&mut self, backend: B, function: &Function) -> Result<Compiled, Error> {
         let legal = legalize(function, &self.options, B::CONVENTION, &mut self.data)?;
-        let compiled = compile(backend, &legal, &self.options, &mut self.data)?;
+        let compiled = compile(backend, &legal, &self.options, &mut self.data)
+            .map_err(|cause| Error::Allocation(self.name(function.id), cause))?;
         self.data.check_room().map(|()| compiled)
     }
 

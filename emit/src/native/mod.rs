@@ -18,7 +18,6 @@ pub(crate) mod routines;
 pub(crate) mod select;
 
 pub use image::{Image, Placed};
-use inlab_guest_ir::ir::FuncId;
 use inlab_guest_ir::params::{FuelModel, Params};
 
 use crate::s390x::Level;
@@ -65,9 +64,9 @@ pub enum Error {
     /// What is described needs more than this many MiB.
     #[error("the program's {0} do not fit in the {1} MiB that native code has for them")]
     TooLarge(&'static str, u64),
-    /// The register allocator gave up.
-    #[error("cannot allocate registers for {0}: {1}")]
-    Allocation(FuncId, String),
+    /// The register allocator gave up on the function of this name.
+    #[error("cannot allocate registers for `{0}`: {1}")]
+    Allocation(String, String),
     /// What is described was asked for, but does not exist.
     #[error("{0} does not exist")]
     Missing(String),

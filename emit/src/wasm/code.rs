@@ -36,6 +36,15 @@ pub struct Body {
     pub origins: Vec<(u32, Origin)>,
 }
 
+impl Body {
+    /// Whether it is within the limits that engines have agreed on.
+    pub fn fits_engines(&self) -> bool {
+        const MOST_LOCALS: usize = 50_000;
+        const MOST_BYTES: usize = 7_654_321;
+        self.locals <= MOST_LOCALS && self.bytes.len() <= MOST_BYTES
+    }
+}
+
 /// The kinds of structured instruction.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {

@@ -3,14 +3,14 @@
 //! A *stretch* is a row of operators that run together or not at all. It ends at each branch, label and call: a
 //! call may never return. One counter for each stretch, times the operators' prices, is then exact.
 
-use wasm_encoder::{ExportKind, InstructionSink};
+use inlab_guest_ir::ir::{Global, Type};
+use wasm_encoder::InstructionSink;
 use wasmparser::{
     FuncValidator, FunctionBody, Operator, Parser, ValType, ValidPayload, Validator, ValidatorResources,
     WasmFeatures,
 };
 
-use super::{Body, Error, Rewrite};
-use inlab_guest_ir::ir::{Global, Type};
+use super::{Body, CounterMemory, Error, Rewrite};
 
 /// What one step of a counter stands for.
 #[derive(Clone, Debug)]
@@ -26,7 +26,7 @@ pub struct Counter {
 pub struct Counting {
     /// The module. It behaves as the original does.
     pub bytes: Vec<u8>,
-    /// Its counters, each an `i64` global.
+    /// Its counters, which lie in a [`CounterMemory`].
     pub counters: Vec<Counter>,
 }
 
@@ -36,27 +36,23 @@ impl Counting {
     pub fn new(module: &[u8], price: impl Fn(&Operator) -> u64) -> Result<Self, Error> {
         let mut validator = Validator::new_with_features(WasmFeatures::all());
         let (mut rewrite, mut counters) = (Rewrite::default(), Vec::new());
-        // The first new global holds an operand for a moment. The counters follow it.
-        let mut scratch = 0;
+        let memory = CounterMemory::after(module)?;
         for payload in Parser::new(0).parse_all(module) {
             let ValidPayload::Func(function, body) = validator.payload(&payload?)? else { continue };
-            scratch = validator.types(0).map_or(0, |types| types.global_count());
+            let mut writer = Writer {
+                memory,
+                scratch: validator.types(0).map_or(0, |types| types.global_count()),
+                body: rewrite.bodies.len(),
+                counters: &mut counters,
+                bytes: Vec::new(),
+            };
             let (index, mut types) = (function.index, function.into_validator(Default::default()));
-            let mut writer =
-                Writer { scratch, body: rewrite.bodies.len(), counters: &mut counters, bytes: Vec::new() };
             writer.copy(&body, &mut types, &price)?;
             rewrite.bodies.insert(index, Body { bytes: writer.bytes, ..Body::default() });
         }
-        rewrite.globals = vec![Global { ty: Type::I64, mutable: true, initial: Some(0) }; 1 + counters.len()];
-        rewrite.exports = (0..counters.len())
-            .map(|counter| (Self::export(counter), ExportKind::Global, scratch + 1 + counter as u32))
-            .collect();
+        rewrite.globals.push(Global { ty: Type::I64, mutable: true, initial: Some(0) });
+        memory.add_to(&mut rewrite, counters.len());
         Ok(Counting { bytes: rewrite.apply(module)?, counters })
-    }
-
-    /// The name under which a counter is exported.
-    pub fn export(counter: usize) -> String {
-        format!("\0count{counter}")
     }
 }
 
@@ -71,6 +67,8 @@ pub fn body_offsets(module: &[u8]) -> Vec<u32> {
 
 /// Copies one body, with counters.
 struct Writer<'c> {
+    memory: CounterMemory,
+    /// A new global, which holds an operand for a moment.
     scratch: u32,
     body: usize,
     counters: &'c mut Vec<Counter>,
@@ -115,27 +113,26 @@ impl Writer<'_> {
         self.counters[counter.expect("a stretch has begun")].charges.push((offset as u32, fuel));
     }
 
-    /// A new counter, and its global.
-    fn counter(&mut self) -> (usize, u32) {
+    fn new_counter(&mut self) -> usize {
         self.counters.push(Counter { body: self.body, charges: Vec::new() });
-        (self.counters.len() - 1, self.scratch + self.counters.len() as u32)
+        self.counters.len() - 1
     }
 
     /// Counts how often control gets here.
     fn count_runs(&mut self) -> usize {
-        let (counter, global) = self.counter();
-        InstructionSink::new(&mut self.bytes).global_get(global).i64_const(1).i64_add().global_set(global);
+        let counter = self.new_counter();
+        self.memory.add(&mut InstructionSink::new(&mut self.bytes), counter, |sink| sink.i64_const(1));
         counter
     }
 
     /// Adds up the values on top of the stack, which are of type `length`.
     fn count_length(&mut self, length: ValType) -> usize {
-        let ((counter, global), scratch) = (self.counter(), self.scratch);
+        let (counter, scratch) = (self.new_counter(), self.scratch);
         let mut sink = InstructionSink::new(&mut self.bytes);
         if length == ValType::I32 {
             sink.i64_extend_i32_u();
         }
-        sink.global_set(scratch).global_get(global).global_get(scratch).i64_add().global_set(global);
+        self.memory.add(sink.global_set(scratch), counter, |sink| sink.global_get(scratch));
         sink.global_get(scratch);
         if length == ValType::I32 {
             sink.i32_wrap_i64();

@@ -7,6 +7,7 @@ use wasm_encoder::reencode::{self, Reencode, utils};
 use wasm_encoder::{CodeSection, FunctionSection, ImportSection};
 use wasmparser::{Parser, TypeRef};
 
+use super::rewrite::is_about_code;
 use super::{Body, Error};
 
 type Reencoded<T> = Result<T, reencode::Error<Infallible>>;
@@ -42,6 +43,14 @@ impl Reencode for Definer<'_> {
 
     fn function_index(&mut self, function: u32) -> Reencoded<u32> {
         Ok(self.indices.get(function as usize).copied().unwrap_or(function))
+    }
+
+    fn parse_custom_section(
+        &mut self,
+        out: &mut wasm_encoder::Module,
+        section: wasmparser::CustomSectionReader,
+    ) -> Reencoded<()> {
+        if is_about_code(section.name()) { Ok(()) } else { utils::parse_custom_section(self, out, section) }
     }
 
     fn parse_import_section(

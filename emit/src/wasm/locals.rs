@@ -15,6 +15,10 @@ use super::partition::Partition;
 use super::schedule::{Schedule, Step};
 use super::shape::Shape;
 
+/// The search for exact ranges visits a block once for each value that lives there. After this many visits the
+/// other values get one range each, which keeps the time linear and costs only some copies.
+const MOST_VISITS: usize = 4_000_000;
+
 /// Disjoint half-open ranges, as start and end.
 #[derive(Clone, Default)]
 struct Ranges(BTreeMap<u32, u32>);
@@ -34,6 +38,11 @@ impl Ranges {
 
     fn meets(&self, start: u32, end: u32) -> bool {
         self.0.range(..end).next_back().is_some_and(|(_, &last)| last > start)
+    }
+
+    /// `at`, or the end of the range that it lies in.
+    fn past(&self, at: u32) -> u32 {
+        self.0.range(..=at).next_back().map_or(at, |(_, &end)| end.max(at))
     }
 
     fn hull(&self) -> Option<(u32, u32)> {
@@ -140,12 +149,19 @@ fn live_ranges(
 
     let mut result = SecondaryMap::new();
     let mut live_in: SecondaryMap<Block, Option<Value>> = SecondaryMap::new();
-    let (mut ranges, mut work) = (Vec::new(), Vec::new());
+    let (mut ranges, mut work, mut visits) = (Vec::new(), Vec::new(), 0);
+    let cycles = cycles(function, shape, spans);
     for mentions in mentions.chunk_by(|a, b| a.0 == b.0) {
         let (value, defined, home) = mentions[0];
         ranges.push((defined, defined + 1));
-        work.extend(mentions[1..].iter().map(|&(_, at, block)| (block, at)));
+        let (_, last, last_block) = mentions[mentions.len() - 1];
+        if visits > MOST_VISITS && last_block != home {
+            ranges.push((defined, cycles.past(last)));
+        } else {
+            work.extend(mentions[1..].iter().map(|&(_, at, block)| (block, at)));
+        }
         while let Some((block, until)) = work.pop() {
+            visits += 1;
             ranges.push((if block == home { defined } else { spans[block].0 }, until));
             if block != home && live_in[block].replace(value) != Some(value) {
                 work.extend(shape.cfg.predecessors(block).iter().map(|&from| (from, spans[from].1 + 1)));
@@ -156,7 +172,18 @@ fn live_ranges(
     result
 }
 
-/// Partition parameters with their arguments. A group's ranges end up under the value that stands for it.
+/// The ranges that back edges span. Control never comes back from beyond the end of one.
+fn cycles(function: &Function, shape: &Shape, spans: &SecondaryMap<Block, (u32, u32)>) -> Ranges {
+    let mut ranges = Vec::new();
+    for &from in &shape.order {
+        let targets = function.blocks[from].terminator.edges.iter().map(|edge| edge.to);
+        let headers = targets.filter(|&to| shape.is_back_edge(from, to));
+        ranges.extend(headers.map(|header| (spans[header].0, spans[from].1 + 1)));
+    }
+    Ranges::from_overlapping(&mut ranges)
+}
+
+/// Groups parameters with their arguments. A group's ranges end up under the value that stands for it.
 fn coalesce(
     function: &Function,
     shape: &Shape,

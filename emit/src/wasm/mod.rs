@@ -5,6 +5,7 @@
 //! the bodies, [`Extension`] one that joins a running instance, and [`Rewrite`] puts them in an existing one.
 
 mod code;
+mod counters;
 mod counting;
 mod extension;
 mod imports;
@@ -24,6 +25,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub use code::{Body, Indices};
+pub use counters::CounterMemory;
 pub use counting::{Counter, Counting, body_offsets};
 pub use extension::{Constants, Extension, Needs};
 pub use imports::define_imports;

@@ -3,7 +3,7 @@
 use inlab_guest_ir::ir::{Access, Binary, Op, Signature, Type, opcode};
 use wasm_encoder::{Encode, HeapType, Ieee32, Ieee64, InstructionSink, MemArg, TypeSection, ValType};
 
-use super::Indices;
+use super::{CounterMemory, Indices};
 
 pub fn value_type(ty: Type) -> ValType {
     match ty {
@@ -67,6 +67,9 @@ pub fn encode(bytes: &mut Vec<u8>, op: Op, operand: Type, indices: &dyn Indices)
         Op::ElemDrop(elements) => sink.elem_drop(elements.as_u32()),
         Op::RefFunc(function) => sink.ref_func(indices.function(function)),
         Op::RefIsNull => sink.ref_is_null(),
+        Op::Count { memory, counter } => {
+            CounterMemory(memory).add(&mut sink, counter as usize, |sink| sink.i64_const(1))
+        }
         Op::Call(callee, _) => sink.call(indices.function(callee)),
         Op::CallIndirect(table, ty, _) => sink.call_indirect(table.as_u32(), indices.signature(ty)),
         _ => unreachable!("{op:?} of {operand:?} must be lowered before it is emitted"),

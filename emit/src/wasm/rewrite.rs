@@ -1,5 +1,6 @@
 //! Changes an existing module, keeping its indices and copying byte for byte whatever stays the same.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use inlab_guest_ir::ir::{Global, Limits, Signature};
@@ -7,7 +8,7 @@ use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{BranchHint, Encode, ExportKind, NameSection, RawSection, SectionId};
 use wasmparser::{BinaryReader, KnownCustom, Name, Parser, Payload, TypeRef};
 
-use super::module::{Bodies, global_type, initial_value, table_type};
+use super::module::{Bodies, global_type, initial_value, memory_type, table_type};
 use super::operators::value_type;
 use super::{Body, Error};
 
@@ -20,20 +21,27 @@ pub struct Rewrite {
     pub signatures: Vec<Signature>,
     /// Tables to add after the module's own.
     pub tables: Vec<Limits>,
+    /// Memories to add after the module's own.
+    pub memories: Vec<Limits>,
     /// Globals to add after the module's own.
     pub globals: Vec<Global>,
     /// Exports to add.
     pub exports: Vec<(String, ExportKind, u32)>,
     /// Whether to leave out the start section.
     pub without_start: bool,
+    /// Whether to make the memories that the module defines its own, where they are shared between threads.
+    pub unshared: bool,
 }
 
 /// The byte that starts the type of a function.
 const FUNCTION_TYPE: u8 = 0x60;
 
-/// Custom sections whose names start like this describe the bytes of the old code.
-const ABOUT_CODE: [&str; 7] =
-    [".debug", "external_debug_info", "sourceMappingURL", "build_id", "linking", "reloc.", "metadata.code."];
+/// Whether the custom section of this name describes the bytes of the code, and so is wrong once they change.
+pub(super) fn is_about_code(name: &str) -> bool {
+    [".debug", "external_debug_info", "sourceMappingURL", "build_id", "linking", "reloc.", "metadata.code."]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+}
 
 impl Rewrite {
     /// The changed module.
@@ -56,6 +64,10 @@ impl Rewrite {
                 addition.append_to(&[0], &mut out)?;
             }
             let Some((id, data)) = section else { continue };
+            let data: &[u8] = &match &payload {
+                Payload::MemorySection(memories) if self.unshared => unshared(memories.clone())?.into(),
+                _ => Cow::Borrowed(data),
+            };
             if let Some(addition) = additions.pop_if(|addition| addition.section == id) {
                 addition.append_to(data, &mut out)?;
                 continue;
@@ -81,7 +93,7 @@ impl Rewrite {
                         KnownCustom::BranchHints(section) => hints = read_hints(section),
                         _ => {}
                     }
-                    if ABOUT_CODE.iter().any(|prefix| custom.name().starts_with(prefix)) {
+                    if is_about_code(custom.name()) {
                         continue;
                     }
                 }
@@ -94,7 +106,7 @@ impl Rewrite {
 
     /// The entries to add to sections, last section first.
     fn additions(&self) -> Vec<Addition> {
-        let [mut types, mut tables, mut globals, mut exports] = [(); 4].map(|()| Vec::new());
+        let [mut types, mut tables, mut memories, mut globals, mut exports] = [(); 5].map(|()| Vec::new());
         for Signature { params, results } in &self.signatures {
             types.push(FUNCTION_TYPE);
             for list in [params, results] {
@@ -102,6 +114,7 @@ impl Rewrite {
             }
         }
         self.tables.iter().for_each(|&limits| table_type(limits).encode(&mut tables));
+        self.memories.iter().for_each(|&limits| memory_type(limits).encode(&mut memories));
         for global in &self.globals {
             global_type(global).encode(&mut globals);
             initial_value(global).encode(&mut globals);
@@ -114,6 +127,7 @@ impl Rewrite {
         let mut additions = vec![
             Addition { section: SectionId::Export as u8, count: self.exports.len(), entries: exports },
             Addition { section: SectionId::Global as u8, count: self.globals.len(), entries: globals },
+            Addition { section: SectionId::Memory as u8, count: self.memories.len(), entries: memories },
             Addition { section: SectionId::Table as u8, count: self.tables.len(), entries: tables },
             Addition { section: SectionId::Type as u8, count: self.signatures.len(), entries: types },
         ];
@@ -184,6 +198,16 @@ impl Addition {
         out.section(&RawSection { id: self.section, data: &data });
         Ok(())
     }
+}
+
+/// The contents of a memory section in which nothing is shared.
+fn unshared(memories: wasmparser::MemorySectionReader) -> Result<Vec<u8>, Error> {
+    let mut data = Vec::new();
+    memories.count().encode(&mut data);
+    for memory in memories {
+        wasm_encoder::MemoryType { shared: false, ..memory?.into() }.encode(&mut data);
+    }
+    Ok(data)
 }
 
 fn read_hints(section: wasmparser::BranchHintSectionReader) -> BTreeMap<u32, Vec<BranchHint>> {

@@ -1,5 +1,7 @@
 //! The dominator tree, after Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 
 use super::{Cfg, Groups};
@@ -81,6 +83,12 @@ impl Dominators {
     pub fn subtree(&self, block: Block) -> &[Block] {
         let node = self.nodes[block.index()];
         &self.preorder[node.start as usize..][..node.size as usize]
+    }
+
+    /// Where in `preorder` the [`Dominators::subtree`] of `block` lies.
+    pub fn span(&self, block: Block) -> Range<u32> {
+        let node = &self.nodes[block.index()];
+        node.start..node.start + node.size
     }
 
     /// How many blocks strictly dominate `block`.

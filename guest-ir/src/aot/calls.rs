@@ -95,6 +95,8 @@ impl<'a> Calls<'a> {
 
     /// Starts on the function `id`, and says whether it is expected to run at all.
     pub fn begin(&mut self, id: FuncId) -> bool {
+        // Its callers have had their turn, so the copy that was kept for them is seldom needed again.
+        self.callees[id] = None;
         self.examined.clear();
         self.guarded.clear();
         self.entries = self.entries_of(id).saturating_sub(self.saved_entries[id]);

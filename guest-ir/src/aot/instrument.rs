@@ -1,42 +1,42 @@
 //! Adds counters to a module, for its training run.
 //!
-//! Counters are new globals, and an indirect call reports its index to a hook in a new table. So the program's
+//! Counters lie in a new memory, and an indirect call reports its index to a hook in a new table. So the program's
 //! memory and the indices of its functions stay as they are.
 
 use super::{FunctionProfile, Profile};
 use crate::ir::{
-    Binary, Block, Body, Builder, Control, Edge, FuncId, Function, Global, GlobalId, Limits, Module, Op,
-    SigId, Signature, Site, TableId, Type, Unary, Value,
+    Block, Builder, Control, Edge, FuncId, Function, Limits, Op, SigId, Signature, Site, TableId, Type,
+    Unary, Value,
 };
 
-/// A module that counts.
-pub struct Instrumented {
-    /// The module. The host must put a function in the one entry of its last table, and pass the three `i64`s
-    /// that this receives to [`Instrumented::note_indirect_call`].
-    pub module: Module,
-    /// The profile, with the index of a global in the place of each count.
+/// Adds counters to the functions of a module, and makes a profile of what they count.
+pub struct Probes {
+    memory: u32,
+    table: TableId,
+    hook: SigId,
+    counters: u32,
+    /// The profile, with the number of a counter in the place of each count.
     plan: Profile,
 }
 
-impl Instrumented {
-    /// Counts the entries, edges and calls of every function that has IR.
-    pub fn new(module: &Module) -> Self {
-        let mut module = module.clone();
-        let mut probes = Probes {
-            next_global: module.globals.len() as u32,
-            table: module.tables.push(Limits { initial: 1, maximum: Some(1) }),
-            hook: module.signatures.push(Signature { params: vec![Type::I64; 3], results: Vec::new() }),
-        };
-        let mut plan = Profile::default();
-        for (id, declaration) in &mut module.functions {
-            if let Body::Ir(function) = &mut declaration.body {
-                plan.functions.insert(id, probes.instrument(function));
-            }
-        }
-        while module.globals.len() < probes.next_global as usize {
-            module.globals.push(Global { ty: Type::I64, mutable: true, initial: Some(0) });
-        }
-        Instrumented { module, plan }
+impl Probes {
+    /// The table that the module must gain. The host puts a function in its one entry, and passes what that
+    /// receives to [`Probes::note_indirect_call`].
+    pub const HOOK_TABLE: Limits = Limits { initial: 1, maximum: Some(1) };
+
+    /// The type of that function.
+    pub fn hook_signature() -> Signature {
+        Signature { params: vec![Type::I64; 3], results: Vec::new() }
+    }
+
+    /// Probes for a module in which the counters' memory, that table and that type have these indices.
+    pub fn new(memory: u32, table: TableId, hook: SigId) -> Self {
+        Probes { memory, table, hook, counters: 0, plan: Profile::default() }
+    }
+
+    /// How many counters are in use.
+    pub fn counters(&self) -> usize {
+        self.counters as usize
     }
 
     /// Records `count` calls of the hook with these arguments.
@@ -45,28 +45,21 @@ impl Instrumented {
         function.sites.entry(Site::at(site as u32)).or_default().entries.insert(entry as u32, count);
     }
 
-    /// The profile, given the values of the globals after the run.
-    pub fn finish(mut self, mut read: impl FnMut(GlobalId) -> u64) -> Profile {
+    /// The profile, given the values of the counters after the run.
+    pub fn finish(mut self, read: impl Fn(usize) -> u64) -> Profile {
         self.plan.functions.retain(|_, function| {
             let sites = function.sites.values_mut().map(|site| &mut site.calls);
             for count in function.branches.iter_mut().flatten().chain(sites).chain([&mut function.entries]) {
-                *count = read(GlobalId::at(*count as u32));
+                *count = read(*count as usize);
             }
             function.sites.retain(|_, site| site.calls > 0);
             function.entries > 0
         });
         self.plan
     }
-}
 
-struct Probes {
-    next_global: u32,
-    table: TableId,
-    hook: SigId,
-}
-
-impl Probes {
-    fn instrument(&mut self, function: &mut Function) -> FunctionProfile {
+    /// Makes `function` count its entries, edges and calls.
+    pub fn instrument(&mut self, function: &mut Function) {
         let mut plan = FunctionProfile::default();
         for block in (0..function.blocks.len() as u32).map(Block::at) {
             let insts = std::mem::take(&mut function.blocks[block].insts);
@@ -101,17 +94,15 @@ impl Probes {
                 plan.branches.push(counted.collect());
             }
         }
-        plan
+        self.plan.functions.insert(function.id, plan);
     }
 
-    /// Adds one to a new counter, and gives that counter's index.
+    /// Adds one to a new counter, and gives that counter's number.
     fn count(&mut self, b: &mut Builder) -> u64 {
-        let counter = GlobalId::at(self.next_global);
-        self.next_global += 1;
-        let old = b.value(Op::GlobalGet(counter), &[], Type::I64);
-        let new = b.binary_const(Binary::Add, old, 1);
-        b.effect(Op::GlobalSet(counter), &[new]);
-        counter.as_u32().into()
+        let counter = self.counters;
+        self.counters += 1;
+        b.effect(Op::Count { memory: self.memory, counter }, &[]);
+        counter.into()
     }
 
     fn call(&mut self, b: &mut Builder, site: Site, index: Option<Value>, plan: &mut FunctionProfile) {

@@ -12,7 +12,7 @@ mod tables;
 use std::collections::BTreeSet;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-pub use instrument::Instrumented;
+pub use instrument::Probes;
 pub use profile::{FunctionProfile, Profile, SiteCounts};
 use serde::{Deserialize, Serialize};
 
@@ -21,11 +21,14 @@ pub use self::calls::worth;
 use self::tables::Tables;
 use crate::analysis::CallGraph;
 use crate::inline::policy::Decider;
-use crate::inline::{self, Decision};
+use crate::inline::{self, Decision, Reason};
 use crate::ir::{Body, FuncId, Function, Global, GlobalId, Module, TableId};
 use crate::observer::{Observer, Stage, Step};
 use crate::params::Params;
 use crate::passes::{self, linear::Surroundings};
+
+/// The most nodes that inlining may add to a module, whatever the settings. The hosted compiler has 4 GiB.
+pub const MOST_MODULE_GROWTH: u32 = 5_000_000;
 
 /// What a module's IR does not say about it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,6 +61,17 @@ pub struct Compiled {
     pub functions: Vec<CompiledFunction>,
     /// Globals to add after the module's own.
     pub globals: Vec<Global>,
+    /// Why compilation was given up, if it was.
+    pub overgrown: Option<Overgrown>,
+}
+
+/// What inlining has made larger than any setting allows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Overgrown {
+    /// This function, which met [`Reason::Ceiling`].
+    Function(FuncId),
+    /// The module, which has gained more than [`MOST_MODULE_GROWTH`].
+    Module,
 }
 
 /// One function of a compiled module.
@@ -86,14 +100,21 @@ pub fn compile(request: Request, params: &Params, policy: Decider, observer: &mu
     let mut queued = EntitySet::new();
     let mut queue: BTreeSet<_> =
         graph.roots.iter().filter(|&&id| queued.insert(id)).map(|&id| (ranks[id], id)).collect();
-    let mut functions = Vec::new();
+    let (mut functions, mut growth) = (Vec::new(), 0);
     while let Some((_, id)) = queue.pop_first() {
         let Body::Ir(function) = &module.functions[id].body else { continue };
         let mut function = function.clone();
         let runs = calls.begin(id);
         passes::simplify(&mut function, params);
 
+        let size = function.size();
         let decisions = inline::inline(&mut function, &mut calls, policy, params, observer);
+        growth += function.size().saturating_sub(size);
+        if decisions.iter().any(|decision| decision.reason == Reason::Ceiling) {
+            return Compiled::given_up(Overgrown::Function(id));
+        } else if growth > MOST_MODULE_GROWTH {
+            return Compiled::given_up(Overgrown::Module);
+        }
         calls.end(&decisions);
         if runs || decisions.iter().any(|decision| decision.inlined) {
             passes::optimize_wasm(&mut function, &surroundings, params, observer);
@@ -106,5 +127,12 @@ pub fn compile(request: Request, params: &Params, policy: Decider, observer: &mu
         queue.extend(function.references().filter(|&id| queued.insert(id)).map(|id| (ranks[id], id)));
         functions.push(CompiledFunction { function, decisions, essential: tables.is_writer(id) });
     }
-    Compiled { functions, globals: module.globals.values().skip(first_global).cloned().collect() }
+    let globals = module.globals.values().skip(first_global).cloned().collect();
+    Compiled { functions, globals, overgrown: None }
+}
+
+impl Compiled {
+    fn given_up(cause: Overgrown) -> Self {
+        Compiled { functions: Vec::new(), globals: Vec::new(), overgrown: Some(cause) }
+    }
 }

@@ -1,6 +1,6 @@
 //! The counts of a training run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,8 @@ use crate::ir::{Body, FuncId, Function, Module, Site};
 
 /// Edge weights are scaled down to this many bits, which leaves passes room to add them up.
 const WEIGHT_BITS: u32 = 24;
+/// No run counts further than this in a week, and sums of such counts do not overflow.
+const MOST_COUNTED: u64 = 1 << 50;
 /// How often each function is taken to be entered when there has been no training run.
 pub const GUESSED_ENTRIES: u64 = 100;
 /// The most that such a guess believes of a site, for each entry: two loops deep.
@@ -43,20 +45,25 @@ pub struct SiteCounts {
 }
 
 impl Profile {
-    /// Gives the edges of `module` their counts as weights.
-    pub fn weigh(&self, module: &mut Module) {
-        for (&id, profile) in &self.functions {
-            let Some(Body::Ir(function)) = module.functions.get_mut(id).map(|found| &mut found.body) else {
-                continue;
-            };
-            let forks = function.blocks.values_mut().map(|block| &mut block.terminator.edges);
-            for (edges, counts) in forks.filter(|edges| edges.len() > 1).zip(&profile.branches) {
-                let Some(bits) = counts.iter().max().and_then(|most| most.checked_ilog2()) else { continue };
-                for (edge, &count) in edges.iter_mut().zip(counts) {
-                    edge.weight = count.div_ceil(1 << (bits + 1).saturating_sub(WEIGHT_BITS)) as u32;
-                }
+    /// Gives the edges of `function` their counts as weights.
+    pub fn weigh(&self, function: &mut Function) {
+        let Some(profile) = self.functions.get(&function.id) else { return };
+        let forks = function.blocks.values_mut().map(|block| &mut block.terminator.edges);
+        for (edges, counts) in forks.filter(|edges| edges.len() > 1).zip(&profile.branches) {
+            let Some(bits) = counts.iter().max().and_then(|most| most.checked_ilog2()) else { continue };
+            for (edge, &count) in edges.iter_mut().zip(counts) {
+                edge.weight = count.div_ceil(1 << (bits + 1).saturating_sub(WEIGHT_BITS)) as u32;
             }
         }
+    }
+
+    /// The first function whose counts no run of `module` could have given.
+    pub fn misfit(&self, module: &Module) -> Option<FuncId> {
+        let fits = |id: FuncId, counts: &FunctionProfile| {
+            let body = module.functions.get(id).map(|declaration| &declaration.body);
+            matches!(body, Some(Body::Ir(function)) if counts.fits(function))
+        };
+        self.functions.iter().find(|&(&id, counts)| !fits(id, counts)).map(|(&id, _)| id)
     }
 
     /// How many calls the whole run made.
@@ -66,6 +73,18 @@ impl Profile {
 }
 
 impl FunctionProfile {
+    /// Whether it has the branches of `function`, only sites of that, and counts that a run could reach.
+    fn fits(&self, function: &Function) -> bool {
+        let widths = function.blocks.values().map(|block| block.terminator.edges.len());
+        let calls = Call::all_in(function, &function.reverse_postorder());
+        let sites: BTreeSet<Site> = calls.iter().map(|call| call.site).collect();
+        let of_sites = self.sites.values().flat_map(|site| site.entries.values().chain([&site.calls]));
+        let mut counts = self.branches.iter().flatten().chain(of_sites).chain([&self.entries]);
+        widths.filter(|&width| width > 1).eq(self.branches.iter().map(Vec::len))
+            && self.sites.keys().all(|site| sites.contains(site))
+            && counts.all(|&count| count <= MOST_COUNTED)
+    }
+
     /// What the loops and branches of `function` suggest.
     pub fn guess(function: &Function) -> Self {
         let cfg = Cfg::new(function);

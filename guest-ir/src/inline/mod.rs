@@ -31,6 +31,10 @@ use crate::passes;
 /// When the budget is tight, a round takes only the calls within this factor of the best priority. The rest
 /// wait, in case those reveal better ones.
 const PRIORITY_BAND: f32 = 8.0;
+/// The most nodes that a function may gain, whatever the settings. Growth can be exponential in the depth.
+pub const MOST_GROWTH: u32 = 500_000;
+/// The deepest that a call is inlined, whatever the settings. Each level takes a round over the whole function.
+pub const MOST_DEPTH: u32 = 256;
 
 /// A function that is ready to be inlined.
 pub struct Callee {
@@ -207,9 +211,9 @@ impl Inliner<'_> {
     /// Picks the calls to inline in this round, best first.
     fn spend_budget(&mut self, host: &Function, mut approved: Vec<Candidate>) -> Vec<Candidate> {
         approved.sort_by(|a, b| b.approval.priority.total_cmp(&a.approval.priority));
-        let wanted: u32 = approved.iter().map(|candidate| candidate.callee.facts.size).sum();
+        let sizes = approved.iter().map(|candidate| candidate.callee.facts.size);
         // Half of the budget is held back for the calls that these bring with them.
-        let half_spent = 2 * (self.growth + wanted);
+        let half_spent = sizes.fold(self.growth, u32::saturating_add).saturating_mul(2);
         if self.policy.at_most(Limit::Budget, half_spent).is_err() {
             let best = approved[0].approval.priority;
             approved.retain(|candidate| candidate.approval.priority >= best.min(best / PRIORITY_BAND));
@@ -221,6 +225,8 @@ impl Inliner<'_> {
                 Reason::Forced => Ok(()),
                 _ => self.policy.admit(&features).and_then(|()| self.policy.at_most(Limit::Budget, growth)),
             };
+            let fits =
+                fits.and(Reason::Ceiling.refuse_if(growth > MOST_GROWTH || features.depth > MOST_DEPTH));
             self.record(host, &candidate.call, features, fits.map(|()| candidate.approval.reason));
             if fits.is_ok() {
                 (self.growth, self.inlined) = (growth, self.inlined + 1);

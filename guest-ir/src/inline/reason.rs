@@ -103,6 +103,8 @@ pub enum Reason {
     OpenTable,
     /// No target of the indirect call is frequent enough to pay for a guard.
     NoLikelyTarget,
+    /// The function would pass [`MOST_GROWTH`](super::MOST_GROWTH) or [`MOST_DEPTH`](super::MOST_DEPTH).
+    Ceiling,
 }
 
 impl Reason {
@@ -153,6 +155,7 @@ impl fmt::Display for Reason {
             Reason::ModuleGrowth => "saves too little for its size under inline.module_growth",
             Reason::OpenTable => "the table can be changed from outside",
             Reason::NoLikelyTarget => "no target is frequent enough for a guard",
+            Reason::Ceiling => "no setting allows more growth or depth",
         })
     }
 }

@@ -122,7 +122,8 @@ impl Function {
         let count = order.iter().map(|&block| self.blocks[block].insts.len()).sum();
         let mut blocks = PrimaryMap::with_capacity(order.len());
         let mut insts: PrimaryMap<Inst, InstData> = PrimaryMap::with_capacity(count);
-        let mut values = PrimaryMap::with_capacity(count);
+        let params: usize = order.iter().map(|&block| self.blocks[block].params.len()).sum();
+        let mut values = PrimaryMap::with_capacity(count + params);
         let mut renumber = |value: &mut Value, def| {
             let new = values.push((self.values[*value].0, def));
             new_values[value.index()] = new;

@@ -84,7 +84,7 @@ impl Op {
                 update(Places::MEMORY, EXITS)
             }
             Op::GlobalGet(_) => read(Places::GLOBALS, PURE),
-            Op::GlobalSet(_) => write(Places::GLOBALS, PINNED),
+            Op::GlobalSet(_) | Op::Count { .. } => write(Places::GLOBALS, PINNED),
             Op::TableGet(_) => read(Places::TABLES, EXITS),
             Op::TableSize(_) => read(Places::TABLES, PURE),
             Op::TableSet(_) | Op::TableGrow(_) | Op::TableFill(_) | Op::TableCopy(..) => {

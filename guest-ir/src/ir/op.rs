@@ -83,6 +83,13 @@ pub enum Op {
     Call(FuncId, Site),
     /// `[arguments..., index]`; traps unless the entry has that type.
     CallIndirect(TableId, SigId, Site),
+    /// Adds one to a counter of a training run. Only the Wasm emitter knows it.
+    Count {
+        /// The index of the Wasm memory that holds the counters.
+        memory: u32,
+        /// Which of them.
+        counter: u32,
+    },
     /// A high-level operation.
     Ruby(RubyOp),
 }

@@ -149,7 +149,7 @@ impl Op {
             Op::MemoryCopy | Op::MemoryFill | Op::MemoryInit(_) | Op::TableCopy(..) | Op::TableInit(..) => {
                 Shape::new(&[I32; 3], &[])
             }
-            Op::DataDrop(_) | Op::ElemDrop(_) => Shape::new(&[], &[]),
+            Op::DataDrop(_) | Op::ElemDrop(_) | Op::Count { .. } => Shape::new(&[], &[]),
             Op::GlobalGet(id) | Op::GlobalSet(id) => {
                 let Some(module) = module else { return Ok(Shape::unknown()) };
                 let global = module.globals.get(id).ok_or_else(|| format!("there is no {id}"))?;

@@ -61,6 +61,8 @@ impl Repair {
             dominators: &dominators,
             value: Value::at(0),
             notes,
+            noted: Vec::new(),
+            regions: Vec::new(),
             unfilled: Vec::new(),
         };
         for value in walk.function.values.keys().filter(|&value| !uses[value].is_empty()) {
@@ -71,6 +73,7 @@ impl Repair {
             };
             let own = home.map(|block| Definition { block, replacement: value, at_start: true });
             walk.place(own.iter().chain(&definitions[value]), &frontiers);
+            walk.find_regions();
             for &at in &uses[value] {
                 walk.rewrite(at);
             }
@@ -111,6 +114,11 @@ struct Walk<'a> {
     dominators: &'a Dominators,
     value: Value,
     notes: Vec<Note>,
+    /// The blocks that define the value, and the joins of those.
+    noted: Vec<Block>,
+    /// From each place in the preorder of the dominator tree on, the nearest such block above. Climbing the tree
+    /// instead would take each of a long function's many variables through all its blocks.
+    regions: Vec<(u32, Block)>,
     /// Blocks that have gained a parameter for which their edges pass nothing yet.
     unfilled: Vec<Block>,
 }
@@ -130,18 +138,43 @@ impl Walk<'_> {
         frontiers: &Groups<Block, Block>,
     ) {
         let mut work = Vec::new();
+        self.noted.clear();
         for definition in definitions.filter(|definition| self.cfg.is_reachable(definition.block)) {
             let note = self.note(definition.block);
             *if definition.at_start { &mut note.start } else { &mut note.end } = Some(definition.replacement);
             work.push(definition.block);
         }
         while let Some(block) = work.pop() {
+            self.noted.push(block);
             for &join in &frontiers[block] {
                 if !std::mem::replace(&mut self.note(join).join, true) {
                     work.push(join);
                 }
             }
         }
+    }
+
+    fn find_regions(&mut self) {
+        let (dominators, entry) = (self.dominators, self.function.entry);
+        self.noted.sort_unstable_by_key(|&block| dominators.span(block).start);
+        self.regions.clear();
+        self.regions.push((0, entry));
+        let mut open = Vec::new();
+        // After the last block, `None` closes the regions that are still open.
+        for next in self.noted.iter().copied().map(Some).chain([None]) {
+            let is_left = |&mut above: &mut Block| next.is_none_or(|next| !dominators.dominates(above, next));
+            while let Some(left) = open.pop_if(is_left) {
+                self.regions.push((dominators.span(left).end, open.last().copied().unwrap_or(entry)));
+            }
+            self.regions.extend(next.map(|block| (dominators.span(block).start, block)));
+            open.extend(next);
+        }
+    }
+
+    /// The nearest definition or join that dominates `block`, or else the entry.
+    fn region_of(&self, block: Block) -> Block {
+        let place = self.dominators.span(block).start;
+        self.regions[self.regions.partition_point(|&(from, _)| from <= place) - 1].1
     }
 
     fn rewrite(&mut self, at: Use) {
@@ -153,38 +186,25 @@ impl Walk<'_> {
         self.note(block).end.unwrap_or_else(|| self.at_start(block))
     }
 
-    /// Climbs the dominator tree to the nearest definition or join, and remembers the answer along the way.
     fn at_start(&mut self, block: Block) -> Value {
-        let mut top = block;
-        let found = loop {
-            let note = *self.note(top);
-            if let Some(found) = note.start {
-                break found;
-            }
-            let ty = self.function.ty(self.value);
-            if note.join {
-                self.unfilled.push(top);
-                break self.function.add_param(top, ty);
-            }
-            let Some(parent) = self.dominators.parent(top) else {
-                let origin = self.function.blocks[top].terminator.origin;
-                let (inst, zero) = self.function.make_value(Op::Const(ty, 0), &[], ty, origin);
-                // Before the last instruction, which may be a call that has to stay last.
-                let insts = &mut self.function.blocks[top].insts;
-                insts.insert(insts.len().saturating_sub(1), inst);
-                break zero;
-            };
-            match self.note(parent).end {
-                Some(found) => break found,
-                None => top = parent,
-            }
-        };
-        let mut below = block;
-        while below != top {
-            self.note(below).start = Some(found);
-            below = self.dominators.parent(below).expect("the climb passed here");
+        let (note, ty) = (*self.note(block), self.function.ty(self.value));
+        if let Some(found) = note.start {
+            return found;
         }
-        self.note(top).start = Some(found);
+        let found = if note.join {
+            self.unfilled.push(block);
+            self.function.add_param(block, ty)
+        } else if let Some(parent) = self.dominators.parent(block) {
+            self.at_end(self.region_of(parent))
+        } else {
+            let origin = self.function.blocks[block].terminator.origin;
+            let (inst, zero) = self.function.make_value(Op::Const(ty, 0), &[], ty, origin);
+            // Before the last instruction, which may be a call that has to stay last.
+            let insts = &mut self.function.blocks[block].insts;
+            insts.insert(insts.len().saturating_sub(1), inst);
+            zero
+        };
+        self.note(block).start = Some(found);
         found
     }
 

@@ -162,7 +162,10 @@ impl<'t> Body<'t, '_> {
 
     fn frame(&mut self, reader: &mut Reader<'t>) -> Parsed<()> {
         reader.expect(&self.function.frames.next_key().to_string())?;
-        let (function, site) = (FuncId::read(reader)?, Site::read(reader)?);
+        let (name, function, site) = (reader.peek(), FuncId::read(reader)?, Site::read(reader)?);
+        if !self.module.functions.is_valid(function) {
+            return Err(name.error(format!("there is no function called `{}`", name.text)));
+        }
         reader.expect("at")?;
         let call = self.written_origin(reader)?;
         let depth = self.function.frames[call.frame].depth + 1;

@@ -69,6 +69,7 @@ syntax!(Op {
     "ref_is_null" => (Op::RefIsNull);
     "call" function site => (Op::Call(function, site));
     "call_indirect" table signature site => (Op::CallIndirect(table, signature, site));
+    "count" memory counter => (Op::Count { memory, counter });
 
     "object" class word => (Op::Ruby(RubyOp::Object(class, word)));
     "box_int" => (Op::Ruby(RubyOp::Box(Boxed::Int)));

@@ -15,7 +15,7 @@ const UNUSED_LOW_BYTES: u64 = 256;
 /// Turns a load from a choice of two frame addresses into a choice of two loads, since neither can trap.
 pub fn load_before_choosing(function: &mut Function, surroundings: &Surroundings) -> bool {
     let cfg = Cfg::new(function);
-    let pointers = Pointers::new(function, &cfg, surroundings, surroundings.stack_pointer(function.id), &[]);
+    let pointers = Pointers::of(function, &cfg, surroundings);
     let mut patch = Patch::default();
     for &block in cfg.order.iter().filter(|_| !pointers.frames.is_empty()) {
         for inst in function.blocks[block].insts.clone() {

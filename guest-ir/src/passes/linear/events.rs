@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use super::Surroundings;
 use super::pointers::{Objects, Pointers};
 use crate::analysis::Cfg;
-use crate::ir::{Access, Block, Control, Function, GlobalId, Inst, Op, Value};
+use crate::ir::{Access, Block, Function, Inst, Op, Value};
 
 /// The bytes from `start` to `end` past a base; without one, past address 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -64,40 +64,23 @@ pub struct Events {
 impl Events {
     /// The events of a function that is being optimised.
     pub fn new(function: &Function, cfg: &Cfg, surroundings: &Surroundings) -> Self {
-        Self::with(function, cfg, surroundings, surroundings.stack_pointer(function.id), &[])
+        Self::with(Pointers::of(function, cfg, surroundings), function, cfg, surroundings)
     }
 
-    /// The arguments are those of [`Pointers::new`].
-    pub fn with(
-        function: &Function,
-        cfg: &Cfg,
-        surroundings: &Surroundings,
-        stack_pointer: Option<GlobalId>,
-        parameters: &[Value],
-    ) -> Self {
-        let pointers = Pointers::new(function, cfg, surroundings, stack_pointer, parameters);
+    /// The events of a function whose objects are those of `pointers`.
+    pub fn with(pointers: Pointers, function: &Function, cfg: &Cfg, surroundings: &Surroundings) -> Self {
         let mut of = SecondaryMap::with_capacity(cfg.capacity());
         for &block in &cfg.order {
-            let mut list = Lister {
-                function,
-                pointers: &pointers,
-                surroundings,
-                stack_pointer,
-                inst: None,
-                events: Vec::new(),
-            };
+            let mut list =
+                Lister { function, pointers: &pointers, surroundings, inst: None, events: Vec::new() };
             for &inst in &function.blocks[block].insts {
                 list.inst = Some(inst);
                 list.operation(function.insts[inst].op, &function.insts[inst].args);
             }
             list.inst = None;
             let terminator = &function.blocks[block].terminator;
-            match terminator.control {
-                Control::TailCall(callee, site) => list.operation(Op::Call(callee, site), &terminator.args),
-                Control::TailCallIndirect(table, ty, site) => {
-                    list.operation(Op::CallIndirect(table, ty, site), &terminator.args)
-                }
-                _ => {}
+            if let Some(call) = terminator.control.as_call() {
+                list.operation(call, &terminator.args);
             }
             of[block] = list.events;
         }
@@ -176,7 +159,6 @@ struct Lister<'a> {
     function: &'a Function,
     pointers: &'a Pointers,
     surroundings: &'a Surroundings,
-    stack_pointer: Option<GlobalId>,
     inst: Option<Inst>,
     events: Vec<Event>,
 }
@@ -228,10 +210,10 @@ impl Lister<'_> {
             }
             Op::MemoryFill | Op::MemoryInit(_) => self.add(Kind::Write(self.bulk(args[0], args[2]))),
             Op::BitPermute(_) => self.add(Kind::Read(self.anywhere(args[1]))),
-            Op::GlobalGet(global) if Some(global) == self.stack_pointer => {
+            Op::GlobalGet(global) if Some(global) == self.pointers.stack_pointer => {
                 self.add(Kind::Reset(self.function.result(self.inst.expect("it is an instruction"))));
             }
-            Op::GlobalSet(global) if Some(global) == self.stack_pointer => {
+            Op::GlobalSet(global) if Some(global) == self.pointers.stack_pointer => {
                 if let Some((frame, 0)) = self.pointers.frame_of(args[0]) {
                     self.add(Kind::Reset(frame));
                 }

@@ -47,7 +47,7 @@ struct Layout {
 pub fn merge(function: &mut Function, surroundings: &Surroundings) -> bool {
     let Some(stack_pointer) = surroundings.stack_pointer(function.id) else { return false };
     let flow = Flow::new(function);
-    let pointers = Pointers::new(function, &flow.cfg, surroundings, Some(stack_pointer), &[]);
+    let pointers = Pointers::of(function, &flow.cfg, surroundings);
     if pointers.frames.is_empty() {
         return false;
     }

@@ -37,12 +37,18 @@ struct Note {
 
 pub struct Pointers {
     notes: SecondaryMap<Value, Note>,
+    pub stack_pointer: Option<GlobalId>,
     /// The frames, in reverse postorder.
     pub frames: Vec<Value>,
     objects: u32,
 }
 
 impl Pointers {
+    /// The pointers of a function that is being optimised. Its objects are its frames.
+    pub fn of(function: &Function, cfg: &Cfg, surroundings: &Surroundings) -> Self {
+        Self::new(function, cfg, surroundings, surroundings.stack_pointer(function.id), &[])
+    }
+
     /// Finds the frames below `stack_pointer`. Each of `parameters` is an object too, with the bit of its index.
     pub fn new(
         function: &Function,
@@ -53,6 +59,7 @@ impl Pointers {
     ) -> Self {
         let mut this = Pointers {
             notes: SecondaryMap::with_capacity(function.values.len()),
+            stack_pointer,
             frames: Vec::new(),
             objects: 0,
         };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::events::{Events, Kind, Place};
-use super::pointers::Objects;
+use super::pointers::{Objects, Pointers};
 use super::stack::keeps_convention;
 use crate::analysis::{CallGraph, Cfg, Groups};
 use crate::ir::{Body, Control, FuncId, Function, GlobalId, Module, Op};
@@ -69,7 +69,8 @@ impl Surroundings {
         for &id in graph.callers_first.iter().rev() {
             let Body::Ir(function) = &module.functions[id].body else { continue };
             let cfg = Cfg::new(function);
-            let events = Events::with(function, &cfg, &this, stack_pointer, function.params());
+            let pointers = Pointers::new(function, &cfg, &this, stack_pointer, function.params());
+            let events = Events::with(pointers, function, &cfg, &this);
             if stack_pointer.is_some_and(|global| !keeps_convention(function, &cfg, &events, global)) {
                 odd.push(id);
             } else {
@@ -160,11 +161,7 @@ impl Reach {
 /// Every call, with a tail call as a plain one.
 fn calls(function: &Function, cfg: &Cfg) -> impl Iterator<Item = Op> {
     cfg.order.iter().flat_map(|&block| {
-        let tail = match function.blocks[block].terminator.control {
-            Control::TailCall(callee, site) => Some(Op::Call(callee, site)),
-            Control::TailCallIndirect(table, ty, site) => Some(Op::CallIndirect(table, ty, site)),
-            _ => None,
-        };
+        let tail = function.blocks[block].terminator.control.as_call();
         let ops = function.blocks[block].insts.iter().map(|&inst| function.insts[inst].op);
         ops.filter(|op| matches!(op, Op::Call(..) | Op::CallIndirect(..))).chain(tail)
     })

@@ -12,7 +12,7 @@ use super::sections::{Context, Lacks, value_type};
 use super::variables::Variables;
 
 /// The analyses of loops take time in proportion to the square of their depth.
-const MOST_NESTED_LOOPS: u32 = 500;
+pub const MOST_NESTED_LOOPS: u32 = 500;
 
 /// Why a body was not lifted.
 pub enum Refusal {

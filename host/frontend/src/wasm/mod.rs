@@ -7,28 +7,47 @@
 mod function;
 mod operators;
 mod sections;
+mod text;
 mod variables;
 
-use std::borrow::Cow;
-use std::path::Path;
-
 use cranelift_entity::SecondaryMap;
+pub use function::MOST_NESTED_LOOPS;
 use inlab_guest_ir::aot::Outside;
 use inlab_guest_ir::ir::{FuncId, Module};
-use wasmparser::{Validator, WasmFeatures};
+pub use text::{Location, Text};
+use wasmparser::{Parser, Payload, Validator, WasmFeatures};
+
+/// The compiler takes about a hundred times the size of the code, and the hosted one has 4 GiB.
+const MOST_CODE_BYTES: usize = 32 << 20;
 
 /// Why a module could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Its text is not Wasm.
-    #[error(transparent)]
-    Text(#[from] wat::Error),
+    /// Its text is wrong at this place.
+    #[error("{line}:{column}: {message}")]
+    Text {
+        /// The line, from 1.
+        line: u32,
+        /// The column, from 1.
+        column: u32,
+        /// The cause.
+        message: String,
+    },
+    /// Its text is wrong, though in no instruction.
+    #[error("invalid Wasm: {0}")]
+    Declarations(String),
     /// It is malformed or invalid.
     #[error("invalid Wasm")]
     Invalid(#[from] wasmparser::BinaryReaderError),
     /// It is a component.
     #[error("this is a component; only core Wasm modules are supported")]
     Component,
+    /// It has yet to be linked.
+    #[error("this is an object file; link it first")]
+    Object,
+    /// It has too much code.
+    #[error("it has more than {} MiB of code", MOST_CODE_BYTES >> 20)]
+    TooLarge,
 }
 
 /// A module that has been read.
@@ -40,6 +59,8 @@ pub struct Lifted {
     pub module: Module,
     /// The first thing that `module` does not describe in full. Such a program can only run from `bytes`.
     pub unsupported: Option<String>,
+    /// The functions whose types are such placeholders.
+    pub uncallable: Vec<FuncId>,
     /// What else the compiler needs to know about it.
     pub outside: Outside,
     /// What each body that has IR was like.
@@ -55,18 +76,36 @@ pub struct Original {
     pub fuel: Vec<u32>,
 }
 
-/// Reads a module in binary or in text. `path` is for messages.
-pub fn read(source: &[u8], path: Option<&Path>) -> Result<Lifted, Error> {
-    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
-    let bytes: Cow<[u8]> = wat::Parser::new().parse_bytes(path, source)?;
-    if wasmparser::Parser::is_component(&bytes) {
-        return Err(Error::Component);
-    }
-    Validator::new_with_features(WasmFeatures::default() | WasmFeatures::LEGACY_EXCEPTIONS)
-        .validate_all(&bytes)?;
+/// Reads a module in binary.
+pub fn read(bytes: Vec<u8>) -> Result<Lifted, Error> {
+    validate(&bytes)?;
     let mut lifted = sections::read(&bytes)?;
     number_namesakes(&mut lifted.module);
-    Ok(Lifted { bytes: bytes.into_owned(), ..lifted })
+    Ok(Lifted { bytes, ..lifted })
+}
+
+/// Checks that `bytes` are a valid module, and one that can be read.
+pub fn validate(bytes: &[u8]) -> Result<(), Error> {
+    if Parser::is_component(bytes) {
+        return Err(Error::Component);
+    }
+    for payload in Parser::new(0).parse_all(bytes) {
+        match payload? {
+            Payload::CodeSectionStart { range, .. } if range.len() > MOST_CODE_BYTES => {
+                return Err(Error::TooLarge);
+            }
+            Payload::ImportSection(imports) => {
+                if imports.into_imports().map_while(Result::ok).any(|import| import.name == "__linear_memory")
+                {
+                    return Err(Error::Object);
+                }
+            }
+            _ => {}
+        }
+    }
+    Validator::new_with_features(WasmFeatures::default() | WasmFeatures::LEGACY_EXCEPTIONS)
+        .validate_all(bytes)?;
+    Ok(())
 }
 
 /// Instances of a generic function share a name, and a file of decisions must tell them apart.

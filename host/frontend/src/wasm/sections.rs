@@ -39,7 +39,9 @@ pub fn read(bytes: &[u8]) -> Result<Lifted> {
     for (body, index) in bodies.iter().zip(first as u32..) {
         context.body(FuncId::at(index), body, bytes)?;
     }
-    Ok(context.lifted)
+    let functions = context.module().functions.iter();
+    let uncallable = functions.filter(|(_, function)| context.signature(function.signature).is_err());
+    Ok(Lifted { uncallable: uncallable.map(|(id, _)| id).collect(), ..context.lifted })
 }
 
 pub fn value_type(ty: ValType) -> std::result::Result<Type, Lacks> {

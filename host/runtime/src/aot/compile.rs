@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{anyhow, bail};
+use anyhow::{anyhow, bail, ensure};
 use cranelift_entity::EntitySet;
-use inlab_emit::wasm;
+use inlab_emit::wasm::{self, Rewrite};
 use inlab_frontend::wasm::Original;
 use inlab_guest_ir::analysis::CallGraph;
-use inlab_guest_ir::aot::{self, CompiledFunction, Profile};
+use inlab_guest_ir::aot::{self, CompiledFunction, MOST_MODULE_GROWTH, Overgrown, Profile};
 use inlab_guest_ir::bitpermute;
-use inlab_guest_ir::inline::Decision;
-use inlab_guest_ir::ir::{Body, FuncId, Function, Module, Origin};
+use inlab_guest_ir::inline::{Decision, MOST_DEPTH, MOST_GROWTH};
+use inlab_guest_ir::ir::{Body, Declaration, FuncId, Function, Module, Origin};
 use inlab_guest_ir::params::Params;
 use inlab_guest_ir::passes::edit::Flow;
 use inlab_guest_ir::service::{Answer, Oracle, Query, Request, Response};
 
+use super::program::emptied;
 use super::record::{FunctionRecord, Recorders};
 use super::{Program, growth};
 use crate::compiler::Compiler;
@@ -24,9 +25,6 @@ use crate::trace::{Detail, Trace};
 
 /// A new body with nothing inlined must save this share of the estimated fuel, or else be smaller at no more cost.
 const LEAST_GAIN: f32 = 0.005;
-/// The most locals that engines allow a function, and the most bytes.
-const MOST_LOCALS: usize = 50_000;
-const MOST_BODY_BYTES: usize = 7_654_321;
 
 /// A program after compilation.
 pub struct Compiled<'p> {
@@ -75,8 +73,6 @@ impl Program {
         detail: Detail,
     ) -> anyhow::Result<Compiled<'_>> {
         let mut compiler = Compiler::new(params)?;
-        let mut weighted = self.module.clone();
-        profile.inspect(|profile| profile.weigh(&mut weighted));
         let original = self.wasm(params)?;
         let size = wasm::code_bytes(&original);
         if !params.opt_enabled {
@@ -88,7 +84,8 @@ impl Program {
             });
         }
         let request = |least_worth: f32| {
-            let module = Module { data: Default::default(), ..weighted.clone() };
+            let module =
+                Module { data: Default::default(), ..self.with_bodies(|old| weighted(old, profile)) };
             Request::Module(Box::new(aot::Request {
                 module,
                 outside: self.outside.clone(),
@@ -99,7 +96,10 @@ impl Program {
         let mut attempt = |least_worth: f32| {
             let response = compiler.handle(request(least_worth), &mut NoQuestions(&self.module), None)?;
             let Response::Module(response) = response else { bail!("the compiler gave no module") };
-            self.assemble(&weighted, response, profile, params)
+            match response.overgrown {
+                Some(cause) => Err(self.overgrown(cause)),
+                None => self.assemble(response, profile, params),
+            }
         };
         let (least_worth, compiled) = match params.inline_module_growth.0 {
             Some(percent) => growth::fit(size, percent, profile, attempt)?,
@@ -114,37 +114,51 @@ impl Program {
         Ok(Compiled { trace, fuel: compiler.fuel(), sensitivity: compiler.sensitivity(), ..compiled })
     }
 
+    fn overgrown(&self, cause: Overgrown) -> anyhow::Error {
+        let cause = match cause {
+            Overgrown::Function(id) => format!(
+                "`{}` would grow by more than {MOST_GROWTH} nodes, or nest calls more than {MOST_DEPTH} deep",
+                self.module.functions[id].name
+            ),
+            Overgrown::Module => format!("the module would grow by more than {MOST_MODULE_GROWTH} nodes"),
+        };
+        anyhow!("{}: {cause}; lower inline.budget or inline.max_depth", self.name)
+    }
+
     /// Keeps the new bodies that are better, and empties the functions that nothing calls after that.
     fn assemble(
         &self,
-        weighted: &Module,
         response: aot::Compiled,
         profile: Option<&Profile>,
         params: &Params,
     ) -> anyhow::Result<Compiled<'_>> {
         let encode = self.encoder(params);
-        let mut module = weighted.clone();
-        module.globals.extend(response.globals);
-        let (mut bodies, mut functions) = (BTreeMap::new(), Vec::new());
+        let (mut bodies, mut better, mut functions) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for CompiledFunction { function, decisions, essential } in response.functions {
             let (id, body) = (function.id, encode(&function));
-            let declaration = &mut module.functions[id];
-            if body.locals > MOST_LOCALS || body.bytes.len() > MOST_BODY_BYTES {
-                bail!("`{}` has grown past what Wasm engines accept; lower inline.budget", declaration.name);
-            }
-            let runs = profile.is_none_or(|profile| profile.functions.contains_key(&id));
+            let Declaration { name, body: Body::Ir(old), .. } = &self.module.functions[id] else {
+                unreachable!("only IR is compiled")
+            };
             // The original of a `bitpermute` is a call of the loop, whose fuel its estimate leaves out.
             let essential = essential || bitpermute::occurs_in(&function);
             let optional = !essential && !decisions.iter().any(|decision| decision.inlined);
-            let original = self.originals.as_ref().filter(|_| optional).map(|originals| &originals[id]);
-            let kept = original.filter(|original| matches!(&declaration.body, Body::Ir(old) if !improves(&body, old, original, runs)));
+            let kept =
+                self.original(id).filter(|original| optional && !improves(&body, old, original, profile));
             let code_bytes = kept.map_or(body.bytes.len(), |original| original.bytes) as u64;
             functions.push(FunctionRecord { function: id, decisions, code_bytes });
             if kept.is_none() {
-                declaration.body = Body::Ir(function);
+                ensure!(
+                    body.fits_engines(),
+                    "{}: `{name}` has grown past what Wasm engines accept; lower inline.budget",
+                    self.name
+                );
+                better.insert(id, function);
                 bodies.insert(id, body);
             }
         }
+        let mut module =
+            self.with_bodies(|old| better.remove(&old.id).unwrap_or_else(|| weighted(old, profile)));
+        module.globals.extend(response.globals.clone());
 
         let mut live = EntitySet::new();
         live.extend(CallGraph::new(&module, &self.outside.referenced).callers_first);
@@ -152,24 +166,34 @@ impl Program {
         let (improved, mut removed) = (bodies.len(), Vec::new());
         for (id, declaration) in module.functions.iter_mut().filter(|&(id, _)| !live.contains(id)) {
             if let Body::Ir(function) = &mut declaration.body {
-                *function = Function::new(id, &function.signature().params, &function.results);
+                *function = emptied(function);
                 bodies.insert(id, encode(function));
                 removed.push(id);
             }
         }
         let origins = bodies.iter_mut().map(|(&id, body)| (id, std::mem::take(&mut body.origins))).collect();
-        let wasm = self.rewritten(&module, bodies, params)?;
+        let wasm =
+            Rewrite { globals: response.globals, ..self.replacing(bodies) }.apply(&self.wasm(params)?)?;
         Ok(Compiled { origins, functions, removed, improved, ..Compiled::new(self, module, wasm) })
     }
 }
 
+/// `function` with the profile's counts on its edges.
+fn weighted(function: &Function, profile: Option<&Profile>) -> Function {
+    let mut function = function.clone();
+    profile.inspect(|profile| profile.weigh(&mut function));
+    function
+}
+
 /// Whether `new` is better than the body that `old` was lifted from. In code that never ran, only size counts.
-fn improves(new: &wasm::Body, old: &Function, original: &Original, runs: bool) -> bool {
+fn improves(new: &wasm::Body, old: &Function, original: &Original, profile: Option<&Profile>) -> bool {
     let smaller = new.bytes.len() < original.bytes;
-    if !runs {
+    if !new.fits_engines() {
+        return false;
+    } else if profile.is_some_and(|profile| !profile.functions.contains_key(&old.id)) {
         return smaller;
     }
-    let frequencies = Flow::new(old).runs;
+    let frequencies = Flow::new(&weighted(old, profile)).runs;
     let fuel: f32 =
         old.blocks.keys().zip(&original.fuel).map(|(block, &fuel)| frequencies[block] * fuel as f32).sum();
     new.fuel <= fuel * if smaller { 1.0 + LEAST_GAIN / 5.0 } else { 1.0 - LEAST_GAIN }

@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use inlab_frontend::wasm::Location;
 use inlab_guest_ir::aot::{FunctionProfile, Profile};
 use inlab_guest_ir::inline::{Call, Callee, CalleeFacts};
-use inlab_guest_ir::ir::{Body, Control, FuncId, Function, Module, Op, Position, TableId, Terminator};
+use inlab_guest_ir::ir::{Control, FuncId, Function, Module, Op, Position, TableId, Terminator};
 use inlab_guest_ir::profile::{Kind, State};
 
 use super::Program;
+use super::program::Form;
 use crate::trace::{CallSite, Detail, Place, ProfileRecord, Trace};
 
 /// The functions that tables start with.
@@ -54,17 +56,10 @@ impl Program {
                 self.module.functions.get(code).map_or(&costs.name, |function| &function.name).clone();
         }
         // Printing a module takes a while, and only trees of nodes need the names of its operators.
-        let is_wanted = self.originals.is_some() && detail >= Detail::Stages;
+        let is_wanted = matches!(self.form, Form::Wasm { .. }) && detail >= Detail::Stages;
         let lines = if is_wanted { inlab_emit::wasm::lines(&self.bytes)? } else { BTreeMap::new() };
         self.add_places(trace, &lines);
         Ok(())
-    }
-
-    fn bodies(&self) -> impl Iterator<Item = &Function> {
-        self.module.functions.values().filter_map(|declaration| match &declaration.body {
-            Body::Ir(function) => Some(function),
-            _ => None,
-        })
     }
 
     fn call_site(
@@ -99,7 +94,6 @@ impl Program {
         }
     }
 
-    /// In Wasm a position is an offset in the binary, and in IR text it is a line.
     fn add_places(&self, trace: &mut Trace, lines: &BTreeMap<u32, String>) {
         let code = trace.compilations.iter().flat_map(|each| &each.steps).map(|(_, function)| function);
         let charged =
@@ -108,17 +102,24 @@ impl Program {
         let in_code = code.flat_map(self::operations).map(|(position, _)| position);
         let positions: BTreeSet<Position> =
             in_code.chain(charged).chain(operations.keys().copied()).collect();
+        let mut locations = BTreeMap::new();
+        if let Form::Wasm { text: Some(text), .. } = &self.form {
+            locations = text.locations(&self.bytes);
+            trace.sources.insert(self.name.clone(), text.source.clone());
+        }
         for position in positions.into_iter().filter(|&position| position != Position::NONE) {
             let number = position.as_u32();
-            let (line, range) =
-                if self.originals.is_some() { (0, number..number + 1) } else { (number, 0..0) };
+            let Location { line, column, range } = locations.remove(&number).unwrap_or(match self.form {
+                Form::Wasm { .. } => Location { line: 0, column: 1, range: number..number + 1 },
+                Form::Ir { .. } => Location { line: number, column: 1, range: 0..0 },
+            });
             let operator = lines
                 .get(&number)
                 .and_then(|line| line.split([' ', ')']).next().filter(|word| !word.is_empty()));
             let construct = operator.or(operations.get(&position).copied()).unwrap_or("instruction").into();
             trace.places.insert(
                 position,
-                Place { file: self.name.clone(), line, column: 1, range, construct, core: false },
+                Place { file: self.name.clone(), line, column, range, construct, core: false },
             );
         }
     }

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use inlab_guest_ir::ir::{FuncId, Module, Type};
+use inlab_guest_ir::ir::{FuncId, Type};
 use inlab_guest_ir::params::Params;
 
 use super::wasi::{Files, Input, Wasi};
@@ -22,7 +22,7 @@ const INITIALIZE: &str = "_initialize";
 /// What a run is given.
 pub struct Run<'j> {
     job: &'j Job,
-    module: &'j Module,
+    program: &'j Program,
     args: &'j [String],
     pub stdin: Input,
     files: Vec<(String, Input)>,
@@ -32,28 +32,28 @@ pub struct Run<'j> {
 impl<'j> Run<'j> {
     /// The measured run of `job`.
     pub fn measured(job: &'j Job, program: &'j Program, stdin: Box<dyn Read + Send>) -> anyhow::Result<Self> {
-        Self::new(job, &program.module, &job.args, standard_input(job, stdin)?)
+        Self::new(job, program, &job.args, standard_input(job, stdin)?)
     }
 
     /// The training run of `job`.
     pub fn training(job: &'j Job, program: &'j Program, stdin: Box<dyn Read + Send>) -> anyhow::Result<Self> {
-        Self::trained_apart(job, &program.module, standard_input(job, stdin)?)
+        Self::trained_apart(job, program, standard_input(job, stdin)?)
     }
 
     /// The training run that goes with this measured one.
     pub fn for_training(&self) -> anyhow::Result<Self> {
-        Self::trained_apart(self.job, self.module, self.stdin.clone())
+        Self::trained_apart(self.job, self.program, self.stdin.clone())
     }
 
-    fn trained_apart(job: &'j Job, module: &'j Module, stdin: Input) -> anyhow::Result<Self> {
+    fn trained_apart(job: &'j Job, program: &'j Program, stdin: Input) -> anyhow::Result<Self> {
         let stdin = job.train_stdin.as_deref().map_or(Ok(stdin), open)?;
-        Self::new(job, module, job.train_args.as_ref().unwrap_or(&job.args), stdin)
+        Self::new(job, program, job.train_args.as_ref().unwrap_or(&job.args), stdin)
     }
 
-    fn new(job: &'j Job, module: &'j Module, args: &'j [String], stdin: Input) -> anyhow::Result<Self> {
+    fn new(job: &'j Job, program: &'j Program, args: &'j [String], stdin: Input) -> anyhow::Result<Self> {
         let file = |path: &PathBuf| Ok((path.to_string_lossy().into(), open(&job.files_root.join(path))?));
         let files = job.files.iter().map(file).collect::<anyhow::Result<_>>()?;
-        Ok(Run { job, module, args, stdin, files, calls: calls(job, module, args)? })
+        Ok(Run { job, program, args, stdin, files, calls: calls(job, program, args)? })
     }
 
     /// The exports to call in turn, with their arguments.
@@ -71,13 +71,15 @@ impl<'j> Run<'j> {
     pub fn host(&self, outputs: [Box<dyn Write + Send>; 2], params: &Params) -> Wasi {
         let name = self.job.file.file_name().unwrap_or_default().to_string_lossy();
         let args = [&*name].into_iter().chain(self.args.iter().map(String::as_str));
-        Wasi::new(self.module, args, Files::new(self.stdin.clone(), outputs, self.files.clone()), params)
+        let files = Files::new(self.stdin.clone(), outputs, self.files.clone());
+        Wasi::new(&self.program.module, args, files, params)
     }
 
     /// Calls the entry point and prints its results.
     pub fn call(&self, process: &mut dyn Process<Wasi>) -> Result<(), Stop> {
+        let module = &self.program.module;
         for (function, args) in self.calls() {
-            let types = &self.module.signatures[self.module.functions[function].signature].results;
+            let types = &module.signatures[module.functions[function].signature].results;
             let results = process.call(function, args)?;
             let text: String = types.iter().zip(results).map(|(&ty, bits)| show(ty, bits) + "\n").collect();
             let mut printed = Ok(());
@@ -123,7 +125,8 @@ fn open(path: &Path) -> anyhow::Result<Input> {
 }
 
 /// The calls that make up a run with these arguments.
-pub fn calls(job: &Job, module: &Module, args: &[String]) -> anyhow::Result<Vec<(FuncId, Vec<u64>)>> {
+pub fn calls(job: &Job, program: &Program, args: &[String]) -> anyhow::Result<Vec<(FuncId, Vec<u64>)>> {
+    let module = &program.module;
     let export = |wanted: &str| module.exports.iter().find(|(name, _)| name == wanted).map(|&(_, id)| id);
     let params = |id: FuncId| &module.signatures[module.functions[id].signature].params;
     let (file, name) = (job.file.display(), job.invoke.as_deref().unwrap_or(START));
@@ -135,13 +138,18 @@ pub fn calls(job: &Job, module: &Module, args: &[String]) -> anyhow::Result<Vec<
         };
         bail!("{file} exports no function `{name}`{hint}");
     };
+    if program.uncallable.contains(&function) {
+        bail!(
+            "{file}: `{name}` has a vector or a reference in its type, so it cannot be called from outside"
+        );
+    }
     let types = params(function);
     if !types.is_empty() && types.len() != args.len() {
         bail!("{file}: `{name}` takes {} arguments after `--`, not {}", types.len(), args.len());
     }
     let bits = types.iter().zip(args).map(|(&ty, arg)| {
         parse(ty, arg)
-            .with_context(|| format!("{file}: the argument `{arg}` of `{name}` is not a valid {ty:?}"))
+            .with_context(|| format!("{file}: the argument `{arg}` of `{name}` is not a valid {ty}"))
     });
     let initialize = export(INITIALIZE).filter(|&id| id != function && params(id).is_empty());
     let initialize = initialize.map(|id| (id, Vec::new()));

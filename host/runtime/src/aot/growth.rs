@@ -32,6 +32,8 @@ pub fn fit<'p>(
         && let Some(higher) = worth_to_fit(&best, original, limit)
     {
         (too_low, least) = (Some(least), higher.max(1.25 * least));
+        // A result is as large as the program, so only one is held at a time.
+        drop(best);
         best = compile(least)?;
     }
     for _ in 0..REFINEMENTS {

@@ -30,7 +30,7 @@ pub fn resolve_wasm(lifted: Lifted) -> anyhow::Result<Lifted> {
     };
     let (bytes, indices) =
         wasm::define_imports(&lifted.bytes, &found.iter().map(body).collect(), imports as u32)?;
-    let mut lifted = inlab_frontend::wasm::read(&bytes, None)?;
+    let mut lifted = inlab_frontend::wasm::read(bytes)?;
     let moved: BTreeMap<_, _> =
         found.into_iter().map(|(id, variant)| (FuncId::at(indices[id.as_u32() as usize]), variant)).collect();
     bitpermute::replace_calls(&mut lifted.module, &moved);

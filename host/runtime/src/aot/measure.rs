@@ -37,7 +37,7 @@ impl Compiled<'_> {
         let defined = indices.order().iter().filter(|&&id| !matches!(body(id), Body::Import { .. }));
         let provenance = |(index, &id): (usize, &FuncId)| match (self.origins.get(&id), body(id)) {
             (Some(origins), _) => (id, Provenance::Emitted(origins.clone())),
-            (None, Body::Ir(ir)) if program.originals.is_none() => {
+            (None, Body::Ir(ir)) if program.original(id).is_none() => {
                 (id, Provenance::Emitted(encode(ir).origins))
             }
             (None, _) => (id, Provenance::Copied(starts[index])),

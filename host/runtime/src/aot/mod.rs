@@ -11,6 +11,7 @@ mod memo;
 mod native;
 mod profile_file;
 mod program;
+mod read;
 mod record;
 mod targets;
 mod train;

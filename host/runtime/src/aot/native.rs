@@ -1,6 +1,6 @@
 //! The native code of a Wasm or IR program, as an executable and as a listing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 
 use anyhow::{Context, ensure};
@@ -9,6 +9,7 @@ use inlab_emit::native::{Image, Options};
 use inlab_guest_ir::ir::{FuncId, Position};
 
 use super::execute::Run;
+use super::program::Form;
 use super::{Compiled, Program};
 use crate::machine::{self, EmulatedProcess};
 use crate::trace::Detail;
@@ -25,13 +26,13 @@ fn options(job: &Job) -> anyhow::Result<Options> {
 impl Compiled<'_> {
     /// A Linux executable for the job's target, which makes the call that the job would.
     pub fn elf(&self, job: &Job) -> anyhow::Result<Vec<u8>> {
-        let calls = super::execute::calls(job, &self.module, &job.args)?;
+        let calls = super::execute::calls(job, self.program, &job.args)?;
         inlab_emit::elf::write(self.whole_module()?, options(job)?, &calls)
             .with_context(|| job.file.display().to_string())
     }
 }
 
-/// The lines of a program, by position.
+/// What to say of each position of a program: its place in the file, and what stands there.
 struct Source<'p> {
     program: &'p Program,
     lines: BTreeMap<u32, String>,
@@ -43,12 +44,8 @@ impl Annotations for Source<'_> {
     }
 
     fn source(&self, _: FuncId, position: Position) -> Option<String> {
-        let (file, number) = (&self.program.name, position.as_u32());
-        let text = self.lines.get(&number).filter(|_| position != Position::NONE)?;
-        Some(match self.program.originals {
-            Some(_) => format!("{file}@{number:#x}: {text}"),
-            None => format!("{file}:{number}: {text}"),
-        })
+        let line = self.lines.get(&position.as_u32()).filter(|_| position != Position::NONE)?;
+        Some(format!("{}{line}", self.program.name))
     }
 }
 
@@ -67,14 +64,15 @@ impl Program {
         let profile = trained.map(|run| self.saved_or_trained(job, || run.for_training())).transpose()?;
         let compiled =
             self.compile(profile.as_ref().map(|(profile, _)| profile), &job.params, Detail::Nothing)?;
-        let (module, annotations) = (compiled.whole_module()?, &self.source(job)?);
+        let (module, annotations) = (compiled.whole_module()?, &self.source()?);
+        let removed: BTreeSet<_> = compiled.removed.iter().collect();
         let text = |image: &Image, cycles: &BTreeMap<u64, u64>| {
             Listing { image, annotations, cycles }.text(|placed| match chosen {
                 Some(chosen) => chosen.contains(&placed.id),
                 None if placed.is_runtime() => {
                     placed.addresses().any(|address| cycles.contains_key(&address))
                 }
-                None => !compiled.removed.contains(&placed.id),
+                None => !removed.contains(&placed.id),
             })
         };
         let Some(run) = run else {
@@ -87,11 +85,19 @@ impl Program {
         Ok((text(process.image(), &process.cycles_by_address().unwrap_or_default()), Some(outcome)))
     }
 
-    fn source(&self, job: &Job) -> anyhow::Result<Source<'_>> {
-        let lines = match self.originals {
-            Some(_) => inlab_emit::wasm::lines(&self.bytes)?,
-            None => (1..)
-                .zip(std::fs::read_to_string(&job.file)?.lines().map(|line| line.trim().into()))
+    fn source(&self) -> anyhow::Result<Source<'_>> {
+        let lines = match &self.form {
+            Form::Wasm { text, .. } => {
+                let locations = text.as_ref().map(|text| text.locations(&self.bytes)).unwrap_or_default();
+                let placed = |(offset, code): (u32, String)| match locations.get(&offset) {
+                    Some(at) => (offset, format!(":{}:{}: {code}", at.line, at.column)),
+                    None => (offset, format!("@{offset:#x}: {code}")),
+                };
+                inlab_emit::wasm::lines(&self.bytes)?.into_iter().map(placed).collect()
+            }
+            Form::Ir { source } => (1..)
+                .zip(source.lines())
+                .map(|(line, code)| (line, format!(":{line}: {}", code.trim())))
                 .collect(),
         };
         Ok(Source { program: self, lines })

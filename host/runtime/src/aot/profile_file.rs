@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use inlab_guest_ir::aot::Profile;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Program;
+use crate::files;
 
 /// It changes with the layout of the file, and with the order in which the lifter numbers branches and sites.
 const VERSION: u32 = 1;
+const MOST_BYTES: u64 = 256 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct File<P> {
@@ -31,13 +33,12 @@ fn digest(program: &Program) -> String {
 
 pub fn write(path: &Path, program: &Program, profile: &Profile) -> anyhow::Result<()> {
     let text = serde_json::to_string(&File { version: VERSION, module: digest(program), profile })? + "\n";
-    std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+    files::replace(path, text.as_bytes())
 }
 
 pub fn read(path: &Path, program: &Program) -> anyhow::Result<Profile> {
     let name = path.display();
-    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
-    let text = text.trim_start_matches('\u{feff}');
+    let text = &files::read_text(path, MOST_BYTES)?;
     let malformed = || format!("{name} is not a profile from --save-profile");
     let Versioned { version } = serde_json::from_str(text).with_context(malformed)?;
     ensure!(
@@ -46,5 +47,8 @@ pub fn read(path: &Path, program: &Program) -> anyhow::Result<Profile> {
     );
     let file: File<Profile> = serde_json::from_str(text).with_context(malformed)?;
     ensure!(file.module == digest(program), "{name} is the profile of a different module; train again");
+    if let Some(id) = file.profile.misfit(&program.module) {
+        bail!("{name} is damaged: its counts do not fit function {}; train again", id.as_u32());
+    }
     Ok(file.profile)
 }

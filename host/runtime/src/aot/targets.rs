@@ -1,7 +1,7 @@
 //! Counts where the indirect calls of a training run go. The program's memory must stay as it is, so the host
 //! keeps the counts.
 
-use inlab_guest_ir::aot::Instrumented;
+use inlab_guest_ir::aot::Probes;
 use inlab_guest_ir::params::Params;
 use inlab_guest_ir::profile::HashTable;
 use rustc_hash::FxHashMap;
@@ -42,7 +42,7 @@ impl Targets {
     }
 
     /// Adds the counts to the profile. Calls that were counted as "other" have no entry there.
-    pub fn report(&self, profile: &mut Instrumented) {
+    pub fn report(&self, profile: &mut Probes) {
         match self {
             Targets::Listed(counts) => {
                 counts.iter().for_each(|(&call, &count)| profile.note_indirect_call(call, count))

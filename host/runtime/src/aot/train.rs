@@ -2,14 +2,16 @@
 
 use std::io::{self, Read};
 
-use anyhow::Context;
-use inlab_guest_ir::aot::{Instrumented, Profile};
-use inlab_guest_ir::ir::{Body, FuncId};
+use anyhow::{Context, ensure};
+use inlab_emit::wasm::{CounterMemory, Rewrite};
+use inlab_guest_ir::aot::{Probes, Profile};
+use inlab_guest_ir::ir::{FuncId, Module};
 use inlab_guest_ir::params::{Clock, FuelModel, Params};
 use sha2::{Digest, Sha256};
 
 use super::execute::Run;
 use super::memo::remembered;
+use super::program::emptied;
 use super::targets::Targets;
 use super::wasi::Wasi;
 use super::{Program, profile_file};
@@ -91,28 +93,40 @@ impl Program {
         Ok((profile, Training::Ran { outcome: Box::new(outcome), on_measured_input }))
     }
 
+    /// The program with counters, and the declarations that it then has.
+    fn instrumented(&self, params: &Params) -> anyhow::Result<(Vec<u8>, Module, Probes)> {
+        let (original, mut outline) = (self.wasm(params)?, self.with_bodies(emptied));
+        let memory = CounterMemory::after(&original)?;
+        let (table, hook) = (Probes::HOOK_TABLE, Probes::hook_signature());
+        let mut probes =
+            Probes::new(memory.0, outline.tables.push(table), outline.signatures.push(hook.clone()));
+        let (encode, mut bodies) = (self.encoder(params), Vec::new());
+        for mut function in self.bodies().cloned() {
+            probes.instrument(&mut function);
+            let (body, name) = (encode(&function), &self.module.functions[function.id].name);
+            ensure!(body.fits_engines(), "with counters, `{name}` is larger than Wasm engines accept");
+            bodies.push((function.id, body));
+        }
+        let mut rewrite = Rewrite { signatures: vec![hook], tables: vec![table], ..self.replacing(bodies) };
+        memory.add_to(&mut rewrite, probes.counters());
+        Ok((rewrite.apply(&original)?, outline, probes))
+    }
+
     /// Runs the program with counters.
     fn count(&self, run: &Run, params: &Params) -> anyhow::Result<(Profile, Outcome)> {
-        let mut instrumented = Instrumented::new(&self.module);
-        let encode = self.encoder(params);
-        let bodies =
-            instrumented.module.functions.iter().filter_map(|(id, declaration)| match &declaration.body {
-                Body::Ir(function) => Some((id, encode(function))),
-                _ => None,
-            });
-        let bytes = self.rewritten(&instrumented.module, bodies.collect(), params)?;
-
+        let (bytes, outline, mut probes) = self.instrumented(params)?;
         let hook = self.module.functions.next_key();
         let wasi = run.host([Box::new(io::sink()), Box::new(io::sink())], params);
         let trainer = Trainer { wasi, hook, targets: Targets::new(params) };
         let exposure = Exposure::Counters(hook);
-        let mut process = match WasmProcess::start(&bytes, &instrumented.module, exposure, params, trainer) {
+        let mut process = match WasmProcess::start(&bytes, &outline, exposure, params, trainer) {
             Ok(process) => process,
             Err(stop) => return Ok((Profile::default(), Outcome::new(Err(stop), Metrics::default())?)),
         };
         let end = run.calls().try_for_each(|(function, args)| process.call(function, args).map(drop));
-        process.with(&mut |trainer, _| trainer.targets.report(&mut instrumented));
-        let profile = instrumented.finish(|counter| process.global(counter).unwrap_or(0));
+        process.with(&mut |trainer, _| trainer.targets.report(&mut probes));
+        let counters = process.counters();
+        let profile = probes.finish(|counter| CounterMemory::read(counters, counter));
         Ok((profile, Outcome::new(end, Metrics::default())?))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Context;
 use inlab_emit::native::Image;
-use inlab_emit::wasm::{Counter, Counting};
+use inlab_emit::wasm::{Counter, CounterMemory, Counting};
 use inlab_guest_ir::ir::{Frame, FuncId, Origin, Position};
 use inlab_guest_ir::params::FuelModel;
 use wasmtime::{AsContextMut, Instance};
@@ -78,9 +78,9 @@ impl Tally {
 
     /// Adds what an instance of that module has counted to `costs`.
     pub fn read(&self, instance: Instance, mut store: impl AsContextMut, costs: &mut Costs) {
+        let memory = instance.get_memory(&mut store, CounterMemory::EXPORT).expect("the module has counters");
         for (index, counter) in self.counters.iter().enumerate() {
-            let global = instance.get_global(&mut store, &Counting::export(index));
-            let count = global.and_then(|global| global.get(&mut store).i64()).unwrap_or(0) as u64;
+            let count = CounterMemory::read(memory.data(&store), index);
             let (code, provenance) = &self.bodies[counter.body];
             for &(offset, fuel) in counter.charges.iter().filter(|_| count > 0) {
                 costs.entry(*code).or_default().add(provenance.origin(offset), count.saturating_mul(fuel));

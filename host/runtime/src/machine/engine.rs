@@ -35,7 +35,6 @@ pub fn config(model: FuelModel) -> Config {
         .wasm_exceptions(true)
         .wasm_function_references(true)
         .wasm_gc(true)
-        .shared_memory(true)
         .table_lazy_init(false)
         .parallel_compilation(false)
         .generate_address_map(false)

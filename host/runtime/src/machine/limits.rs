@@ -1,6 +1,7 @@
 //! Holds a wasmtime store to `limit.memory`.
 
-use wasmtime::ResourceLimiter;
+use inlab_emit::wasm::CounterMemory;
+use wasmtime::{ExternType, Module, ResourceLimiter};
 
 use super::Stop;
 
@@ -12,11 +13,20 @@ pub(super) struct MemoryLimit {
     most_bytes: u64,
     memory_bytes: u64,
     table_bytes: u64,
+    /// The bytes of counters that are about to be allocated, and are not the program's.
+    exempt_bytes: u64,
 }
 
 impl MemoryLimit {
     pub fn new(most_bytes: u64) -> Self {
-        MemoryLimit { most_bytes, memory_bytes: 0, table_bytes: 0 }
+        MemoryLimit { most_bytes, memory_bytes: 0, table_bytes: 0, exempt_bytes: 0 }
+    }
+
+    /// Leaves out the counters of a module that is instantiated next, so that counting moves no limit.
+    pub fn exempt_counters(&mut self, module: &Module) {
+        if let Some(ExternType::Memory(counters)) = module.get_export(CounterMemory::EXPORT) {
+            self.exempt_bytes = counters.minimum() * counters.page_size();
+        }
     }
 }
 
@@ -32,7 +42,9 @@ impl ResourceLimiter for MemoryLimit {
         if maximum.is_some_and(|maximum| to > maximum) {
             return Ok(false);
         }
-        take(&mut self.memory_bytes, (to - from) as u64, self.most_bytes)
+        let exempt = self.exempt_bytes.min((to - from) as u64);
+        self.exempt_bytes -= exempt;
+        take(&mut self.memory_bytes, (to - from) as u64 - exempt, self.most_bytes)
     }
 
     /// Were the program told that the host has run out, its result would depend on the host.
@@ -49,6 +61,11 @@ impl ResourceLimiter for MemoryLimit {
 
     /// Each compilation of a Ruby program is an instance.
     fn instances(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Each of those may have counters.
+    fn memories(&self) -> usize {
         usize::MAX
     }
 }

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, anyhow};
-use inlab_emit::wasm::{Constant, Constants, ExportKind, Extension, FunctionIndices, Indices, Rewrite};
-use inlab_guest_ir::ir::{Body, FuncId, Function, GlobalId, Module, Op, Signature, Type};
+use inlab_emit::wasm::{
+    Constant, Constants, CounterMemory, ExportKind, Extension, FunctionIndices, Indices, Rewrite,
+};
+use inlab_guest_ir::ir::{Body, FuncId, Function, Module, Op, Signature, Type};
 use inlab_guest_ir::params::{FuelModel, Params};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -28,7 +30,7 @@ const COUNTING_FUEL_FACTOR: u64 = 16;
 pub enum Exposure {
     /// Its exported functions and its memory.
     Exports,
-    /// Its globals too. The first entry of its last table becomes a host function of three `i64`s with this id.
+    /// The same. The first entry of its last table becomes a host function of three `i64`s with this id.
     Counters(FuncId),
     /// Its globals, table 0 and all its functions, as [`Machine::install`] needs.
     All,
@@ -68,6 +70,8 @@ struct State<H> {
     memory: Option<Memory>,
     table: Option<Table>,
     globals: Vec<Global>,
+    /// The [`CounterMemory`] of the first instance.
+    counters: Option<Memory>,
     memory_limit: MemoryLimit,
     params: Params,
     /// The counters of each instance, if the process counts.
@@ -116,7 +120,7 @@ impl<H: Host> WasmProcess<H> {
         };
         functions.sort_unstable();
         functions.dedup();
-        let globals = if exposure == Exposure::Exports { 0 } else { module.globals.len() as u32 };
+        let globals = if exposure == Exposure::All { module.globals.len() as u32 } else { 0 };
         let last_table = (module.tables.len() as u32).checked_sub(1);
         let table = match exposure {
             Exposure::Exports => None,
@@ -129,7 +133,8 @@ impl<H: Host> WasmProcess<H> {
             .chain((0..globals).map(|index| (ExportKind::Global, index)));
         let exports: Vec<_> =
             exposed.zip(0..).map(|((kind, i), n)| (format!("\0inlab{n}"), kind, i)).collect();
-        let rewrite = Rewrite { exports, without_start: true, ..Rewrite::default() };
+        // There is one thread. A shared memory would escape the limit on memory, and could be waited on for ever.
+        let rewrite = Rewrite { exports, without_start: true, unshared: true, ..Rewrite::default() };
         let mut bytes = rewrite.apply(bytes).map_err(anyhow::Error::from)?;
         let tally = counted.map(|bodies| Tally::add_to(&mut bytes, bodies, params.fuel_model)).transpose()?;
         // Code that is installed later comes a function at a time, and shares the engine.
@@ -151,7 +156,9 @@ impl<H: Host> WasmProcess<H> {
         }
         // Setting up memory may be metered, but is no part of the run. Unmetered stores refuse fuel.
         store.set_fuel(u64::MAX).ok();
+        store.data_mut().memory_limit.exempt_counters(&compiled);
         let instance = Instance::new(&mut store, &compiled, &imports).map_err(stop)?;
+        store.data_mut().counters = instance.get_memory(&mut store, CounterMemory::EXPORT);
         store.set_fuel(fuel_given(params)).ok();
         store.data_mut().tallies = tally.map(|tally| vec![(instance, tally)]);
 
@@ -183,10 +190,9 @@ impl<H: Host> WasmProcess<H> {
         Ok(process)
     }
 
-    /// The bits of a global, if globals are exposed.
-    pub fn global(&mut self, id: GlobalId) -> Option<u64> {
-        let global = *self.store.data().globals.get(id.as_u32() as usize)?;
-        Some(to_bits(&global.get(&mut self.store)))
+    /// The bytes of the module's [`CounterMemory`], if it has one.
+    pub fn counters(&self) -> &[u8] {
+        self.store.data().counters.map_or(&[], |memory| memory.data(&self.store))
     }
 }
 
@@ -206,6 +212,7 @@ impl<H> State<H> {
             memory: None,
             table: None,
             globals: Vec::new(),
+            counters: None,
             memory_limit: MemoryLimit::new(params.limit_memory),
             params: params.clone(),
             tallies: None,
@@ -301,6 +308,7 @@ impl<H: Host> Machine for View<'_, H> {
             .collect();
         imports.extend(needs.constants.iter().map(|&constant| Extern::Global(self.global_of(constant))));
         let compiled = compile_remembering(self.0.engine(), &extension.bytes).map_err(stop)?;
+        self.0.data_mut().memory_limit.exempt_counters(&compiled);
         let instance = Instance::new(&mut self.0, &compiled, &imports).map_err(stop)?;
         let exported: Vec<Func> =
             instance.exports(&mut self.0).filter_map(|export| export.into_func()).collect();

@@ -1,6 +1,7 @@
 //! The x86-64 and s390x back ends, in the emulator, against wasmtime. scripts/check-native runs the same programs
 //! on the real CPU and under qemu.
 
+mod decoder;
 mod programs;
 mod tables;
 
@@ -158,7 +159,7 @@ fn no_bitpermute_import_is_left() {
     assert_eq!(results(&program, "wasm", "", 0), [0x15, 0x11]);
     for settings in ["", "opt.enabled=false"] {
         let compiled = program.compile(None, &params(settings), Detail::Nothing).unwrap();
-        let output = inlab_frontend::wasm::read(&compiled.wasm, None).unwrap().module;
+        let output = inlab_frontend::wasm::read(compiled.wasm.clone()).unwrap().module;
         let imports = output.functions.values().filter_map(|function| match &function.body {
             Body::Import { name, .. } => Some(name.as_str()),
             _ => None,

@@ -15,9 +15,8 @@ const HEAP: usize = 32768;
 
 #[test]
 fn promoting_slots_and_merging_frames_changes_no_result() {
-    let seeds = std::env::var("INLAB_SEEDS").map_or(40, |count| count.parse().unwrap());
     let (mut before, mut after) = (0, 0);
-    for seed in 0..seeds {
+    for seed in crate::seeds(40) {
         let text = Generator { random: Rng::with_seed(seed), function: 0, wild: seed % 2 == 0 }.module();
         let program = Program::from_wasm(text.as_bytes()).unwrap();
         let (expected, _) = behaviour(&program, &["opt.enabled=false"]);

@@ -7,7 +7,7 @@ use inlab_runtime::aot::Program;
 use inlab_runtime::machine::{Stop, with_stack};
 use inlab_runtime::trace::Detail;
 
-use crate::{FORCED, Idle, params};
+use crate::{FORCED, Idle, params, seeds};
 
 #[test]
 fn behave_the_same_on_wasm() {
@@ -25,20 +25,22 @@ fn behave_the_same_on_s390x() {
 }
 
 fn check_seeds(target: &str) {
-    let seeds = std::env::var("INLAB_SEEDS").map_or(60, |count| count.parse().unwrap());
-    for seed in 0..seeds {
+    for seed in seeds(60) {
         // Every fourth module may use features that keep a function opaque.
         let text = generate(seed, target == "wasm" && seed % 4 == 0);
         let program = Program::from_wasm(text.as_bytes()).unwrap();
-        let before = with_stack(|| behaviour(&program, "wasm", &["opt.enabled=false"], seed));
-        let after = with_stack(|| behaviour(&program, target, FORCED, seed));
+        let run = |target, settings| {
+            with_stack(|| behaviour(&program, target, settings, seed))
+                .unwrap_or_else(|stop| panic!("seed {seed}: {stop:#}"))
+        };
+        let (before, after) = (run("wasm", &["opt.enabled=false"][..]), run(target, FORCED));
         let first = before.iter().zip(&after).find(|(before, after)| before != after);
         assert!(before == after, "seed {seed}: {first:?} in\n{text}");
     }
 }
 
 /// The text of a module that ends, with an exported function that reads each global.
-fn generate(seed: u64, beyond_ir: bool) -> String {
+pub fn generate(seed: u64, beyond_ir: bool) -> String {
     let config = wasm_smith::Config {
         max_imports: 0,
         min_types: 3,
@@ -85,17 +87,17 @@ fn generate(seed: u64, beyond_ir: bool) -> String {
     text + ")"
 }
 
-/// What each export gives, and a hash of memory after it.
-fn behaviour(program: &Program, target: &str, settings: &[&str], seed: u64) -> Vec<String> {
+/// What each export gives, and a hash of memory after it; unless something other than a trap stops it.
+pub fn behaviour(program: &Program, target: &str, settings: &[&str], seed: u64) -> Result<Vec<String>, Stop> {
     let describe = |stop: Stop| match stop {
-        Stop::Trap(trap) => trap,
-        other => panic!("seed {seed}: {other:#}"),
+        Stop::Trap(trap) => Ok(trap),
+        other => Err(other),
     };
     let (params, module) = (params(settings), &program.module);
     let mut process =
         match program.compile(None, &params, Detail::Nothing).unwrap().start(target, &params, Idle) {
             Ok(process) => process,
-            Err(stop) => return vec![describe(stop)],
+            Err(stop) => return Ok(vec![describe(stop)?]),
         };
     let mut random = fastrand::Rng::with_seed(seed);
     let mut seen = Vec::new();
@@ -103,12 +105,12 @@ fn behaviour(program: &Program, target: &str, settings: &[&str], seed: u64) -> V
         let signature = &module.signatures[module.functions[*function].signature];
         let argument = |ty: &Type| (random.u64(..) >> random.u32(..64)) & (u64::MAX >> (64 - ty.bits()));
         let args: Vec<u64> = signature.params.iter().map(argument).collect();
-        let results = process.call(*function, &args).map_err(describe);
+        let results = process.call(*function, &args).map(|bits| format!("{bits:x?}")).or_else(describe)?;
         let mut memory = 0;
         process.with(&mut |_, machine| {
             memory = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, machine.memory())
         });
-        seen.push(format!("{name}: {results:x?}, memory {memory:x}"));
+        seen.push(format!("{name}: {results}, memory {memory:x}"));
     }
-    seen
+    Ok(seen)
 }

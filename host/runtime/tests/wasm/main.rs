@@ -4,8 +4,11 @@ mod cases;
 mod frames;
 mod generated;
 mod graphs;
+mod limits;
 mod machine;
+mod mangled;
 mod modules;
+mod reading;
 mod spec;
 mod wasi;
 
@@ -28,4 +31,9 @@ const FORCED: &[&str] = &["compiler=native", "inline.threshold=0", "inline.max_s
 
 fn params(settings: &[&str]) -> Params {
     Job::new("").with(settings).unwrap().params
+}
+
+/// The seeds of a property test. `INLAB_SEEDS` asks for more than the `usual` number.
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("INLAB_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }

@@ -1,90 +1,68 @@
-//! File descriptors: the standard streams, one directory, and the read-only files in it.
+//! File descriptors: the standard streams, and the folders and read-only files of the [`Tree`].
 
 use std::io::{self, Read, Write};
-use std::sync::{Arc, LazyLock};
 
-use sha2::{Digest, Sha256};
-
-use super::memory::{Errno, Memory, Reply, Span};
+use super::Input;
+use super::memory::{Errno, Failure, Memory, Reply, Span};
+use super::tree::{Node, ROOT, Tree};
+use crate::machine::Stop;
 
 /// `fd_seek` from the current position.
 pub const FROM_HERE: u32 = 1;
 const MOST_OPEN_FILES: usize = 1024;
+/// The descriptor of the folder that a program starts with.
+const PREOPENED: u32 = 3;
 
-type ReadAll = Box<dyn FnOnce() -> Option<Vec<u8>> + Send>;
-
-/// The bytes of a file or a stream, which the training run and the measured run can both read.
-#[derive(Clone)]
-pub struct Input(Arc<LazyLock<Option<Vec<u8>>, ReadAll>>);
-
-impl Input {
-    /// An input that is read to its end when a program first asks for it.
-    pub fn new(mut reader: impl Read + Send + 'static) -> Self {
-        Input(Arc::new(LazyLock::new(Box::new(move || {
-            let mut bytes = Vec::new();
-            reader.read_to_end(&mut bytes).ok().map(|_| bytes)
-        }))))
-    }
-
-    /// A stream of the same bytes, for another run. It too reads nothing until it is asked.
-    pub fn reader(&self) -> Box<dyn Read + Send> {
-        Box::new(Reader { input: self.clone(), position: 0 })
-    }
-
-    /// Whether anything has asked for its bytes.
-    pub fn was_read(&self) -> bool {
-        LazyLock::get(&self.0).is_some()
-    }
-
-    /// A hash of its bytes.
-    pub fn digest(&self) -> [u8; 32] {
-        self.bytes().map_or([0; 32], |bytes| Sha256::digest(bytes).into())
-    }
-
-    fn bytes(&self) -> Reply<&[u8]> {
-        self.0.as_deref().ok_or(Errno::Io)
-    }
+/// WASI's bits for what may be done with a descriptor.
+mod rights {
+    pub const ALL: u64 = (1 << 30) - 1;
+    pub const READ: u64 = 1 << 1;
+    pub const SEEK_AND_TELL: u64 = 1 << 2 | 1 << 5;
+    pub const WRITE: u64 = 1 << 6;
+    pub const READ_FOLDER: u64 = 1 << 14;
 }
 
-struct Reader {
-    input: Input,
-    position: usize,
-}
-
-impl Read for Reader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let bytes = self.input.0.as_deref().ok_or(io::ErrorKind::Other)?;
-        (&bytes[self.position..]).read(buffer).inspect(|count| self.position += count)
-    }
+/// WASI's flags for `path_open`.
+mod open {
+    pub const CREATE: u32 = 1;
+    pub const FOLDER: u32 = 2;
+    pub const EXCLUSIVE: u32 = 4;
+    pub const TRUNCATE: u32 = 8;
 }
 
 enum Descriptor {
     Output(Box<dyn Write + Send>),
-    Directory,
-    /// `file` is its number among the named files, from 1; standard input has none.
+    Folder(Node),
+    /// Standard input has no `file`.
     Input {
         input: Input,
         position: u64,
-        file: Option<u64>,
+        file: Option<Node>,
     },
+}
+
+impl Descriptor {
+    /// What it was opened on, unless it is a stream.
+    fn node(&self) -> Option<Node> {
+        match *self {
+            Descriptor::Output(_) => None,
+            Descriptor::Folder(node) => Some(node),
+            Descriptor::Input { file, .. } => file,
+        }
+    }
 }
 
 /// WASI's numbers for kinds of file.
 enum Kind {
     Stream = 0,
-    Directory = 3,
+    Folder = 3,
     File = 4,
 }
 
 /// What a program can read and write.
 pub struct Files {
     descriptors: Vec<Option<Descriptor>>,
-    named: Vec<(String, Input)>,
-}
-
-/// The parts of a path that matter, so that `./a`, `/a` and `a` are one file.
-fn parts(path: &str) -> impl Iterator<Item = &str> {
-    path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."))
+    tree: Tree,
 }
 
 impl Files {
@@ -92,7 +70,8 @@ impl Files {
     pub fn new(stdin: Input, outputs: [Box<dyn Write + Send>; 2], named: Vec<(String, Input)>) -> Self {
         let [stdout, stderr] = outputs.map(Descriptor::Output);
         let stdin = Descriptor::Input { input: stdin, position: 0, file: None };
-        Files { descriptors: [stdin, stdout, stderr, Descriptor::Directory].map(Some).into(), named }
+        let descriptors = [stdin, stdout, stderr, Descriptor::Folder(ROOT)].map(Some).into();
+        Files { descriptors, tree: Tree::new(named) }
     }
 
     /// Writes to standard output, unless the program has closed that.
@@ -102,28 +81,41 @@ impl Files {
     }
 
     fn get(&mut self, fd: u32) -> Reply<&mut Descriptor> {
-        self.descriptors.get_mut(fd as usize).and_then(Option::as_mut).ok_or(Errno::BadDescriptor)
+        Ok(self.descriptors.get_mut(fd as usize).and_then(Option::as_mut).ok_or(Errno::BadDescriptor)?)
+    }
+
+    fn folder(&mut self, fd: u32) -> Reply<Node> {
+        if let Descriptor::Folder(node) = *self.get(fd)? { Ok(node) } else { Errno::NotDirectory.into() }
     }
 
     pub(super) fn check(&mut self, fd: u32) -> Reply {
         self.get(fd).map(drop)
     }
 
+    /// Answers a call that no descriptor allows.
+    pub(super) fn refuse(&mut self, fd: u32, errno: Errno) -> Reply {
+        self.check(fd).and(errno.into())
+    }
+
     pub(super) fn close(&mut self, fd: u32) -> Reply {
         self.check(fd).map(|()| self.descriptors[fd as usize] = None)
     }
 
+    pub(super) fn renumber(&mut self, from: u32, to: u32) -> Reply {
+        self.check(from).and(self.check(to))?;
+        self.descriptors[to as usize] = self.descriptors[from as usize].take();
+        Ok(())
+    }
+
     pub(super) fn write(&mut self, memory: &mut Memory, fd: u32, buffers: Span, written: u32) -> Reply {
-        let Descriptor::Output(stream) = self.get(fd)? else { return Err(Errno::BadDescriptor) };
-        let errno = |error: io::Error| {
-            if error.kind() == io::ErrorKind::BrokenPipe { Errno::Pipe } else { Errno::Io }
-        };
+        let Descriptor::Output(stream) = self.get(fd)? else { return Errno::BadDescriptor.into() };
         let mut total = 0u32;
         for (address, length) in memory.buffers(buffers)? {
-            stream.write_all(memory.slice(address, length)?).map_err(errno)?;
-            total = total.saturating_add(length);
+            let Some(sum) = total.checked_add(length) else { break };
+            stream.write_all(memory.slice(address, length)?).map_err(failed_write)?;
+            total = sum;
         }
-        stream.flush().map_err(errno)?;
+        stream.flush().map_err(failed_write)?;
         memory.set_u32(written, total)
     }
 
@@ -136,14 +128,17 @@ impl Files {
         offset: Option<u64>,
         read: u32,
     ) -> Reply {
-        let Descriptor::Input { input, position, .. } = self.get(fd)? else {
-            return Err(Errno::BadDescriptor);
+        let (input, position) = match self.get(fd)? {
+            Descriptor::Output(_) => return Errno::BadDescriptor.into(),
+            Descriptor::Folder(_) => return Errno::IsDirectory.into(),
+            Descriptor::Input { file: None, .. } if offset.is_some() => return Errno::NotSeekable.into(),
+            Descriptor::Input { input, position, .. } => (input, position),
         };
         let start = usize::try_from(offset.unwrap_or(*position)).unwrap_or(usize::MAX);
         let mut rest = input.bytes()?.get(start..).unwrap_or_default();
         let mut total = 0;
         for (address, length) in memory.buffers(buffers)? {
-            total += rest.read(memory.slice(address, length)?).map_err(|_| Errno::Io)?;
+            total += rest.read(memory.slice(address, length)?).expect("a slice can be read");
         }
         if offset.is_none() {
             *position += total as u64;
@@ -151,95 +146,143 @@ impl Files {
         memory.set_u32(read, total as u32)
     }
 
+    /// How many bytes are left to read.
+    pub(super) fn unread(&mut self, fd: u32) -> Reply<u64> {
+        let Descriptor::Input { input, position, .. } = self.get(fd)? else {
+            return Errno::BadDescriptor.into();
+        };
+        Ok((input.bytes()?.len() as u64).saturating_sub(*position))
+    }
+
     pub(super) fn seek(&mut self, memory: &mut Memory, fd: u32, by: i64, whence: u32, result: u32) -> Reply {
         let Descriptor::Input { input, position, file: Some(_) } = self.get(fd)? else {
-            return Err(Errno::NotSeekable);
+            return Errno::NotSeekable.into();
         };
-        let bases = [0, *position, input.bytes()?.len() as u64];
-        *position =
-            bases.get(whence as usize).and_then(|base| base.checked_add_signed(by)).ok_or(Errno::Invalid)?;
+        let bases = [0, *position as i64, input.bytes()?.len() as i64];
+        let target = bases.get(whence as usize).and_then(|base| base.checked_add(by));
+        *position = target.and_then(|target| u64::try_from(target).ok()).ok_or(Errno::Invalid)?;
         memory.set_u64(result, *position)
     }
 
+    /// An `fdstat`: the kind, the rights, and the rights of what is opened through it.
     pub(super) fn describe(&mut self, memory: &mut Memory, fd: u32, result: u32) -> Reply {
-        const ALL_RIGHTS: u64 = (1 << 30) - 1;
-        let kind = match self.get(fd)? {
-            Descriptor::Directory => Kind::Directory,
-            Descriptor::Input { file: Some(_), .. } => Kind::File,
-            _ => Kind::Stream,
+        use rights::*;
+        let (kind, withheld) = match self.get(fd)? {
+            Descriptor::Folder(_) => (Kind::Folder, READ | WRITE | SEEK_AND_TELL),
+            Descriptor::Input { file: Some(_), .. } => (Kind::File, READ_FOLDER | WRITE),
+            Descriptor::Input { file: None, .. } => (Kind::Stream, READ_FOLDER | WRITE | SEEK_AND_TELL),
+            Descriptor::Output(_) => (Kind::Stream, READ_FOLDER | READ | SEEK_AND_TELL),
         };
-        memory.set_words(result, [kind as u64, ALL_RIGHTS, ALL_RIGHTS])
+        // wasi-libc asks only for rights that can be inherited, and a wish to write must be heard to be refused.
+        memory.set_words(result, [kind as u64, ALL & !withheld, ALL])
     }
 
     pub(super) fn stat(&mut self, memory: &mut Memory, fd: u32, result: u32) -> Reply {
-        write_stat(memory, self.get(fd)?, result)
+        let node = self.get(fd)?.node();
+        self.write_stat(memory, node, result)
     }
 
-    pub(super) fn stat_path(
+    pub(super) fn stat_path(&mut self, memory: &mut Memory, folder: u32, path: Span, result: u32) -> Reply {
+        let node = self.find(memory, folder, path)?;
+        self.write_stat(memory, Some(node), result)
+    }
+
+    /// A `filestat`: device, inode, kind, links, size and three times.
+    fn write_stat(&self, memory: &mut Memory, node: Option<Node>, result: u32) -> Reply {
+        let (inode, kind) = node.map_or((0, Kind::Stream), |node| self.identify(node));
+        let size = node.and_then(|node| self.tree.file(node)).map_or(Ok(&[][..]), Input::bytes)?.len();
+        memory.set_words(result, [0, inode, kind as u64, 1, size as u64, 0, 0, 0])
+    }
+
+    /// The inode and the kind of `node`.
+    fn identify(&self, node: Node) -> (u64, Kind) {
+        (node as u64 + 1, if self.tree.file(node).is_some() { Kind::File } else { Kind::Folder })
+    }
+
+    /// Fills `buffer` with a `dirent` and a name for each entry from `first` on. The last may be cut short.
+    pub(super) fn list(
         &mut self,
         memory: &mut Memory,
-        directory: u32,
-        path: Span,
-        result: u32,
+        fd: u32,
+        buffer: Span,
+        first: u64,
+        used: u32,
     ) -> Reply {
-        let file = self.find(memory, directory, path)?;
-        write_stat(memory, &file, result)
+        let (folder, mut bytes) = (self.folder(fd)?, Vec::new());
+        for ((name, node), next) in self.tree.list(folder).zip(1..).filter(|&(_, next)| next > first) {
+            let (inode, kind) = self.identify(node);
+            let length_and_kind = name.len() as u64 | (kind as u64) << 32;
+            bytes.extend([next, inode, length_and_kind].map(u64::to_le_bytes).as_flattened());
+            bytes.extend(name.bytes());
+        }
+        bytes.truncate(buffer.1 as usize);
+        memory.set(buffer.0, &bytes)?;
+        memory.set_u32(used, bytes.len() as u32)
     }
 
+    fn check_preopened(&mut self, fd: u32) -> Reply {
+        let is_root = matches!(self.get(fd)?, Descriptor::Folder(ROOT));
+        if is_root && fd == PREOPENED { Ok(()) } else { Errno::BadDescriptor.into() }
+    }
+
+    /// A `prestat`: it is a folder, whose name has one byte.
     pub(super) fn preopened(&mut self, memory: &mut Memory, fd: u32, result: u32) -> Reply {
-        let Descriptor::Directory = self.get(fd)? else { return Err(Errno::BadDescriptor) };
+        self.check_preopened(fd)?;
         memory.set(result, [0u32, 1].map(u32::to_le_bytes).as_flattened())
     }
 
-    pub(super) fn preopened_name(&mut self, memory: &mut Memory, fd: u32, name: u32, length: u32) -> Reply {
-        let Descriptor::Directory = self.get(fd)? else { return Err(Errno::BadDescriptor) };
-        if length == 0 { Err(Errno::Invalid) } else { memory.set(name, b".") }
+    pub(super) fn preopened_name(&mut self, memory: &mut Memory, fd: u32, name: Span) -> Reply {
+        self.check_preopened(fd)?;
+        if name.1 == 0 { Errno::NameTooLong.into() } else { memory.set(name.0, b".") }
     }
 
     pub(super) fn open(
         &mut self,
         memory: &mut Memory,
-        directory: u32,
+        folder: u32,
         path: Span,
         flags: u32,
-        rights: u64,
+        wanted_rights: u64,
         result: u32,
     ) -> Reply {
-        const CREATE_OR_TRUNCATE: u32 = 0b1001;
-        const MUST_BE_DIRECTORY: u32 = 0b10;
-        const WRITE: u64 = 1 << 6;
-        if flags & CREATE_OR_TRUNCATE != 0 || rights & WRITE != 0 {
-            return Err(Errno::ReadOnly);
-        }
-        let file = self.find(memory, directory, path)?;
-        if flags & MUST_BE_DIRECTORY != 0 {
-            return Err(Errno::NotDirectory);
-        }
+        let has = |wanted: u32| flags & wanted == wanted;
+        let node = match self.find(memory, folder, path) {
+            Err(Failure::Errno(Errno::NoEntry)) if has(open::CREATE) => return Errno::ReadOnly.into(),
+            found => found?,
+        };
+        let writes = has(open::TRUNCATE) || wanted_rights & rights::WRITE != 0;
+        let descriptor = match self.tree.file(node) {
+            _ if has(open::CREATE | open::EXCLUSIVE) => return Errno::Exists.into(),
+            Some(_) if has(open::FOLDER) => return Errno::NotDirectory.into(),
+            Some(_) if writes => return Errno::ReadOnly.into(),
+            Some(input) => Descriptor::Input { input: input.clone(), position: 0, file: Some(node) },
+            None if writes && !has(open::FOLDER) => return Errno::IsDirectory.into(),
+            None => Descriptor::Folder(node),
+        };
         let fd = self.descriptors.iter().position(Option::is_none).unwrap_or(self.descriptors.len());
         if fd >= MOST_OPEN_FILES {
-            return Err(Errno::TooManyFiles);
+            return Errno::TooManyFiles.into();
         }
         memory.set_u32(result, fd as u32)?;
         self.descriptors.resize_with(self.descriptors.len().max(fd + 1), || None);
-        self.descriptors[fd] = Some(file);
+        self.descriptors[fd] = Some(descriptor);
         Ok(())
     }
 
-    fn find(&mut self, memory: &mut Memory, directory: u32, (address, length): Span) -> Reply<Descriptor> {
-        let Descriptor::Directory = self.get(directory)? else { return Err(Errno::NotDirectory) };
-        let path = String::from_utf8_lossy(memory.slice(address, length)?);
-        let found = self.named.iter().zip(1..).find(|((name, _), _)| parts(name).eq(parts(&path)));
-        let ((_, input), number) = found.ok_or(Errno::NoEntry)?;
-        Ok(Descriptor::Input { input: input.clone(), position: 0, file: Some(number) })
+    pub(super) fn find(&mut self, memory: &mut Memory, folder: u32, (address, length): Span) -> Reply<Node> {
+        const LONGEST_PATH: u32 = 4096;
+        let folder = self.folder(folder)?;
+        if length > LONGEST_PATH {
+            return Errno::NameTooLong.into();
+        }
+        self.tree.find(folder, &String::from_utf8_lossy(memory.slice(address, length)?))
     }
 }
 
-/// A `filestat`: device, inode, kind, links, size and three times.
-fn write_stat(memory: &mut Memory, descriptor: &Descriptor, result: u32) -> Reply {
-    let (inode, kind, size) = match descriptor {
-        Descriptor::Input { input, file: Some(number), .. } => (*number, Kind::File, input.bytes()?.len()),
-        Descriptor::Directory => (0, Kind::Directory, 0),
-        _ => (0, Kind::Stream, 0),
-    };
-    memory.set_words(result, [0, inode, kind as u64, 1, size as u64, 0, 0, 0])
+/// Few programs look at the result of a write, so a failure ends the run, as a closed pipe ends a process.
+fn failed_write(error: io::Error) -> Stop {
+    match error.kind() {
+        io::ErrorKind::QuotaExceeded => Stop::Limit(error.to_string()),
+        _ => anyhow::Error::new(error).context("cannot write the program's output").into(),
+    }
 }

@@ -1,0 +1,151 @@
+//! Reads a Wasm or IR program, or says where and why it cannot.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use inlab_frontend::wasm::{self, Lifted, MOST_NESTED_LOOPS, Text};
+use inlab_guest_ir::analysis::{Cfg, Dominators, Loops};
+use inlab_guest_ir::ir::{Body, Control, Function, Module, Op, Type};
+use inlab_guest_ir::params::Params;
+
+use super::program::Form;
+use super::{Program, intrinsics};
+use crate::files;
+
+/// Debugging information can be most of a module, and takes little memory. Its code has a limit of its own.
+const MOST_BINARY_BYTES: u64 = 256 << 20;
+const MOST_TEXT_BYTES: u64 = 64 << 20;
+const MAGIC: &[u8] = b"\0asm";
+
+impl Program {
+    /// Reads a `.wasm`, `.wat` or `.ir` file.
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::read_template(path, &[])
+    }
+
+    /// The same, after replacing each of these placeholders in the file's text.
+    pub fn read_template(path: &Path, values: &[(String, String)]) -> Result<Self> {
+        let (file, bytes) = (path.display(), files::read_at_most(path, MOST_BINARY_BYTES)?);
+        let has_extension = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
+        let is_binary = bytes.starts_with(MAGIC);
+        ensure!(!bytes.is_empty(), "{file} is empty");
+        ensure!(
+            !bytes.starts_with(b"version https://git-lfs"),
+            "{file} is only a Git LFS pointer; `git lfs pull` fetches the program"
+        );
+        ensure!(
+            is_binary || !has_extension("wasm") || matches!(bytes.trim_ascii_start(), [b'(' | b';', ..]),
+            "{file} is not Wasm: it starts with `{}`, where a module has `\\0asm`",
+            bytes[..bytes.len().min(MAGIC.len())].escape_ascii()
+        );
+        let mut program = if is_binary {
+            ensure!(values.is_empty(), "{file} is not text, as a template must be");
+            Self::lift(bytes, None)
+        } else {
+            drop(bytes);
+            let mut text = files::read_text(path, MOST_TEXT_BYTES)?;
+            for (placeholder, value) in values {
+                text = text.replace(placeholder, value);
+            }
+            if has_extension("ir") { Self::from_ir(text) } else { Self::from_wat(text) }
+        }
+        .map_err(|error| {
+            let has_line = error.is::<inlab_guest_ir::text::ParseError>()
+                || matches!(error.downcast_ref(), Some(wasm::Error::Text { .. }));
+            anyhow!("{file}:{}{error:#}", if has_line { "" } else { " " })
+        })?;
+        program.name = path.file_name().unwrap_or_default().to_string_lossy().into();
+        Ok(program)
+    }
+
+    /// Reads Wasm, in binary or in text.
+    pub fn from_wasm(source: &[u8]) -> Result<Self> {
+        if source.starts_with(MAGIC) {
+            Self::lift(source.into(), None)
+        } else {
+            Self::from_wat(str::from_utf8(source)?.into())
+        }
+    }
+
+    fn from_wat(source: String) -> Result<Self> {
+        let (bytes, text) = Text::assemble(source)?;
+        wasm::validate(&bytes).map_err(|error| text.explain(error, &bytes))?;
+        Self::lift(bytes, Some(text))
+    }
+
+    fn lift(bytes: Vec<u8>, text: Option<Text>) -> Result<Self> {
+        let Lifted { bytes, mut module, originals, outside, unsupported, uncallable } =
+            intrinsics::resolve_wasm(wasm::read(bytes)?)?;
+        escape_names(&mut module);
+        let (name, form) = (String::new(), Form::Wasm { originals, text });
+        Ok(Program { name, module, bytes, form, outside, unsupported, uncallable })
+    }
+
+    fn from_ir(source: String) -> Result<Self> {
+        let mut module = inlab_guest_ir::text::parse(&source)?;
+        intrinsics::resolve(&mut module);
+        for declaration in module.functions.values_mut() {
+            if let Body::Ir(function) = &mut declaration.body {
+                function.compact();
+            }
+        }
+        let bytes = module.to_string().into_bytes();
+        escape_names(&mut module);
+        check_runnable(&module)?;
+        let (name, outside, unsupported, uncallable) = Default::default();
+        let form = Form::Ir { source };
+        Ok(Program { name, module, bytes, form, outside, unsupported, uncallable })
+    }
+}
+
+/// A line break or a terminal's escape in a name would break the listing, the table or the log that shows it.
+fn escape_names(module: &mut Module) {
+    let names = module.functions.values_mut().map(|declaration| &mut declaration.name);
+    for name in names.filter(|name| name.contains(char::is_control)) {
+        let shown = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+        *name = name.chars().map(shown).collect();
+    }
+}
+
+/// IR can say more than a program may: it also serves Ruby, and describes modules that have other parts.
+fn check_runnable(module: &Module) -> Result<()> {
+    for declaration in module.functions.values() {
+        let (name, Body::Ir(function)) = (&declaration.name, &declaration.body) else { continue };
+        ensure!(is_lowered(function), "`{name}` uses Ruby's operations, which run only in a Ruby program");
+        let counts = function.insts.values().any(|inst| matches!(inst.op, Op::Count { .. }));
+        ensure!(!counts, "`{name}` uses `count`, which only a training run may");
+        let cfg = Cfg::new(function);
+        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        ensure!(
+            loops.all.values().all(|nested| nested.depth <= MOST_NESTED_LOOPS),
+            "`{name}` has loops nested more than {MOST_NESTED_LOOPS} deep"
+        );
+    }
+    let of_signatures = module.signatures.values().flat_map(|each| each.params.iter().chain(&each.results));
+    let mut declared = of_signatures.copied().chain(module.globals.values().map(|global| global.ty));
+    if let Some(ty) = declared.find(|&ty| is_for_ruby(ty)) {
+        bail!("a declaration has the type `{ty}`, which exists only in a Ruby program");
+    }
+    if let Some((id, _)) = module.globals.iter().find(|(_, global)| global.initial.is_none()) {
+        bail!("{id} has no initial value, and only functions can be imported");
+    }
+    // Wasm's limits on parameters, locals, tables and sizes hold on every target.
+    let encoded = crate::machine::encode(module, &Params::default())?;
+    let validated = wasm::validate(&encoded).map_err(|error| match error {
+        wasm::Error::Invalid(cause) => anyhow!("{}", cause.message()),
+        other => other.into(),
+    });
+    validated.context("it is beyond the limits of Wasm")
+}
+
+fn is_for_ruby(ty: Type) -> bool {
+    matches!(ty, Type::Tagged | Type::State)
+}
+
+fn is_lowered(function: &Function) -> bool {
+    let mut types = function.values.values().map(|&(ty, _)| ty).chain(function.results.iter().copied());
+    let mut controls = function.blocks.values().map(|block| block.terminator.control);
+    !types.any(is_for_ruby)
+        && !controls.any(|control| matches!(control, Control::Catch | Control::Unwind | Control::Deopt(_)))
+        && !function.insts.values().any(|inst| matches!(inst.op, Op::Ruby(_)))
+}

@@ -1,0 +1,161 @@
+//! The limits of docs/limits.md, each from both sides, and programs that are large in one way.
+
+use inlab_runtime::aot::Program;
+use inlab_runtime::{Status, capture};
+use tempfile::TempDir;
+
+use crate::FORCED;
+use crate::modules::job;
+
+fn repeated(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
+}
+
+/// What the program prints, or why it does not run.
+fn run(name: &str, text: &str, target: &str, settings: &[&str]) -> String {
+    let folder = TempDir::new().unwrap();
+    let mut job = job(&folder, name, text).with(settings).unwrap();
+    job.target = target.into();
+    match capture(&job) {
+        Ok(run) => run.outcome.message.clone().unwrap_or_else(|| run.stdout_text()),
+        Err(error) => format!("{error:#}"),
+    }
+}
+
+fn refusal(name: &str, text: &str) -> Option<String> {
+    let folder = TempDir::new().unwrap();
+    Program::read(&job(&folder, name, text).file).err().map(|error| format!("{error:#}"))
+}
+
+#[test]
+fn loops_nest_500_deep() {
+    let opaque = |depth: usize| {
+        let text = format!("(func {} {})", "loop ".repeat(depth), "end ".repeat(depth));
+        Program::from_wasm(text.as_bytes()).unwrap().opaque().count()
+    };
+    assert_eq!([500, 501].map(opaque), [0, 1]);
+    let nest = |depth: usize| {
+        let heads = repeated(depth, |n| format!("jump head{n}\nhead{n}:"));
+        let tails = repeated(depth, |n| format!("branch x, head{}, tail{n}\ntail{n}:", depth - 1 - n));
+        refusal("m.ir", &format!("func @f(x: i32) {{\n{heads}{tails}return\n}}"))
+    };
+    assert_eq!(nest(500), None);
+    assert!(nest(501).unwrap().ends_with("`f` has loops nested more than 500 deep"));
+}
+
+#[test]
+fn ir_keeps_to_the_limits_of_wasm() {
+    let taking = |count: usize| {
+        refusal("m.ir", &format!("import @f({}) = \"a\" \"b\"", vec!["i32"; count].join(", ")))
+    };
+    assert_eq!(taking(1000), None);
+    assert!(taking(1001).unwrap().contains("beyond the limits of Wasm: function params size"));
+}
+
+#[test]
+fn folded_text_nests_without_a_deep_stack() {
+    let text =
+        format!("(func (result i32) {} (i32.const 1) {})", "(i32.eqz ".repeat(30_000), ")".repeat(30_000));
+    let small_stack = std::thread::Builder::new().stack_size(512 << 10);
+    assert!(small_stack.spawn(move || Program::from_wasm(text.as_bytes()).is_ok()).unwrap().join().unwrap());
+}
+
+#[test]
+fn a_module_has_at_most_32_mib_of_code() {
+    let refusal = |size: u32| {
+        let length =
+            (0..4).map(|group| (size >> (7 * group)) as u8 & 0x7f | if group < 3 { 0x80 } else { 0 });
+        let mut bytes: Vec<u8> = b"\0asm\x01\0\0\0\x0a".iter().copied().chain(length).collect();
+        bytes.resize(bytes.len() + size as usize, 0);
+        Program::from_wasm(&bytes).unwrap_err().to_string()
+    };
+    assert_eq!(refusal(32 << 20), "invalid Wasm");
+    assert_eq!(refusal((32 << 20) + 1), "it has more than 32 MiB of code");
+}
+
+#[test]
+fn no_setting_inlines_deeper_than_256() {
+    let chain = |depth: usize| {
+        let links = repeated(depth - 1, |n| format!("(func $f{n} (result i32) (call $f{}))", n + 1));
+        let text = format!(
+            "{links} (func $f{} (result i32) (i32.const 7)) (func (export \"main\") (result i32) (call $f0))",
+            depth - 1
+        );
+        run("m.wat", &text, "wasm", &["inline.threshold=0", "inline.max_depth=1000000"])
+    };
+    assert_eq!(chain(256), "7\n");
+    assert!(chain(257).contains("`main` would grow by more than 500000 nodes, or nest calls more than 256"));
+}
+
+#[test]
+fn no_setting_grows_a_function_without_end() {
+    let text = format!(
+        "(global $g (mut i32) (i32.const 0)) (func $big {}) (func (export \"main\") {})",
+        "(drop (global.get $g))".repeat(5000),
+        "(call $big)".repeat(1000),
+    );
+    let settings = [FORCED, &["inline.budget=4000000000"]].concat();
+    assert!(run("m.wat", &text, "wasm", &settings).contains("`main` would grow by more than 500000 nodes"));
+    assert_eq!(run("m.wat", &text, "wasm", FORCED), "");
+}
+
+/// A function in which `values` variables live through `blocks` tests, within a loop that runs twice.
+fn crowded(values: usize, blocks: usize) -> String {
+    let load =
+        |n| format!("(local.set {} (i32.add (local.get {0}) (i32.load8_u (i32.const {}))))", n + 2, n % 5);
+    let test = |n| format!("(if (global.get $g) (then (global.set $g (i32.const {n}))))");
+    let add =
+        |n| format!("(local.set 0 (i32.add (i32.rotl (local.get 0) (i32.const 1)) (local.get {})))", n + 2);
+    format!(
+        "(memory 1) (data (i32.const 0) \"inlab\") (global $g (mut i32) (i32.const 0))
+         (func (export \"main\") (result i32) (local {})
+           (loop {} {} {} (br_if 0 (local.tee 1 (i32.eqz (local.get 1))))) (local.get 0))",
+        "i32 ".repeat(values + 2),
+        repeated(values, load),
+        repeated(blocks, test),
+        repeated(values, add),
+    )
+}
+
+#[test]
+fn the_wasm_emitter_is_right_when_it_stops_following_each_value() {
+    let text = crowded(1100, 1500);
+    let program = Program::from_wasm(text.as_bytes()).unwrap();
+    let emitted = inlab_emit::wasm::text(&inlab_emit::wasm::module(&program.module).unwrap()).unwrap();
+    let mut expected = 0u32;
+    for (round, n) in (1..=2).flat_map(|round| (0..1100).map(move |n| (round, n))) {
+        expected = expected.rotate_left(1).wrapping_add(round * u32::from(b"inlab"[n % 5]));
+    }
+    assert_eq!(run("m.wat", &emitted, "wasm", &["opt.enabled=false"]), format!("{}\n", expected as i32));
+}
+
+#[test]
+fn a_function_too_crowded_for_registers_is_refused_by_name() {
+    let native = |size| run("m.wat", &crowded(size, size), "x86-64", &["opt.enabled=false"]);
+    assert_eq!(native(100), run("m.wat", &crowded(100, 100), "wasm", &["opt.enabled=false"]));
+    assert!(native(5000).ends_with("cannot allocate registers for `main`: too many values are live at once"));
+}
+
+#[test]
+fn counters_take_none_of_the_program_s_memory() {
+    let text = r#"(memory 1) (func $leaf)
+        (func (export "main") (local i32)
+          (loop (call $leaf) (br_if 0 (i32.ne (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 50)))))"#;
+    let folder = TempDir::new().unwrap();
+    let outcome =
+        capture(&job(&folder, "m.wat", text).with(["limit.memory=65536"]).unwrap()).unwrap().outcome;
+    assert_eq!((outcome.status, outcome.metrics.inlined), (Status::Ok, Some(1)));
+}
+
+#[test]
+fn a_shared_memory_is_limited_and_cannot_be_waited_on() {
+    let shared = |body: &str| {
+        let text = format!("(memory 1 100 shared) (func (export \"main\") (result i32) {body})");
+        run("m.wat", &text, "wasm", &["limit.memory=200000"])
+    };
+    assert_eq!(shared("(i32.atomic.rmw.add (i32.const 0) (i32.const 1)) (i32.atomic.load)"), "1\n");
+    assert!(shared("(memory.grow (i32.const 50))").contains("limit.memory"));
+    assert!(
+        shared("(memory.atomic.wait32 (i32.const 0) (i32.const 0) (i64.const -1))").starts_with("trap: ")
+    );
+}
