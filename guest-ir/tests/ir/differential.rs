@@ -4,12 +4,15 @@ use inlab_guest_ir::ir::{Body, Function};
 use inlab_guest_ir::params::Params;
 use inlab_guest_ir::{passes, text};
 
-use crate::{generate, interpret, seeds};
+use crate::{generate, interpret, joins, seeds};
 
 /// The random function of this seed.
 pub fn function(seed: u64) -> Function {
-    let source = generate::function(seed);
-    let module = text::parse(&source).unwrap_or_else(|error| panic!("seed {seed}: {error} in\n{source}"));
+    parse(&generate::function(seed))
+}
+
+fn parse(source: &str) -> Function {
+    let module = text::parse(source).unwrap_or_else(|error| panic!("{error} in\n{source}"));
     let Some(Body::Ir(function)) = module.functions.values().next().map(|declared| &declared.body) else {
         panic!()
     };
@@ -52,4 +55,17 @@ fn optimised_functions_behave_the_same() {
     // Otherwise the test would say little.
     assert!(returned > 2 * seeds(200).end, "only {returned} runs got to their end");
     assert!(allocations[1] * 4 < allocations[0] * 3, "allocations only fell as {allocations:?}");
+}
+
+#[test]
+fn objects_that_meet_at_joins_keep_their_identity() {
+    for seed in seeds(1000) {
+        let before = parse(&joins::function(seed));
+        let mut after = before.clone();
+        passes::optimize(&mut after, &Params::default(), &mut ());
+        for x in [0, 1, 2, 7] {
+            let [expected, found] = [&before, &after].map(|function| interpret::run(function, x).events);
+            assert_eq!(expected, found, "seed {seed}, x = {x}:\n{before:#}\n{after:#}");
+        }
+    }
 }

@@ -5,6 +5,7 @@ mod differential;
 mod filetests;
 mod generate;
 mod interpret;
+mod joins;
 mod text;
 
 /// The seeds of a property test. `INLAB_SEEDS` asks for more than the `usual` number.
