@@ -128,6 +128,8 @@ fn lines_of(function: &Function, block: Block, file: &MainFile) -> Vec<(String, 
 
 fn lay_out(function: &Function, order: &[Block], blocks: &[Vec<(String, u32)>], drawing: &mut Drawing) {
     let mut graph = VisualGraph::new(Orientation::TopToBottom);
+    // The library would check the whole graph again for each node that it adds, which takes minutes.
+    graph.dag.set_validate(false);
     let mut nodes = BTreeMap::new();
     for (block, lines) in order.iter().zip(blocks) {
         let columns = lines.iter().map(|(text, _)| text.chars().count()).max().unwrap_or(0);
