@@ -7,6 +7,8 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use inlab_runtime::machine::user_cache_folder;
+
 use super::measurement::Measurement;
 use crate::files;
 
@@ -18,8 +20,8 @@ const HASH_DIGITS: usize = 64;
 
 /// The folder of the cache: `INLAB_CACHE`, or else the user's cache folder.
 pub fn default_folder() -> Option<PathBuf> {
-    let usual = || Some(directories_next::ProjectDirs::from("", "", "inlab")?.cache_dir().to_owned());
-    std::env::var_os("INLAB_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from).or_else(usual)
+    let named = std::env::var_os("INLAB_CACHE").filter(|folder| !folder.is_empty());
+    named.map(PathBuf::from).or_else(user_cache_folder)
 }
 
 /// The runs of one build of inlab.
