@@ -91,7 +91,7 @@ pub struct ProfileRecord {
     pub state: String,
 }
 
-/// A call in the source, and what its profile had seen in the end.
+/// A call in the source, and what its profile had seen.
 #[derive(Clone, Debug)]
 pub struct CallSite {
     /// Where it is.
@@ -148,8 +148,10 @@ pub struct Trace {
     pub places: BTreeMap<Position, Place>,
     /// The text of the files that those lie in, by name, unless they are binary.
     pub sources: BTreeMap<String, String>,
-    /// The calls in the source of each function that was compiled.
+    /// The calls in the source of each function that was compiled, as they stood in the end.
     pub sites: BTreeMap<(FuncId, Site), CallSite>,
+    /// For Ruby: the calls that had run when a compilation was optimised, as they stood then, by its `code`.
+    pub sites_when_optimized: BTreeMap<FuncId, BTreeMap<(FuncId, Site), CallSite>>,
     /// For Wasm and IR: what a policy would see of each function.
     pub callees: BTreeMap<FuncId, CalleeFacts>,
     /// The meter at each of the program's readings of the clock, up to [`MAX_RECORDED`](crate::clock::MAX_RECORDED).

@@ -60,6 +60,18 @@ fn decisions_give_places_receivers_reasons_and_flips() {
 }
 
 #[test]
+fn a_compilation_shows_the_receivers_that_it_knew_of() {
+    let report = json(inlab("explain", &path("docs/labs/herd.rb"), "--format json -- 10"));
+    let rows = report["rows"].as_array().unwrap().iter().filter(|row| row["tier"] == "optimized");
+    let legs: Vec<_> = rows.filter(|row| row["name"].as_str().unwrap().ends_with("#legs")).collect();
+    let knows_geese = |row: &Value| row["receivers"].to_string().contains("Goose");
+    let inlines_geese =
+        |unit: &Value| legs.iter().any(|row| row["unit"] == *unit && row["name"] == "Goose#legs");
+    assert!(legs.iter().all(|row| knows_geese(row) == inlines_geese(&row["unit"])), "{legs:#?}");
+    assert!(legs.iter().any(|row| knows_geese(row)) && !legs.iter().all(|row| knows_geese(row)));
+}
+
+#[test]
 fn statistics_tell_specialisations_apart() {
     let report = json(shapes("explain", "--view node-stats --format json"));
     let rows = report["rows"].as_array().unwrap().iter().skip_while(|row| row["name"] != "call +").skip(1);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use inlab_guest_ir::inline::Decision;
 use inlab_guest_ir::ir::{FuncId, Position, Site};
-use inlab_runtime::policy::{Flipper, SiteName};
+use inlab_runtime::policy::{Flipper, Flips, SiteName};
 use inlab_runtime::trace::CallSite;
 use serde::Serialize;
 
@@ -59,7 +59,8 @@ pub struct CallRow {
     pub block_runs: Option<u64>,
     /// How often it is expected to run for each entry of the unit.
     pub frequency: Option<f32>,
-    /// The classes of its receivers, or its indirect targets, with their calls by the end of profiling.
+    /// The classes of its receivers, or its indirect targets, with their calls. For optimised code they are those
+    /// that the compiler knew of.
     pub receivers: Vec<(String, u64)>,
     /// The size of the callee in IR nodes, if the inliner has measured it.
     pub size: Option<u32>,
@@ -122,7 +123,8 @@ impl Explainer {
                 !each.optimized && (each.resumes_at.is_some() || optimized.contains(&each.function))
             });
             if !is_superseded {
-                (0..tree.frames.all.len()).for_each(|frame| tree.add_calls(frame, &flipper));
+                let mut flips = flipper.among(code.compilation.map_or(&[], |each| &each.decisions));
+                (0..tree.frames.all.len()).for_each(|frame| tree.add_calls(frame, &mut flips));
             }
             rows.extend(tree.finish());
         }
@@ -169,14 +171,14 @@ impl<'a> CallTree<'a> {
     }
 
     /// Adds a row for each call in the source of `frame`.
-    fn add_calls(&mut self, frame: usize, flipper: &Flipper) {
+    fn add_calls(&mut self, frame: usize, flips: &mut Flips) {
         let explainer = self.explainer;
         let Some(function) = self.frames.all[frame].function else { return };
         let mut unexplained: BTreeMap<Site, &CallSite> = explainer.sites_of(function).collect();
         let mut decisions = self.frames.all[frame].decisions.clone();
         decisions.sort_by_key(|decision| Reverse(decision.features.profile.share.to_bits()));
         for decision in decisions {
-            unexplained.remove(&self.add_decision(frame, decision, flipper));
+            unexplained.remove(&self.add_decision(frame, decision, flips));
         }
         for child in self.frames.all[frame].children.clone() {
             let inner = &self.frames.all[child];
@@ -188,27 +190,33 @@ impl<'a> CallTree<'a> {
         }
         let is_intrinsic = self.frames.all[frame].is_intrinsic;
         for (site, call) in unexplained.into_iter().filter(|_| !is_intrinsic) {
-            let (verdict, reason) = self.why_unjudged(frame, call);
+            let (verdict, reason) = self.why_unjudged(frame, (function, site), call);
             self.add((frame, site, call.position), None, verdict, reason.into());
         }
     }
 
-    fn why_unjudged(&self, frame: usize, call: &CallSite) -> (Verdict, &'static str) {
+    /// What the profile of a call had seen when this unit was optimised, or else in the end; `None` for nothing.
+    fn profile(&self, site: (FuncId, Site)) -> Option<&'a CallSite> {
+        let trace = &self.explainer.trace;
+        let then = self.code.compilation.and_then(|each| trace.sites_when_optimized.get(&each.code));
+        then.unwrap_or(&trace.sites).get(&site)
+    }
+
+    fn why_unjudged(&self, frame: usize, site: (FuncId, Site), call: &CallSite) -> (Verdict, &'static str) {
         let starts_at_loop = self.code.compilation.is_some_and(|each| each.resumes_at.is_some());
         match self.code.unit.tier {
             _ if !self.explainer.job.params.opt_enabled => (Verdict::Kept, "opt.enabled is false"),
             Tier::Baseline | Tier::Other => (Verdict::Kept, "baseline code inlines nothing"),
             _ if call.calls == 0 => (Verdict::Removed, "its path never ran"),
-            _ if starts_at_loop && frame == 0 => (Verdict::Removed, "before the loop, or had not run"),
-            _ if self.explainer.is_ruby() => (Verdict::Removed, "dead here, or had not run yet"),
+            _ if self.profile(site).is_none() => (Verdict::Removed, "its path had not run yet"),
+            _ if starts_at_loop && frame == 0 => (Verdict::Removed, "before the loop, or dead here"),
             _ => (Verdict::Removed, "dead code here"),
         }
     }
 
-    fn add_decision(&mut self, frame: usize, decision: &Decision, flipper: &Flipper) -> Site {
+    fn add_decision(&mut self, frame: usize, decision: &Decision, flips: &mut Flips) -> Site {
         let (link, features) = (decision.path[decision.path.len() - 1], &decision.features);
-        let (trace, others) =
-            (&self.explainer.trace, self.code.compilation.map_or(&[][..], |each| &each.decisions));
+        let trace = &self.explainer.trace;
         let verdict = if decision.inlined { Verdict::Inlined } else { Verdict::Kept };
         let row = self.add(
             (frame, link.site, link.position),
@@ -216,11 +224,11 @@ impl<'a> CallTree<'a> {
             verdict,
             decision.reason.to_string(),
         );
-        row.flip = flipper.flip(decision, others);
+        row.flip = flips.of(decision);
         row.calls = Some(features.profile.calls);
         row.block_runs = features.profile.block.map(|_| features.profile.block_runs);
         row.frequency = Some(features.frequency);
-        row.size = flipper.callee_facts(decision).map(|facts| facts.size);
+        row.size = flips.callee_facts(decision).map(|facts| facts.size);
         row.compiled_size = Some(features.callee.compiled_size).filter(|&size| size > 0);
         row.caller_size = Some(features.caller_size + features.growth);
         row.site = SiteName::of(decision, trace);
@@ -236,6 +244,7 @@ impl<'a> CallTree<'a> {
     ) -> &mut CallRow {
         let (explainer, holder) = (self.explainer, &self.frames.all[frame]);
         let call = holder.function.and_then(|function| explainer.trace.sites.get(&(function, site)));
+        let seen = holder.function.and_then(|function| self.profile((function, site)));
         let name = callee.map(|callee| explainer.trace.name(callee)).or_else(|| Some(call?.name.clone()));
         let name = name.unwrap_or_else(|| "a dynamic call".into());
 
@@ -255,8 +264,8 @@ impl<'a> CallTree<'a> {
             name,
             verdict: Some(verdict),
             reason: Some(reason),
-            calls: call.map(|call| call.calls),
-            receivers: call.map(|call| call.receivers.clone()).unwrap_or_default(),
+            calls: call.map(|_| seen.map_or(0, |seen| seen.calls)),
+            receivers: seen.map(|call| call.receivers.clone()).unwrap_or_default(),
             cost: explainer.measured(cost),
             source: explainer.source(position),
             ..self.rows[0].clone()

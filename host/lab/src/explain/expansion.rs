@@ -73,11 +73,14 @@ struct Node {
     position: Position,
     specializations: BTreeSet<String>,
     own: Charges,
+    /// Wasm has no text to quote, but a call has a callee.
+    callee: Option<String>,
 }
 
 impl Node {
     fn new(parent: Option<usize>, name: String, function: Option<FuncId>, position: Position) -> Self {
-        Node { parent, name, function, position, specializations: BTreeSet::new(), own: Charges::default() }
+        let (specializations, own, callee) = Default::default();
+        Node { parent, name, function, position, specializations, own, callee }
     }
 
     fn root(code: &Code) -> Self {
@@ -160,9 +163,7 @@ impl Explainer {
         positions: BTreeSet<Position>,
     ) -> BTreeMap<Position, usize> {
         let mut calls: BTreeMap<Position, Vec<&str>> = BTreeMap::new();
-        for (_, site) in
-            function.iter().flat_map(|&function| self.sites_of(function)).filter(|_| self.is_ruby())
-        {
+        for (_, site) in function.iter().flat_map(|&function| self.sites_of(function)) {
             calls.entry(site.position).or_default().push(&site.name);
         }
         let mut places: Vec<(Position, &Place)> = positions
@@ -181,7 +182,9 @@ impl Explainer {
             };
             while open.pop_if(|(outer, _)| !encloses(outer)).is_some() {}
             let name = match calls.get_mut(&position) {
-                Some(names) if ["call", "assignment"].contains(&place.construct.as_str()) => {
+                Some(names)
+                    if self.is_ruby() && ["call", "assignment"].contains(&place.construct.as_str()) =>
+                {
                     names.dedup();
                     format!("call {}", names.join(" "))
                 }
@@ -189,12 +192,10 @@ impl Explainer {
                 _ => place.construct.clone(),
             };
             constructs.insert(position, nodes.len());
-            nodes.push(Node::new(
-                Some(open.last().map_or(parent, |outer| outer.1)),
-                name,
-                function,
-                position,
-            ));
+            let is_wasm_call = !self.is_ruby() && ["call", "return_call"].contains(&name.as_str());
+            let callee = calls.get(&position).filter(|_| is_wasm_call).map(|names| names[0].into());
+            let parent = open.last().map_or(parent, |outer| outer.1);
+            nodes.push(Node { callee, ..Node::new(Some(parent), name, function, position) });
             open.push((place, nodes.len() - 1));
         }
         constructs
@@ -232,7 +233,9 @@ impl Explainer {
                 function: node
                     .function
                     .map_or_else(|| node.name.clone(), |function| self.trace.name(function)),
-                text: self.quote(node.position).or_else(|| self.callee_at(node)),
+                text: self
+                    .quote(node.position)
+                    .or_else(|| Some(format!("{} {}", node.name, node.callee.as_ref()?))),
                 specializations: node.specializations.iter().cloned().collect(),
                 frequency: frequencies[index],
                 deep: deep[index].0,
@@ -244,13 +247,6 @@ impl Explainer {
             }
         };
         order.into_iter().map(row).collect()
-    }
-
-    /// Wasm has no text to quote, but a call has a callee.
-    fn callee_at(&self, node: &Node) -> Option<String> {
-        let function = node.function.filter(|_| node.name == "call" || node.name == "return_call")?;
-        let (_, call) = self.sites_of(function).find(|(_, call)| call.position == node.position)?;
-        Some(format!("{} {}", node.name, call.name))
     }
 
     /// The start of the source text at `position`.

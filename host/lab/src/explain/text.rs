@@ -1,11 +1,14 @@
 //! Reports as text for a terminal: the hottest rows, with the cold ones folded.
 
+use std::collections::HashSet;
+
 use super::grid::{self, Column, change, grouped, paragraph, percent};
 use super::outline::{Line, Outlined, fold};
 use super::{
     CallRow, Counts, ExpansionRow, ProfileRow, Report, Rows, RunSummary, Source, Spread, StatisticsRow, Tier,
     Verdict, View,
 };
+use crate::groups::group_by;
 
 /// Code that is not optimised is folded unless it has one part in this many of the run's cost.
 const NOTABLE_PARTS: u64 = 100;
@@ -154,10 +157,12 @@ impl Report {
         tier == Tier::Optimized || is_dear || self.function.is_some()
     }
 
-    /// A unit's title with its number, which tells recompilations apart.
-    fn unit_title(&self, unit: usize, title: &str) -> String {
-        let namesakes = self.units.iter().filter(|other| other.title == title).count();
-        if namesakes > 1 { format!("{title} #{unit}") } else { title.into() }
+    /// Gives a unit's title, with its number if that is needed to tell recompilations apart.
+    fn unit_titles(&self) -> impl Fn(usize, &str) -> String {
+        let namesakes = group_by(&self.units, |unit| unit.title.as_str()).into_iter();
+        let repeated: HashSet<&str> =
+            namesakes.filter(|(_, units)| units.len() > 1).map(|(title, _)| title).collect();
+        move |unit, title| if repeated.contains(title) { format!("{title} #{unit}") } else { title.into() }
     }
 
     fn call_columns(&self, rows: &[CallRow], layout: Layout) -> Vec<Column> {
@@ -168,9 +173,10 @@ impl Report {
             Some(Verdict::Removed) => row.source.as_ref().is_some_and(|source| !source.core),
             _ => self.is_notable(row.tier, row.cost),
         });
+        let title = self.unit_titles();
         let name = |row: &CallRow| match row.verdict {
             Some(verdict) => format!("{} {}", format!("{verdict:?}").to_lowercase(), row.name),
-            None => self.unit_title(row.unit, &row.name),
+            None => title(row.unit, &row.name),
         };
         let calls = |row: &CallRow| {
             Some(
@@ -231,8 +237,9 @@ impl Report {
 
     fn expansion_columns(&self, rows: &[ExpansionRow], layout: Layout) -> Vec<Column> {
         let lines = Lines::new(self, rows, layout, |row| self.is_notable(row.tier, row.cost));
+        let title = self.unit_titles();
         let name = |row: &ExpansionRow| match (row.depth, self.view, &row.text) {
-            (0, ..) => self.unit_title(row.unit, &row.name),
+            (0, ..) => title(row.unit, &row.name),
             (_, View::Nodes, Some(text)) if row.name.starts_with("call ") || row.name == "primitive" => {
                 text.clone()
             }
@@ -277,13 +284,14 @@ impl Report {
         let sum = |heading: &str, figure: fn(&StatisticsRow) -> u64| {
             Column::numbers(heading, cells(&|row| figure(row).to_string()))
         };
+        let title = self.unit_titles();
         let largest = |row: &StatisticsRow| {
             let largest = row.largest.as_ref()?;
             Some(
                 format!(
                     "{} {}",
                     place(&largest.source).unwrap_or_default(),
-                    self.unit_title(largest.unit, &largest.title)
+                    title(largest.unit, &largest.title)
                 )
                 .trim()
                 .into(),

@@ -1,10 +1,10 @@
 //! Works out the settings that would turn a decision round, by putting the site to the policy again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use inlab_guest_ir::inline::policy::{Decider, Limits, Reply, Setup};
-use inlab_guest_ir::inline::{CalleeFacts, Decision, Features, Limit, Reason};
+use inlab_guest_ir::inline::{CalleeFacts, Decision, Features, Limit, Link, Reason};
 use inlab_guest_ir::ir::FuncId;
 use inlab_guest_ir::params::Params;
 
@@ -25,6 +25,17 @@ pub struct Flipper {
     /// Under the JIT a site's calls go on rising, so no threshold keeps it out for good.
     is_tiered: bool,
     callees: BTreeMap<FuncId, CalleeFacts>,
+}
+
+/// Finds flips within one compilation, whose calls compete for one budget.
+pub struct Flips<'a> {
+    flipper: &'a Flipper,
+    decisions: &'a [Decision],
+    /// The calls that were inlined, by their path and their callee.
+    inlined: HashMap<(&'a [Link], FuncId), &'a Decision>,
+    final_growth: u64,
+    /// For each change so far: the size of the refused calls that it would let in, summed up to each decision.
+    rivals: BTreeMap<Changes, Vec<u64>>,
 }
 
 /// The policy under other settings.
@@ -58,8 +69,21 @@ impl Flipper {
         Ok(Flipper { chosen: Chosen::load(&job.params)?, params: job.params.clone(), is_tiered, callees })
     }
 
+    /// The flips of the `decisions` of one compilation.
+    pub fn among<'a>(&'a self, decisions: &'a [Decision]) -> Flips<'a> {
+        let inlined = || decisions.iter().filter(|each| each.inlined);
+        let grown = |each: &Decision| u64::from(each.features.growth) + self.size(each);
+        Flips {
+            flipper: self,
+            decisions,
+            inlined: inlined().filter_map(|each| Some(((&each.path[..], each.callee?), each))).collect(),
+            final_growth: inlined().map(grown).max().unwrap_or(0),
+            rivals: BTreeMap::new(),
+        }
+    }
+
     /// What is known of the callee. A call that is refused on its profile alone has it from another decision.
-    pub fn callee_facts(&self, decision: &Decision) -> Option<CalleeFacts> {
+    fn callee_facts(&self, decision: &Decision) -> Option<CalleeFacts> {
         let own = Some(decision.features.callee).filter(|facts| facts.size > 0);
         own.or_else(|| self.callees.get(&decision.callee?).copied())
     }
@@ -68,15 +92,8 @@ impl Flipper {
         Features { callee: self.callee_facts(decision).unwrap_or_default(), ..decision.features }
     }
 
-    /// The `NAME=VALUE` settings that together give `decision` the other verdict; none if no parameter would.
-    /// `others` are all the decisions of its compilation.
-    pub fn flip(&self, decision: &Decision, others: &[Decision]) -> Vec<String> {
-        let changes = match decision.reason {
-            Reason::Forced | Reason::Module(false) => None,
-            _ if decision.inlined => self.keep_out(decision, others),
-            _ => self.let_in(decision, others),
-        };
-        changes.into_iter().flatten().map(|(name, value)| format!("{name}={value}")).collect()
+    fn size(&self, decision: &Decision) -> u64 {
+        self.features(decision).callee.size.into()
     }
 
     /// `None` if a change is not a valid setting.
@@ -104,24 +121,39 @@ impl Flipper {
         let sensible = beyond.filter(|(_, value)| (0.0..=f64::from(u32::MAX)).contains(value));
         sensible.map(|(name, value)| [(name.into(), value.to_string())].into()).collect()
     }
+}
+
+impl Flips<'_> {
+    /// The `NAME=VALUE` settings that together give one of the decisions the other verdict; none if no parameter would.
+    pub fn of(&mut self, decision: &Decision) -> Vec<String> {
+        let changes = match decision.reason {
+            Reason::Forced | Reason::Module(false) => None,
+            _ if decision.inlined => self.keep_out(decision),
+            _ => self.let_in(decision),
+        };
+        changes.into_iter().flatten().map(|(name, value)| format!("{name}={value}")).collect()
+    }
+
+    /// What is known of the callee of a decision.
+    pub fn callee_facts(&self, decision: &Decision) -> Option<CalleeFacts> {
+        self.flipper.callee_facts(decision)
+    }
 
     /// Prefers a change under which the calls that lead to this one are still inlined.
-    fn keep_out(&self, decision: &Decision, others: &[Decision]) -> Option<Changes> {
-        let leads_here = |other: &&Decision| {
-            let next = decision.path.get(other.path.len()).map(|link| link.caller);
-            other.inlined && other.callee == next && decision.path.starts_with(&other.path)
-        };
-        let callers: Vec<&Decision> = others.iter().filter(leads_here).collect();
-        self.neighbours(&decision.features).into_iter().find(|changes| {
-            self.trial(changes).is_some_and(|trial| {
+    fn keep_out(&self, decision: &Decision) -> Option<Changes> {
+        let caller = |depth: usize| self.inlined.get(&(&decision.path[..depth], decision.path[depth].caller));
+        let callers: Vec<_> = (1..decision.path.len()).filter_map(caller).collect();
+        self.flipper.neighbours(&decision.features).into_iter().find(|changes| {
+            self.flipper.trial(changes).is_some_and(|trial| {
                 trial.judge(&decision.features).is_err()
                     && callers.iter().all(|caller| trial.judge(&caller.features).is_ok())
             })
         })
     }
 
-    fn let_in(&self, decision: &Decision, others: &[Decision]) -> Option<Changes> {
-        let (site, mut reason, mut changes) = (self.features(decision), decision.reason, Changes::new());
+    fn let_in(&mut self, decision: &Decision) -> Option<Changes> {
+        let (site, mut reason, mut changes) =
+            (self.flipper.features(decision), decision.reason, Changes::new());
         for _ in 0..MOST_HURDLES {
             changes.extend(match reason {
                 Reason::Beyond { limit, setting, value } => {
@@ -132,26 +164,26 @@ impl Flipper {
                 Reason::ModuleGrowth => [("inline.module_growth".into(), "unlimited".into())].into(),
                 Reason::Rule(false) => {
                     let approves = |changes: &Changes| {
-                        self.trial(changes).is_some_and(|trial| trial.judge(&site).is_ok())
+                        self.flipper.trial(changes).is_some_and(|trial| trial.judge(&site).is_ok())
                     };
-                    self.neighbours(&site).into_iter().find(approves)?
+                    self.flipper.neighbours(&site).into_iter().find(approves)?
                 }
                 _ => return None,
             });
-            let trial = self.trial(&changes)?;
+            let trial = self.flipper.trial(&changes)?;
             // Nothing is known of the targets of a call that stayed dynamic.
             if decision.callee.is_none() {
                 return Some(changes);
             }
             // An import is refused on its profile first, and for good after that.
-            if !self.is_tiered && site.callee.size == 0 {
+            if !self.flipper.is_tiered && site.callee.size == 0 {
                 return None;
             }
             match trial.judge(&site) {
                 Err(next) => reason = next,
                 Ok(()) => {
-                    let needed = self.budget_needed(decision, others, &trial);
-                    if needed > self.params.inline_budget.into() {
+                    let needed = self.budget_needed(decision, &changes, &trial);
+                    if needed > self.flipper.params.inline_budget.into() {
                         changes.insert(Limit::Budget.names().0.into(), needed.to_string());
                     }
                     return Some(changes);
@@ -161,25 +193,32 @@ impl Flipper {
         None
     }
 
-    /// Room for the call, and for the refused calls that would be let in ahead of it.
-    fn budget_needed(&self, decision: &Decision, others: &[Decision], trial: &Trial) -> u64 {
-        let is_budget = |each: &Decision| matches!(each.reason, Reason::Beyond { limit: Limit::Budget, .. });
-        let size = |each: &Decision| u64::from(self.features(each).callee.size);
-        let is_let_in = |each: &Decision| {
-            matches!(each.reason, Reason::Beyond { .. })
-                && each.callee.is_some()
-                && trial.judge(&self.features(each)).is_ok()
-        };
-        // A call that the policy refused never queued for the budget, so any other may come before it.
-        let (ahead, growth) = match others.iter().position(|other| std::ptr::eq(other, decision)) {
-            Some(index) if is_budget(decision) => (&others[..index], decision.features.growth.into()),
+    /// Room for the call, and for the refused calls that `changes` would let in ahead of it.
+    fn budget_needed(&mut self, decision: &Decision, changes: &Changes, trial: &Trial) -> u64 {
+        let Flips { flipper, decisions, final_growth, .. } = *self;
+        // The policy does not look at the budget, so many changes have the same rivals.
+        let mut changes = changes.clone();
+        changes.remove(Limit::Budget.names().0);
+        let sizes_before = self.rivals.entry(changes).or_insert_with(|| {
+            let mut sums = vec![0];
+            for each in decisions {
+                let is_refused = matches!(each.reason, Reason::Beyond { .. }) && each.callee.is_some();
+                let is_let_in = is_refused && trial.judge(&flipper.features(each)).is_ok();
+                sums.push(sums[sums.len() - 1] + if is_let_in { flipper.size(each) } else { 0 });
+            }
+            sums
+        });
+        let index = decisions.element_offset(decision).expect("it is one of the compilation's decisions");
+        let ahead = match decision.reason {
+            Reason::Beyond { limit: Limit::Budget, .. } => {
+                u64::from(decision.features.growth) + sizes_before[index]
+            }
+            // A call that the policy refused never queued for the budget, so any other may come before it.
             _ => {
-                let grown = |each: &Decision| u64::from(each.features.growth) + size(each);
-                (others, others.iter().filter(|each| each.inlined).map(grown).max().unwrap_or(0))
+                final_growth + sizes_before[decisions.len()] - (sizes_before[index + 1] - sizes_before[index])
             }
         };
-        let rivals = ahead.iter().filter(|each| !std::ptr::eq(*each, decision) && is_let_in(each));
-        growth + rivals.map(size).sum::<u64>() + size(decision)
+        ahead + flipper.size(decision)
     }
 }
 

@@ -16,7 +16,7 @@ use inlab_guest_ir::params::{ParamValue, Params};
 pub(crate) use adviser::Adviser;
 pub use adviser::{Sensitivity, Span};
 pub use decisions::{Decisions, Otherwise, SiteName};
-pub use flip::Flipper;
+pub use flip::{Flipper, Flips};
 use module::PolicyModule;
 
 use crate::{Job, did_you_mean};

@@ -168,6 +168,9 @@ impl Runtime {
         self.counts.compilations += u64::from(optimized);
         self.counts.inlined += compiled.decisions.iter().filter(|decision| decision.inlined).count() as u64;
         if self.detail > Detail::Nothing {
+            if optimized {
+                self.record_sites(machine.memory(), &compiled);
+            }
             let resumes_at = resume.map(|point| self.position_of(function, point));
             self.trace.compilations.push(Compilation {
                 function,

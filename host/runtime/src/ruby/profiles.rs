@@ -1,9 +1,11 @@
 //! Profiles as the host sees them: listed for reports, disabled and reset.
 
-use inlab_guest_ir::ir::{FuncId, Op, Position, RubyOp};
+use std::collections::{BTreeMap, BTreeSet};
+
+use inlab_guest_ir::ir::{FuncId, Function, Op, Position, RubyOp, Site};
 use inlab_guest_ir::profile::{HashTable, Kind, Slot, State};
 use inlab_guest_ir::ruby::area::{self, SiteRecord};
-use inlab_guest_ir::ruby::word;
+use inlab_guest_ir::ruby::{Compiled, word};
 
 use super::Runtime;
 use crate::trace::{CallSite, ProfileRecord};
@@ -69,19 +71,45 @@ impl Runtime {
                 };
                 records.push(record(subject, position, slot.kind.name(), state));
             }
-            for inst in source.function.insts.values() {
-                if let Op::Ruby(RubyOp::Send(selector, site)) = inst.op {
-                    let seen = SiteRecord::read(&bytes[area::site_offset(site) as usize..], &self.params);
-                    let (position, name) = (inst.origin.position, self.program.selector_name(selector));
-                    let call =
-                        CallSite { position, name, calls: seen.calls, receivers: self.receivers(&seen) };
-                    records.push(record("call", position, "receivers", call.describe_receivers()));
-                    self.trace.sites.insert((function, site), call);
-                }
+            for (site, call) in self.call_sites(&source.function, bytes) {
+                records.push(record("call", call.position, "receivers", call.describe_receivers()));
+                self.trace.sites.insert((function, site), call);
             }
             records.sort_by_key(|record| self.program.locate(record.position).map(|at| at.range.start));
             self.trace.profiles.extend(records);
         }
+    }
+
+    /// Adds to the trace what the calls in `compiled`, and in all that was inlined there, have seen so far.
+    pub(super) fn record_sites(&mut self, memory: &[u8], compiled: &Compiled) {
+        let frames = compiled.function.frames.values().map(|frame| frame.function);
+        let inlined = compiled.decisions.iter().filter(|each| each.inlined).filter_map(|each| each.callee);
+        let mut sites = BTreeMap::new();
+        for function in frames.chain(inlined).collect::<BTreeSet<_>>() {
+            let Some(start) = self.tiers.get(&function).map(|tier| tier.area.start) else { continue };
+            let source = self.source(function);
+            let calls = self.call_sites(&source.function, &memory[start as usize..]).into_iter();
+            sites.extend(
+                calls.filter(|(_, call)| call.calls > 0).map(|(site, call)| ((function, site), call)),
+            );
+        }
+        self.trace.sites_when_optimized.insert(compiled.function.id, sites);
+    }
+
+    /// The calls of `function`, whose profiles start at `area`.
+    fn call_sites(&self, function: &Function, area: &[u8]) -> Vec<(Site, CallSite)> {
+        let mut sites = Vec::new();
+        for inst in function.insts.values() {
+            if let Op::Ruby(RubyOp::Send(selector, site)) = inst.op {
+                let seen = SiteRecord::read(&area[area::site_offset(site) as usize..], &self.params);
+                let (position, name) = (inst.origin.position, self.program.selector_name(selector));
+                sites.push((
+                    site,
+                    CallSite { position, name, calls: seen.calls, receivers: self.receivers(&seen) },
+                ));
+            }
+        }
+        sites
     }
 
     fn receivers(&self, seen: &SiteRecord) -> Vec<(String, u64)> {
