@@ -40,20 +40,30 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
 /// Reads TOML that must have this `version`. `what` names the kind of file, such as "an experiment".
 pub fn parse_toml<T: DeserializeOwned>(text: &str, what: &str, version: i64) -> Result<T> {
     // The version comes first: a later format may have keys that this one would call misspelt.
-    match text.parse::<toml::Table>().map_err(explain_toml)?.get("version") {
+    let explain = |error| explain_toml(error, text);
+    match text.parse::<toml::Table>().map_err(explain)?.get("version") {
         Some(other) if other.as_integer() != Some(version) => {
             bail!("this inlab reads {what} of version {version}, not {other}")
         }
-        Some(_) => toml::from_str(text).map_err(explain_toml),
+        Some(_) => toml::from_str(text).map_err(explain),
         None => bail!("{what} starts with `version = {version}`"),
     }
 }
 
-fn explain_toml(error: toml::de::Error) -> anyhow::Error {
+fn explain_toml(error: toml::de::Error, text: &str) -> anyhow::Error {
     // The message quotes the line, which may be the whole file.
     let shorten = |line: &str| line.chars().take(400).collect::<String>();
-    let lines: Vec<String> = error.to_string().lines().map(shorten).collect();
-    anyhow::anyhow!("{}{}", lines.join("\n").trim_end(), suggest_key(error.message()))
+    let message = error.to_string().lines().map(shorten).collect::<Vec<_>>().join("\n");
+    let at = error.span().map_or(0, |span| span.start);
+    let line = text.split('\n').nth(text.bytes().take(at).filter(|&byte| byte == b'\n').count());
+    let hint = match suggest_key(error.message()) {
+        // These come with text that is copied from a page or a word processor, and look like the right ones.
+        none if none.is_empty() && line.is_some_and(|line| line.contains(['\u{a0}', '“', '”', '‘', '’'])) => {
+            "; the line has a no-break space or curly quotes, where TOML needs plain ones".into()
+        }
+        hint => hint,
+    };
+    anyhow::anyhow!("{}{hint}", message.trim_end())
 }
 
 /// Replaces `path` in one step: a reader sees the old contents or the new, never a part.

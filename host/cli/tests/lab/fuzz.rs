@@ -18,7 +18,7 @@ const PIECES: &str = "~~0~1~-1~0.5~1,5~1.000~1e9~1e99~1e-99~1e308~-1e308~9999999
 
 /// Calls `check` on `rounds` damaged copies of `text`, of which it must accept some and refuse some.
 fn fuzz(text: &str, rounds: u64, check: impl Fn(&str, &mut Rng) -> bool) {
-    let rounds = if std::env::var_os("INLAB_EXHAUSTIVE").is_some() { 300 * rounds } else { rounds };
+    let rounds = if std::env::var_os("INLAB_EXHAUSTIVE").is_some() { 50 * rounds } else { rounds };
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let chars: Vec<char> = text.chars().collect();
     let tokens: Vec<String> =

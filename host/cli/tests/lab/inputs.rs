@@ -21,6 +21,8 @@ fn mistakes_are_named_before_anything_runs() {
         ("name = \"curve\"", "where = { worklod = \"steps\" }", "did you mean `workload`?"),
         ("[[plot]]", "[[config]]\nname = \"a\"\nsett = {}\n[[plot]]", "did you mean `set`?"),
         ("version = 1", "version = 1\ntargets = [\"zen6\"]", "did you mean `zen5`?"),
+        ("invoke =", "invoke\u{a0}=", "no-break space"),
+        ("\"run\"", "“run”", "curly quotes"),
         ("steps.wat", "absent.wat", "cannot read absent.wat"),
         ("[vary]", "[vary]\n\"arg.n\" = \"1,2\"", "no `args` contain {n}"),
         ("[[plot]]", "[[workload]]\nfile = \"steps.wat\"\n[[plot]]", "`steps` occurs twice"),

@@ -1,6 +1,6 @@
 //! Tests of the commands, as a user runs them. Those of `explain` and `diff` stand apart.
 //!
-//! With `INLAB_EXHAUSTIVE=1` the tests in `fuzz` run 300 times as long.
+//! With `INLAB_EXHAUSTIVE=1` the tests in `fuzz` run 50 times as long.
 
 mod classroom;
 mod fuzz;

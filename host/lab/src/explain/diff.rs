@@ -190,7 +190,7 @@ impl Diff {
         let columns = vec![
             Column::numbers("Inlined in", cells(&|each| if each.a.inlined { "a" } else { "b" }.into())),
             Column::numbers("Calls", cells(&|each| grouped(each.calls))),
-            Column::text("Call", 32, cells(&|each| each.chain.join(" > "))),
+            Column::text("Call", 32, cells(&DecisionChange::path)),
             Column::text(
                 "At",
                 18,
@@ -199,6 +199,15 @@ impl Diff {
             Column::text("Why not in the other", 40, cells(&refusal)).spilling(1),
         ];
         text + &grid::render(columns, width)
+    }
+}
+
+impl DecisionChange {
+    /// The way to the call. The number of each call in its caller tells copies of one site apart.
+    fn path(&self) -> String {
+        let calls =
+            self.chain.iter().zip(&self.site.path).map(|(caller, (_, call))| format!("{caller} [{call}]"));
+        calls.chain(self.chain.last().cloned()).collect::<Vec<_>>().join(" > ")
     }
 }
 

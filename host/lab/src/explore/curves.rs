@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::sync::Mutex;
 
+use inlab_guest_ir::params::CompilerKind;
 use inlab_runtime::aot::Input;
+use inlab_runtime::policy::Span;
 use inlab_runtime::{Job, Status, machine};
 use serde::Serialize;
 
@@ -35,36 +38,58 @@ pub(super) fn thresholds(own: u32) -> BTreeSet<u32> {
 /// Runs `job` at each stop.
 pub(super) fn of(job: &Job) -> anyhow::Result<Vec<Point>> {
     let thresholds = Vec::from_iter(thresholds(job.params.inline_threshold));
-    workers::map(&thresholds, None, |&threshold| point(job, threshold))?.into_iter().collect()
+    let emulated = ["x86-64", "s390x"].map(|target| Emulated { target, runs: Mutex::default() });
+    workers::map(&thresholds, None, |&threshold| point(job, threshold, &emulated))?.into_iter().collect()
 }
 
-fn point(job: &Job, threshold: u32) -> anyhow::Result<Point> {
-    let on = |target: &str| {
-        let mut job = Job { target: target.into(), save_profile: None, ..job.clone() };
-        job.params.inline_threshold = threshold;
-        Explainer::run_unmeasured(&job, &Input::new(io::empty()))
-    };
-    let run = on(machine::WASM)?;
+fn point(job: &Job, threshold: u32, emulated: &[Emulated; 2]) -> anyhow::Result<Point> {
+    let mut job = Job { target: machine::WASM.into(), save_profile: None, ..job.clone() };
+    job.params.inline_threshold = threshold;
+    let run = Explainer::run_unmeasured(&job, &Input::new(io::empty()))?;
     let metrics = &run.outcome.metrics;
     if run.outcome.status != Status::Ok {
         return Ok(Point { threshold, ..Point::default() });
     }
-    // A module with features that only wasmtime has is refused by the CPUs, and still has its other curves.
-    let cycles = |target| {
-        let emulated = (metrics.fuel <= Some(MOST_FUEL_TO_EMULATE)).then(|| on(target))?.ok()?;
-        emulated
-            .outcome
-            .metrics
-            .cycles
-            .filter(|_| emulated.outcome.status == Status::Ok && emulated.stdout == run.stdout)
-    };
+    let is_short = metrics.fuel <= Some(MOST_FUEL_TO_EMULATE);
+    let [x86_cycles, s390x_cycles] =
+        emulated.each_ref().map(|cpu| is_short.then(|| cpu.cycles(&job, &run.stdout)).flatten());
     Ok(Point {
         threshold,
         fuel: metrics.fuel,
         total_fuel: metrics.total_fuel,
         code_bytes: metrics.code_bytes,
-        x86_cycles: cycles("x86-64"),
-        s390x_cycles: cycles("s390x"),
+        x86_cycles,
+        s390x_cycles,
         sites: sites::of(&run)?,
     })
+}
+
+/// The runs on one CPU so far.
+struct Emulated {
+    target: &'static str,
+    /// The cycles of each, with the thresholds that would give the same run.
+    runs: Mutex<Vec<(Span, u64)>>,
+}
+
+impl Emulated {
+    /// `None` unless the program prints what it should. A module with features that only wasmtime has is refused by
+    /// the CPUs, and still has its other curves.
+    fn cycles(&self, job: &Job, stdout: &[u8]) -> Option<u64> {
+        let runs = || self.runs.lock().expect("nothing panics under this lock");
+        let threshold = job.params.inline_threshold.into();
+        if let Some(&(_, cycles)) = runs().iter().find(|(span, _)| span.contains(threshold)) {
+            return Some(cycles);
+        }
+        let mut job = Job { target: self.target.into(), ..job.clone() };
+        // Both compilers give the same code, and this one sooner.
+        job.params.compiler = CompilerKind::Native;
+        let mut run = inlab_runtime::capture(&job).ok()?;
+        let cycles = run
+            .outcome
+            .metrics
+            .cycles
+            .filter(|_| run.outcome.status == Status::Ok && run.stdout == stdout)?;
+        runs().extend(run.outcome.sensitivity.spans.remove("inline.threshold").map(|span| (span, cycles)));
+        Some(cycles)
+    }
 }

@@ -1,7 +1,7 @@
 //! Scales, and their ticks.
 
 /// A variable with up to this many values has a tick at each of them.
-const MOST_OWN_TICKS: usize = 12;
+pub(super) const MOST_OWN_TICKS: usize = 12;
 
 /// Maps values to their share of the way along an axis.
 #[derive(Clone, Debug)]

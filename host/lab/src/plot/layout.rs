@@ -1,6 +1,6 @@
 //! What all kinds of plot share: the title, the legend above the data, the grid of panels, and axes.
 
-use super::axis::Axis;
+use super::axis::{Axis, MOST_OWN_TICKS};
 use super::scene::{Anchor, Area, Position, Scene};
 use super::style::{GRID, LABEL, MUTED, SMALL, Symbol, TITLE};
 
@@ -111,8 +111,11 @@ impl Frame {
         let mut taken = f64::NEG_INFINITY;
         for (value, label) in &self.x.ticks {
             let (x, half) = (self.across(*value), SMALL.width(label) / 2.0);
-            if x - half > taken + 5.0 {
+            let has_room = x - half > taken + 3.0;
+            if has_room || self.x.ticks.len() <= MOST_OWN_TICKS {
                 scene.line([(x, bottom), (x, bottom + 4.0)], 1.0, MUTED);
+            }
+            if has_room {
                 scene.text(label, (x, bottom + 13.0), Anchor::Middle, SMALL);
                 taken = x + half;
             }

@@ -38,7 +38,10 @@ impl<'a> Selection<'a> {
         if meanings.len() > 1 && meanings.iter().all(|metric| unit(metric) == "fuel") {
             return "fuel".into();
         }
-        meanings.into_iter().map(describe_metric).collect::<Vec<_>>().join(" and ")
+        match &meanings.into_iter().map(describe_metric).collect::<Vec<_>>()[..] {
+            [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+            one => one.concat(),
+        }
     }
 
     pub fn y_name(&self, panel: &Panel<'a>) -> String {

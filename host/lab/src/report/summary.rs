@@ -167,6 +167,8 @@ impl<'a> Section<'a> {
         }
         if tasks.len() > 1 {
             let settings = group_by(self.rows.iter().copied(), |row| cells(row, &self.setting));
+            let is_any_left = tasks.iter().any(|(task, _)| !left_out.contains(task[0]));
+            let left_out = if is_any_left { left_out } else { &HashSet::new() };
             let best = |objective| {
                 let scored = |(key, rows): &(Vec<&'a str>, Vec<_>)| {
                     Some((key.clone(), self.means(rows, objective, left_out)?))

@@ -76,7 +76,7 @@ impl Table {
         let mut roles: Vec<Role> = sheet.table.columns.iter().map(|name| role(name)).collect();
         check_statuses(&mut sheet)?;
         sheet.restore_numbers(&roles.iter().map(|role| role.content()).collect::<Vec<_>>())?;
-        check_parameters(&sheet)?;
+        check_variables(&sheet)?;
         tell_points_apart(&sheet, &mut roles)?;
 
         // Of the columns that are left, those with numbers can be plotted, and notes are dropped.
@@ -107,13 +107,16 @@ fn check_statuses(sheet: &mut Sheet) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn check_parameters(sheet: &Sheet) -> anyhow::Result<()> {
+fn check_variables(sheet: &Sheet) -> anyhow::Result<()> {
     let mut params = Params::default();
     for (column, name) in
         sheet.table.columns.iter().enumerate().filter(|(_, name)| role(name) == Role::Variable)
     {
         for (row, line) in sheet.table.rows.iter().zip(&sheet.lines) {
             let cell = &row[column];
+            let is_lost = cell.starts_with("###")
+                || ["#N/A", "#DIV/0!", "#NAME?", "#NUM!", "#REF!", "#VALUE!"].contains(&&**cell);
+            ensure!(!is_lost, "line {line}, `{name}`: `{cell}` is a spreadsheet's error; correct the cell");
             if let (false, Err(SetError::Expected(expected))) = (cell.is_empty(), params.set(name, cell)) {
                 bail!("line {line}, `{name}`: `{cell}` is not {expected}; correct the cell");
             }
@@ -196,6 +199,7 @@ mod tests {
             ("\nfib,true,0.5", "\n\n\nfib,true,5-Jan", "line 4, `policy.p`: `5-Jan` is not a number"),
             ("567,\n", "567,\nTotal,,,,1234567,\n", "line 3: the status must be"),
             ("567,\n", "567,\nfib,true,0.5,ok,1,\n", "lines 2 and 3 are the same point"),
+            ("0.5", "#REF!", "line 2, `policy.p`: `#REF!` is a spreadsheet's error"),
             ("cycles", "Fuel", "two columns are called `fuel`"),
             ("status", "state", "there is no `status` column"),
         ] {

@@ -132,10 +132,14 @@ impl Found {
             page.code(&self.failures.join("\n"));
         }
         page.heading("Plots");
-        for figure in self.figures()? {
-            let picture = figure.picture()?;
-            page.figure(&picture);
-            outputs.extend(picture.into_files());
+        for figure in self.figures() {
+            match figure.and_then(Figure::picture) {
+                Ok(picture) => {
+                    page.figure(&picture);
+                    outputs.extend(picture.into_files());
+                }
+                Err(error) => page.paragraph(&format!("A plot was not drawn: {error:#}.")),
+            }
         }
         page.heading("Sites");
         let columns = &self.sites.columns[..SITE_COLUMNS.len()];
@@ -148,7 +152,7 @@ impl Found {
         Output::Search.write(folder, &outputs)
     }
 
-    fn figures(&self) -> anyhow::Result<[Figure; 2]> {
+    fn figures(&self) -> [anyhow::Result<Figure>; 2] {
         let results =
             |table: Table| Results { table, fuel_model: self.fuel_model.clone(), ..Results::default() };
         let spec = |name: &str, x: &str| PlotSpec {
@@ -166,10 +170,10 @@ impl Found {
             relative_to: Settings(has_ratios.then(|| ("config".into(), BEST.into())).into_iter().collect()),
             ..spec("policies", "config")
         };
-        Ok([
-            Figure::new(&results(self.evaluations.clone()), &spec("frontier", "code_bytes"))?,
-            Figure::new(&results(ranked), &bars)?,
-        ])
+        [
+            Figure::new(&results(self.evaluations.clone()), &spec("frontier", "code_bytes")),
+            Figure::new(&results(ranked), &bars),
+        ]
     }
 }
 

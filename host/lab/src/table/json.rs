@@ -1,57 +1,56 @@
 //! Makes a table of rows that serialise to JSON objects.
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::Table;
 
 impl Table {
     /// A column for each field of `rows`. Nested fields are joined by `_`.
     pub(crate) fn of(rows: &[impl Serialize]) -> anyhow::Result<Table> {
-        let mut flat = Vec::new();
+        // Columns are numbered as they turn up, and shown each after the one that it follows in its row.
+        let (mut table, mut order) = (Table::default(), Vec::new());
+        let mut numbers: FxHashMap<String, usize> = FxHashMap::default();
         for row in rows {
-            let mut cells = Map::new();
-            flatten(String::new(), serde_json::to_value(row)?, &mut cells);
-            flat.push(cells);
-        }
-        let mut table = Table::new(columns(&flat));
-        for cells in flat {
-            let cell = |name| cells.get(name).map(cell_text).unwrap_or_default();
-            table.rows.push(table.columns.iter().map(cell).collect());
-        }
-        Ok(table)
-    }
-}
-
-/// The fields of all rows, each after those that it follows in its own row.
-fn columns(rows: &[Map<String, Value>]) -> Vec<&String> {
-    let mut all: Vec<&String> = Vec::new();
-    for cells in rows {
-        let mut next = 0;
-        for name in cells.keys() {
-            let known = (next..all.len()).chain(0..next).find(|&index| all[index] == name);
-            next = 1 + known.unwrap_or_else(|| {
-                all.insert(next, name);
-                next
+            let (mut cells, mut previous) = (vec![String::new(); table.columns.len()], None);
+            for_each_field("", &serde_json::to_value(row)?, &mut |name, value| {
+                let number = numbers.get(name).copied().unwrap_or_else(|| {
+                    let place =
+                        order.iter().position(|&other| Some(other) == previous).map_or(0, |at| at + 1);
+                    order.insert(place, table.columns.len());
+                    numbers.insert(name.into(), table.columns.len());
+                    table.columns.push(name.into());
+                    cells.push(String::new());
+                    order[place]
+                });
+                (cells[number], previous) = (cell_text(value), Some(number));
             });
+            table.rows.push(cells);
         }
+        table.rows.iter_mut().for_each(|row| row.resize(table.columns.len(), String::new()));
+
+        // A null that stands where other rows have an object needs no column of its own.
+        let has_parts = |name: &str| {
+            table
+                .columns
+                .iter()
+                .any(|other| other.strip_prefix(name).is_some_and(|rest| rest.starts_with('_')))
+        };
+        order
+            .retain(|&at| !has_parts(&table.columns[at]) || table.rows.iter().any(|row| !row[at].is_empty()));
+        let columns: Vec<String> = order.iter().map(|&at| table.columns[at].clone()).collect();
+        Ok(table.with_columns(&columns).expect("they are its own columns"))
     }
-    // A null that stands where other rows have an object needs no column of its own.
-    let has_parts = |name: &str| {
-        all.iter().any(|other| other.strip_prefix(name).is_some_and(|rest| rest.starts_with('_')))
-    };
-    let has_values =
-        |name: &str| rows.iter().any(|cells| cells.get(name).is_some_and(|cell| !cell.is_null()));
-    all.iter().copied().filter(|name| !has_parts(name) || has_values(name)).collect()
 }
 
-fn flatten(name: String, value: Value, cells: &mut Map<String, Value>) {
-    let Value::Object(fields) = value else {
-        cells.insert(name, value);
-        return;
-    };
+fn for_each_field(name: &str, value: &Value, visit: &mut impl FnMut(&str, &Value)) {
+    let Value::Object(fields) = value else { return visit(name, value) };
     for (field, value) in fields {
-        flatten(if name.is_empty() { field } else { format!("{name}_{field}") }, value, cells);
+        match name {
+            "" => for_each_field(field, value, visit),
+            _ => for_each_field(&format!("{name}_{field}"), value, visit),
+        }
     }
 }
 
