@@ -37,7 +37,7 @@ pub const STATIC_BYTES: Range<u32> = STATICS.end..STATICS.end + 23 * MIB;
 /// The profile areas of functions and the validity words of optimised code.
 pub const PROFILES: Range<u32> = STATIC_BYTES.end..STATIC_BYTES.end + 32 * MIB;
 /// The references that running functions hold across calls.
-pub const SHADOW_STACK: Range<u32> = PROFILES.end..PROFILES.end + 96 * MIB;
+pub const SHADOW_STACK: Range<u32> = PROFILES.end..PROFILES.end + 160 * MIB;
 /// Where the heap starts. It ends where memory does.
 pub const HEAP: u32 = SHADOW_STACK.end;
 

@@ -1,17 +1,22 @@
 # Printing, comparing and hashing collections that may hold themselves.
 module Core
   class << self
-    # Runs the block, unless the same `task` is being done for `object` further up the stack.
-    def unless_cyclic(object, task, placeholder)
-      outer = @trail
-      link = outer
+    # Adds to the trail of what is being done further up the stack, unless that has this `task` for `object` already.
+    # The caller restores the trail.
+    def begin_task(object, task)
+      link = @trail
       while link
-        return placeholder if Prim.same?(Prim.slot(link, 0), object) && Prim.same?(Prim.slot(link, 1), task)
+        return false if Prim.same?(Prim.slot(link, 0), object) && Prim.same?(Prim.slot(link, 1), task)
 
         link = Prim.slot(link, 2)
       end
-      @trail = Prim.slots(object, task, outer)
-      yield
+      @trail = Prim.slots(object, task, @trail)
+      true
+    end
+
+    def unless_cyclic(object, task, placeholder)
+      outer = @trail
+      begin_task(object, task) ? yield : placeholder
     ensure
       @trail = outer
     end
@@ -21,27 +26,33 @@ module Core
       Prim.int?(value) || Prim.float?(value) || Prim.exact?(value, String) || Prim.exact?(value, Symbol)
     end
 
-    # `==`, `eql?`, `<=>` and `hash` for the elements of collections. A pair that is met again is taken as equal.
-    intrinsic def inner_equal?(a, b) = Prim.same?(a, b) || (flat?(a) ? a == b : guarded_equal?(a, b))
-    intrinsic def inner_eql?(a, b) = Prim.same?(a, b) || (flat?(a) ? a.eql?(b) : guarded_eql?(a, b))
-    intrinsic def inner_order(a, b) = flat?(a) ? a <=> b : guarded_order(a, b)
+    # `==`, `eql?`, `<=>` and `hash` for the elements of collections.
+    intrinsic def inner_equal?(a, b) = Prim.same?(a, b) || (flat?(a) ? a == b : guarded(a, :==, b, true))
+    intrinsic def inner_eql?(a, b) = Prim.same?(a, b) || (flat?(a) ? a.eql?(b) : guarded(a, :eql?, b, true))
+    intrinsic def inner_order(a, b) = flat?(a) ? a <=> b : guarded(a, :<=>, b, 0)
     intrinsic def inner_hash(value) = Prim.int?(value) ? value : flat?(value) ? value.__hash_code : guarded_hash(value)
 
-    def guarded_equal?(a, b) = unless_cyclic(a, b, true) { a == b }
-    def guarded_eql?(a, b) = unless_cyclic(a, b, true) { a.eql?(b) }
-    def guarded_order(a, b) = unless_cyclic(a, b, 0) { a <=> b }
+    # A pair that is met again is taken as equal. This uses no block, whose frames would halve the depth it reaches.
+    def guarded(a, operator, b, if_met_again)
+      outer = @trail
+      return if_met_again unless begin_task(a, b)
+      return a == b if Prim.same?(operator, :==)
+
+      Prim.same?(operator, :eql?) ? a.eql?(b) : a <=> b
+    ensure
+      @trail = outer
+    end
 
     # Whatever leads to a cycle counts as 0. Giving up at once avoids following every path through a graph.
     def guarded_hash(value)
-      outer = @hashing
-      return 0 if Prim.same?(outer, :cyclic)
-
-      @hashing = :sound
-      code = unless_cyclic(value, :hash, nil) { value.__hash_code }
-      @hashing = :cyclic unless code
-      Prim.same?(@hashing, :cyclic) ? 0 : code
+      outer = @trail
+      state = @hashing
+      @hashing = !Prim.same?(state, :cyclic) && begin_task(value, :hash) ? :sound : :cyclic
+      code = scatter(int(value.hash)) if Prim.same?(@hashing, :sound)
+      Prim.same?(@hashing, :sound) ? code : 0
     ensure
-      @hashing = nil unless outer
+      @trail = outer
+      @hashing = nil unless state
     end
   end
 end

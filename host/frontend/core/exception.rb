@@ -1,6 +1,6 @@
 # Exception and the errors that the library and the runtime raise.
 class Exception
-  fields message: :any, cause: :any
+  fields message: :any, cause: :any, is_cause: :any
 
   def self.exception(...) = self.new(...)
 
@@ -29,12 +29,14 @@ class Exception
     text.include?("\n") ? "#<#{self.class}:#{text.inspect}>" : "#<#{self.class}: #{text}>"
   end
 
-  # The first cause stays, and none may lead back to this exception.
+  # The first cause stays. An exception that is a cause itself gets none, which rules out cycles.
   def __caused_by(cause)
-    @cause ||= cause unless cause.__stems_from?(self)
-  end
+    return if @cause || @is_cause || equal?(cause)
+    raise TypeError, "exception object expected", cause: nil unless Prim.is_a?(cause, Exception)
 
-  def __stems_from?(other) = equal?(other) || @cause&.__stems_from?(other)
+    Prim.set(cause, Exception, :is_cause, true)
+    @cause = cause
+  end
 end
 
 module Core

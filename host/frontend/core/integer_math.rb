@@ -97,6 +97,7 @@ class Integer
 
   def round(digits = Prim.undefined, half: :up)
     return self if Prim.undefined?(digits)
+    return 0 if Core.int(digits) < -18
 
     unit = __unit(digits)
     units, rest = abs.divmod(unit)

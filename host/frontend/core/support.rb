@@ -115,7 +115,11 @@ module Core
 
     def uncaught(exception)
       Host.exit(exception.status) if Prim.is_a?(exception, SystemExit)
-      report = exception.full_message
+      report = begin
+        exception.full_message
+      rescue Exception
+        "its message raised another exception (#{exception.class})"
+      end
       Host.uncaught(report.__bytes, report.bytesize)
     end
   end

@@ -108,6 +108,15 @@ impl Lowerer<'_> {
             // Unboxing tests the same tag, so it is done at once.
             let float = self.unbox_float(word, Some(exit));
             self.floats.insert(result, float);
+        } else if class >= word::FIRST_FREE_CLASS {
+            // Both tests nearly always pass, so a branch is quicker than choosing a header to read.
+            let builder = &mut self.builder;
+            let (object, tag) = (low_half(builder, word), tag(builder, word));
+            let is_immediate = builder.binary_const(Binary::Ne, tag, word::REFERENCE_TAG as i64);
+            builder.side_exit(is_immediate, true, exit.clone());
+            let key = builder.load(Type::I32, object, HEADER_OFFSET);
+            let differs = builder.binary_const(Binary::Ne, key, word::class_key(class).into());
+            builder.side_exit(differs, true, exit);
         } else {
             let has_class = is_class(&mut self.builder, word, class);
             self.builder.side_exit(has_class, false, exit);

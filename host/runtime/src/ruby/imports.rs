@@ -64,7 +64,10 @@ impl Host for Runtime {
             Import::Refill => {
                 let areas = [self.program.statics_in_use(), layout::SHADOW_STACK.start..args[0] as u32];
                 let roots = Roots { areas, words: &mut self.frames.iter().flat_map(Frame::roots) };
-                return self.heap.refill(machine, args[1] as u32, roots);
+                return self.heap.refill(machine, args[1] as u32, roots).map_err(|stop| match stop {
+                    Stop::Limit(message) => self.halt(machine, Halt::Limit(message)),
+                    other => other,
+                });
             }
             Import::Stress => return Ok(self.is_stressed(function(0), args[1] as u32).into()),
             Import::Fail => {

@@ -1,14 +1,9 @@
 //! Programs that inlab must stop, rather than give a wrong result.
 
-use std::fs;
-
-use inlab_runtime::{Captured, Job, Status, capture};
+use inlab_runtime::{Captured, Status};
 
 fn run(source: &str) -> Captured {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("program.rb");
-    fs::write(&file, source).unwrap();
-    capture(&Job::new(file).with(["compiler=native"]).unwrap()).unwrap()
+    crate::run_source(source, "wasm", &[])
 }
 
 /// Checks that `source` is stopped with this in the message, and that `rescue` cannot prevent that.
@@ -61,7 +56,7 @@ fn what_the_library_lacks_is_named() {
     {
         assert_stops(source, name);
     }
-    assert_stops("Array.new(1 << 40)", "too large");
+    assert_stops("class Name\ndef to_str = ''\nend\n'' + Name.new", "implicit conversion of Name");
 }
 
 #[test]
@@ -69,6 +64,9 @@ fn an_uncaught_exception_gives_its_message_and_class() {
     let outcome = run("raise KeyError, 'lost'").outcome;
     assert_eq!((outcome.status, outcome.exit_code), (Status::Error, 1));
     assert!(outcome.message.unwrap().contains("lost (KeyError)"));
+
+    let outcome = run("class Mute < KeyError\ndef message = raise\nend\nraise Mute").outcome;
+    assert!(outcome.exit_code == 1 && outcome.message.unwrap().contains("(Mute)"));
 }
 
 #[test]

@@ -1,25 +1,11 @@
 //! Reading Ruby files, and what is said when they cannot be run.
 
-use std::fs;
+use inlab_runtime::Captured;
 
-use inlab_runtime::{Captured, Job, capture};
+use crate::{refusal, run_files};
 
-/// Writes the files and runs the first.
 fn run(files: &[(&str, &[u8])]) -> Result<Captured, String> {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-    let job =
-        Job::new(folder.path().join(files[0].0)).with(["compiler=native", "opt.enabled=false"]).unwrap();
-    capture(&job).map_err(|error| format!("{error:#}"))
-}
-
-/// The message with which a program is refused before it starts.
-fn refusal(source: &str) -> String {
-    run(&[("main.rb", source.as_bytes())]).expect_err(source)
+    run_files(files, "wasm", &["opt.enabled=false"])
 }
 
 #[test]
@@ -44,6 +30,7 @@ fn constructs_outside_the_subset_are_named() {
         ("loop { redo }", "redo"),
         ("def method_missing(*) = 1", "method_missing"),
         ("p $;", "special variable"),
+        ("$stdin.read", "`$stdin`"),
         ("$stdout = 1", "redirecting"),
         ("def f(**nil) = 1", "**nil"),
         ("require_relative name", "literal path"),
@@ -74,12 +61,30 @@ fn changes_outside_the_subset_stop_the_program() {
 }
 
 #[test]
-fn input_past_a_limit_is_refused() {
-    assert!(refusal(&format!("{}{}", "[".repeat(600), "]".repeat(600))).contains("nest more than 500"));
-    assert!(refusal(&format!("1{}", " + 1".repeat(50_000))).contains("nest more than 500"));
-    assert!(refusal(&"#".repeat(3 << 20)).contains("2 MiB"));
-    assert!(refusal(&":a;".repeat(60_000)).contains("too many literals"));
-    assert!(run(&[("main.rb", b"p 1\np '\xff'")]).unwrap_err().contains("line 2 is not UTF-8"));
+fn other_encodings_are_named() {
+    let utf16: Vec<u8> = "p 1\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (text, cause) in [
+        (&b"p 1\np '\xe9'"[..], "line 2 is not UTF-8"),
+        (b"# note\rp 1\r", "CR alone"),
+        (&utf16, "UTF-16"),
+        (&[b"\xff\xfe", &utf16[..]].concat(), "UTF-16"),
+        ("# encoding: binary\np 'é'.size".as_bytes(), "`encoding` comment"),
+    ] {
+        let message = run(&[("main.rb", text)]).unwrap_err();
+        assert!(message.contains(cause), "{message}");
+    }
+    for text in ["# encoding: binary\np 'e'.size", "# -*- coding: UTF-8 -*-\np 'é'.size"] {
+        assert_eq!(run(&[("main.rb", text.as_bytes())]).unwrap().stdout_text(), "1\n");
+    }
+}
+
+#[test]
+fn line_ends_and_file_names_change_nothing() {
+    let clean = "=begin\nnote\n=end\nrequire_relative 'déjà vu/b'\np <<~A\n  one\n   two\nA\np 'x\ny', __LINE__\n__END__\n(";
+    for text in [clean.into(), format!("\u{feff}{}", clean.replace('\n', "\r\n"))] {
+        let run = run(&[("mon été.rb", text.as_bytes()), ("déjà vu/b.rb", b"p 1 + \\\r\n2")]).unwrap();
+        assert_eq!(run.stdout_text(), "3\n\"one\\n two\\n\"\n\"x\\ny\"\n10\n");
+    }
 }
 
 #[test]

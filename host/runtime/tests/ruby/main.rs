@@ -7,12 +7,13 @@
 mod errors;
 mod generated;
 mod generator;
+mod limits;
 mod loading;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use inlab_runtime::{Job, Status, capture};
+use inlab_runtime::{Captured, Job, Status, capture};
 
 const TARGETS: [&str; 3] = ["wasm", "x86-64", "s390x"];
 
@@ -29,6 +30,28 @@ const SETTINGS: &[&[&str]] = &[
     &["inline.policy=none"],
     &["opt.enabled=false"],
 ];
+
+/// Writes the files to a new folder and runs the first.
+fn run_files(files: &[(&str, &[u8])], target: &str, settings: &[&str]) -> Result<Captured, String> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let job = Job { target: target.into(), ..Job::new(folder.path().join(files[0].0)) };
+    capture(&job.with(["compiler=native"]).unwrap().with(settings).unwrap())
+        .map_err(|error| format!("{error:#}"))
+}
+
+fn run_source(source: &str, target: &str, settings: &[&str]) -> Captured {
+    run_files(&[("main.rb", source.as_bytes())], target, settings).unwrap()
+}
+
+/// The message with which a program is refused before it starts.
+fn refusal(source: &str) -> String {
+    run_files(&[("main.rb", source.as_bytes())], "wasm", &[]).expect_err("the program should be refused")
+}
 
 /// The programs in a folder, which is given relative to this one.
 fn programs(folder: &str) -> Vec<PathBuf> {

@@ -54,6 +54,10 @@ impl Parser<'_> {
         if bytes.iter().take(4).any(|&byte| byte == 0) {
             return Err(std::io::Error::other("the file is not UTF-8; it seems to be UTF-16"));
         }
+        // Ruby would read such a file as one line, and skip all of it after a comment.
+        if bytes.contains(&b'\r') && !bytes.contains(&b'\n') {
+            return Err(std::io::Error::other("its lines end in CR alone; save it with LF or CRLF"));
+        }
         let text = String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             std::io::Error::other(format!("line {} is not UTF-8", valid.split(|&b| b == b'\n').count()))

@@ -22,3 +22,5 @@ nodes.each { |node| node.neighbours.concat(nodes) }
 show { nodes.to_h { |node| [node, node.name] }.values_at(*nodes).sum }
 
 show { (1..50_000).inject([]) { |inner, n| [inner, n] }.flatten.sum }
+deep, twin = Array.new(2) { (1..3000).inject([]) { |inner, n| [inner, n] } }
+show { [deep == twin, deep.hash == twin.hash, deep <=> twin] }

@@ -51,3 +51,4 @@ class Metres
   def *(other) = Metres.new(value * other.value)
 end
 p (3 * Metres.new(4)).value
+p 7.round(-30), 7.5.round(-19)
