@@ -92,7 +92,7 @@ fn an_experiment_that_is_accepted_has_jobs_and_survives_its_manifest() {
         vary_each = { inline.max_depth = [1, "2..3"], "arg.n" = "1,2" }
         workload = [{ file = "a.wat", args = ["{n}", 2], train_args = "1" }]
         config = [{ name = "a" }, { name = "b", targets = "z14", set = { opt.gvn = false } }]
-        plot = [{ x = "inline.budget", y = ["fuel", "cost"], where = { config = "a,b" }, per = 10 }]"#;
+        plot = [{ x = "inline.budget", y = ["fuel", "cost"], where = { config = "a,b" }, per = 101e99 }]"#;
     fuzz(text, 1000, |text, _| {
         let Ok(sweep) = Experiment::parse(text).and_then(|each| Sweep::new(each, String::new())) else {
             return false;

@@ -79,6 +79,24 @@ fn counts_and_files_past_their_limits_are_refused() {
 }
 
 #[test]
+fn a_policy_module_may_use_all_its_fuel_and_memory_and_no_more() {
+    let bench = Bench::new();
+    // A turn of the loop costs 5 fuel.
+    for (turns, pages, status, message) in
+        [(1_990_000, 4096, 0, ""), (2_010_000, 1, 2, "10000000 fuel"), (1, 4097, 2, "memory")]
+    {
+        let module = format!(
+            r#"(module (memory {pages}) (func (export "priority") (result f64) (local i32)
+                 (local.set 0 (i32.const {turns}))
+                 (loop (br_if 0 (local.tee 0 (i32.sub (local.get 0) (i32.const 1)))))
+                 (f64.const 1)))"#
+        );
+        bench.write("p.wat", module);
+        bench.expect(&format!("run {STEPS} --set inline.policy=p.wat -- 5"), status, message);
+    }
+}
+
+#[test]
 fn a_point_that_prints_too_much_has_the_status_limit() {
     let bench = Bench::new();
     let program = r#"(module
@@ -88,7 +106,8 @@ fn a_point_that_prints_too_much_has_the_status_limit() {
           (i32.store (i32.const 4) (local.get $bytes))
           (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 8)))))"#;
     bench.write("print.wat", program);
-    let sweep = format!("sweep print.wat --invoke print --vary arg.n=9,{} -- {{n}}", (256 << 20) + 1);
+    let sweep =
+        format!("sweep print.wat --invoke print --vary arg.n={},{} -- {{n}}", 256 << 20, (256 << 20) + 1);
     bench.expect(&sweep, 1, "printed more than 256 MiB");
     assert_eq!(bench.column("results/print/results.csv", "status"), ["ok", "limit"]);
 }

@@ -276,7 +276,7 @@ impl PlotSpec {
                 "`{name}` is a metric, which cannot pick rows"
             );
         }
-        ensure!(self.per.is_none_or(|per| per > 0.0), "`per` must be above 0");
+        ensure!(self.per.is_none_or(|per| per > 0.0 && per.is_finite()), "`per` must be a number above 0");
         Ok(())
     }
 
