@@ -227,3 +227,18 @@ fn editing_a_required_file_a_policy_or_decisions_runs_the_point_again() {
         assert!(!is_cached(), "{name}");
     }
 }
+
+#[test]
+fn the_explorer_shares_only_runs_that_are_the_same() {
+    let bench = Bench::new();
+    bench.succeed(&format!("explore {STEPS} -o page.html -- 300"));
+    let page = bench.read("page.html");
+    let data = page.split_once(r#"id="data">"#).unwrap().1.split_once("</script>").unwrap().0;
+    let data: serde_json::Value = serde_json::from_str(data).unwrap();
+    let curve = data["curves"].as_array().unwrap();
+    for point in curve {
+        let options = format!("--target s390x --set inline.threshold={}", point["threshold"]);
+        assert_eq!(point["s390x_cycles"], metric(&bench, &options, "cycles"), "{options}");
+    }
+    assert_ne!(curve[0]["s390x_cycles"], curve[curve.len() - 1]["s390x_cycles"]);
+}
