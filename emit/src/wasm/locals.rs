@@ -2,9 +2,10 @@
 //!
 //! Steps are numbered along the order of blocks, and a value lives in a set of ranges of those numbers. A block
 //! parameter shares the local of an argument whenever their ranges are disjoint, busiest edges first, which
-//! makes the copy vanish. A local is used again once its last range has ended.
+//! makes the copy vanish. A local is used again once its last range has ended, or in a large function between two.
 
 use std::cmp::Reverse;
+use std::collections::binary_heap::PeekMut;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use cranelift_entity::SecondaryMap;
@@ -18,6 +19,11 @@ use super::shape::Shape;
 /// The search for exact ranges visits a block once for each value that lives there. After this many visits the
 /// other values get one range each, which keeps the time linear and costs only some copies.
 const MOST_VISITS: usize = 4_000_000;
+
+/// A function with more locals than this looks for room between the ranges of the newest few. Rare blocks come
+/// last, so all the values that one of those needs would otherwise seem to be live at once.
+const FEW_LOCALS: usize = 128;
+const NEWEST_LOCALS: usize = 8;
 
 /// Disjoint half-open ranges, as start and end.
 #[derive(Clone, Default)]
@@ -38,6 +44,10 @@ impl Ranges {
 
     fn meets(&self, start: u32, end: u32) -> bool {
         self.0.range(..end).next_back().is_some_and(|(_, &last)| last > start)
+    }
+
+    fn meets_any(&self, others: &Ranges) -> bool {
+        others.0.iter().any(|(&start, &end)| self.meets(start, end))
     }
 
     /// `at`, or the end of the range that it lies in.
@@ -99,21 +109,24 @@ impl Locals {
             ranges.keys().filter_map(hull).filter(|&((start, _), _)| start > 0).collect();
         others.sort_unstable();
         let groups: Vec<_> = parameters.iter().filter_map(|&group| hull(group)).chain(others).collect();
+        // For each type, its locals by the end of their last range. An entry is stale if that has since moved.
         let mut in_use: BTreeMap<Type, BinaryHeap<Reverse<(u32, u32)>>> = BTreeMap::new();
         for ((start, end), group) in groups {
             let ty = function.ty(group);
             let in_use = in_use.entry(ty).or_default();
-            let local = match in_use.peek() {
-                Some(&Reverse((free_from, local))) if free_from <= start => {
-                    in_use.pop();
-                    local
-                }
-                _ => {
-                    self.types.push(ty);
-                    self.busy.push(Ranges::default());
-                    self.types.len() as u32 - 1
-                }
-            };
+            let ended = std::iter::from_fn(|| {
+                let Reverse((_, local)) = PeekMut::pop(in_use.peek_mut().filter(|first| first.0.0 <= start)?);
+                Some(local)
+            });
+            let mut free = ended.filter(|&local| !self.busy[local as usize].meets(start, u32::MAX));
+            let newest = (FEW_LOCALS.max(parameters.len())..self.types.len()).rev().take(NEWEST_LOCALS);
+            let mut roomy = newest
+                .filter(|&local| self.types[local] == ty && !self.busy[local].meets_any(&ranges[group]));
+            let local = free.next().or_else(|| roomy.next().map(|local| local as u32)).unwrap_or_else(|| {
+                self.types.push(ty);
+                self.busy.push(Ranges::default());
+                self.types.len() as u32 - 1
+            });
             in_use.push(Reverse((end, local)));
             self.local_of[group] = local;
             self.busy[local as usize].0.extend(std::mem::take(&mut ranges[group].0));
@@ -205,7 +218,7 @@ fn coalesce(
         if ranges[large].0.len() < ranges[small].0.len() {
             (large, small) = (small, large);
         }
-        if large != small && !ranges[small].0.iter().any(|(&start, &end)| ranges[large].meets(start, end)) {
+        if large != small && !ranges[large].meets_any(&ranges[small]) {
             let moved = std::mem::take(&mut ranges[small].0);
             ranges[large].0.extend(moved);
             groups.join(large, small);

@@ -92,6 +92,7 @@ pub fn inline(
         caller_size,
         growth: 0,
         inlined: 0,
+        is_full: false,
         decided: FxHashSet::default(),
         log: Vec::new(),
     };
@@ -131,6 +132,8 @@ struct Inliner<'a> {
     caller_size: u32,
     growth: u32,
     inlined: u32,
+    /// Whether a call has met the ceiling. None is inlined after that, or the rounds would go on just below it.
+    is_full: bool,
     /// The calls that have been refused, so that each is judged once.
     decided: FxHashSet<(Frame, Site, Option<FuncId>)>,
     log: Vec<Decision>,
@@ -225,8 +228,8 @@ impl Inliner<'_> {
                 Reason::Forced => Ok(()),
                 _ => self.policy.admit(&features).and_then(|()| self.policy.at_most(Limit::Budget, growth)),
             };
-            let fits =
-                fits.and(Reason::Ceiling.refuse_if(growth > MOST_GROWTH || features.depth > MOST_DEPTH));
+            self.is_full |= fits.is_ok() && (growth > MOST_GROWTH || features.depth > MOST_DEPTH);
+            let fits = fits.and(Reason::Ceiling.refuse_if(self.is_full));
             self.record(host, &candidate.call, features, fits.map(|()| candidate.approval.reason));
             if fits.is_ok() {
                 (self.growth, self.inlined) = (growth, self.inlined + 1);

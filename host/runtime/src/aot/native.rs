@@ -93,7 +93,12 @@ impl Program {
                     Some(at) => (offset, format!(":{}:{}: {code}", at.line, at.column)),
                     None => (offset, format!("@{offset:#x}: {code}")),
                 };
-                inlab_emit::wasm::lines(&self.bytes)?.into_iter().map(placed).collect()
+                let lines = inlab_emit::wasm::lines(&self.bytes)?.into_iter();
+                // The text format writes a function's `end` as its closing parenthesis.
+                lines
+                    .map(|(at, code)| (at, if code == ")" { "end".into() } else { code }))
+                    .map(placed)
+                    .collect()
             }
             Form::Ir { source } => (1..)
                 .zip(source.lines())

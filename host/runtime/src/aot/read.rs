@@ -1,11 +1,13 @@
 //! Reads a Wasm or IR program, or says where and why it cannot.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use inlab_frontend::wasm::{self, Lifted, MOST_NESTED_LOOPS, Text};
 use inlab_guest_ir::analysis::{Cfg, Dominators, Loops};
-use inlab_guest_ir::ir::{Body, Control, Function, Module, Op, Type};
+use inlab_guest_ir::inline::Call;
+use inlab_guest_ir::ir::{Body, Control, Frame, Function, InstData, Module, Op, Site, Terminator, Type};
 use inlab_guest_ir::params::Params;
 
 use super::program::Form;
@@ -90,6 +92,11 @@ impl Program {
             }
         }
         let bytes = module.to_string().into_bytes();
+        for declaration in module.functions.values_mut() {
+            if let Body::Ir(function) = &mut declaration.body {
+                own_calls(function);
+            }
+        }
         escape_names(&mut module);
         check_runnable(&module)?;
         let (name, outside, unsupported, uncallable) = Default::default();
@@ -104,6 +111,31 @@ fn escape_names(module: &mut Module) {
     for name in names.filter(|name| name.contains(char::is_control)) {
         let shown = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
         *name = name.chars().map(shown).collect();
+    }
+}
+
+/// Counts are kept by function and site. In IR that inlab has printed, an inlined call has the site that it had
+/// in another function, and a guarded one shares its site. Each of those becomes a new site of `function`.
+fn own_calls(function: &mut Function) {
+    let calls = Call::all_in(function, &function.reverse_postorder());
+    let mut taken = BTreeSet::new();
+    let borrowed: Vec<_> = calls
+        .into_iter()
+        .filter(|call| call.origin.frame != Frame::ROOT || !taken.insert(call.site))
+        .collect();
+    let free = (0..).map(Site::at).filter(|site| !taken.contains(site));
+    for (call, new) in borrowed.into_iter().zip(free) {
+        let (site, origin) = match (call.inst, &mut function.blocks[call.block].terminator) {
+            (Some(inst), _) => match &mut function.insts[inst] {
+                InstData { op: Op::Call(_, site) | Op::CallIndirect(.., site), origin, .. } => (site, origin),
+                _ => continue,
+            },
+            (None, Terminator { control, origin, .. }) => match control {
+                Control::TailCall(_, site) | Control::TailCallIndirect(.., site) => (site, origin),
+                _ => continue,
+            },
+        };
+        (*site, origin.frame) = (new, Frame::ROOT);
     }
 }
 

@@ -1,5 +1,6 @@
 //! The limits of docs/limits.md, each from both sides, and programs that are large in one way.
 
+use inlab_guest_ir::ir::Body;
 use inlab_runtime::aot::Program;
 use inlab_runtime::{Status, capture};
 use tempfile::TempDir;
@@ -158,4 +159,31 @@ fn a_shared_memory_is_limited_and_cannot_be_waited_on() {
     assert!(
         shared("(memory.atomic.wait32 (i32.const 0) (i32.const 0) (i64.const -1))").starts_with("trap: ")
     );
+}
+
+#[test]
+fn values_that_only_rare_exits_need_share_their_locals() {
+    let step = |n: usize| {
+        let exit = format!(
+            "(if (i32.eq (local.get 0) (i32.const {n})) (then (return (i32.sub (local.get 1) (local.get 0)))))"
+        );
+        format!("(local.set 1 (i32.add (i32.mul (local.get 1) (i32.const 3)) (i32.const {n}))) {exit}")
+    };
+    let text = format!(
+        "(func (export \"f\") (param i32) (result i32) (local i32) {} (i32.const 0))",
+        repeated(1000, step)
+    );
+    let mut program = Program::from_wasm(text.as_bytes()).unwrap();
+    let Some(Body::Ir(function)) = program.module.functions.values_mut().next().map(|f| &mut f.body) else {
+        panic!()
+    };
+    for fork in function.blocks.values_mut().filter(|block| block.terminator.edges.len() == 2) {
+        fork.terminator.edges[0].weight = 0;
+    }
+    assert!(inlab_emit::wasm::body(function, &()).locals < 140);
+    let emitted = inlab_emit::wasm::text(&inlab_emit::wasm::module(&program.module).unwrap()).unwrap();
+    let main = "(func (export \"main\") (result i32) (call 0 (i32.const 777))))";
+    let expected = (0..=777).fold(0i32, |sum, n| sum.wrapping_mul(3).wrapping_add(n)).wrapping_sub(777);
+    let called = emitted.trim_end().strip_suffix(')').unwrap().to_string() + main;
+    assert_eq!(run("m.wat", &called, "wasm", &["opt.enabled=false"]), format!("{expected}\n"));
 }

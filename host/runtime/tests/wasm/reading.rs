@@ -104,3 +104,25 @@ fn a_name_cannot_break_a_line_or_steer_a_terminal() {
     let program = Program::from_wasm(br#"(func (@name "a\n\1b[2J\"b"))"#).unwrap();
     assert_eq!(program.module.functions.values().next().unwrap().name, "a\\n\\u{1b}[2J\"b");
 }
+
+#[test]
+fn calls_that_were_printed_with_one_site_are_counted_apart() {
+    let text = "func @often() {\nreturn\n}\nfunc @once() {\nreturn\n}
+export func @main() {
+  inlined frame1 @once site1 at 1
+  jump again(50)
+again(left: i32):
+  call @often site0
+  call @often site0 at frame1 2
+  fewer = sub left, 1 at 3
+  branch fewer, again(fewer), done
+done:
+  call @once site0
+  return
+}";
+    let folder = TempDir::new().unwrap();
+    let (run, trace) = capture_traced(&job(&folder, "m.ir", text), Detail::Events).unwrap();
+    let counts: Vec<_> = trace.sites.values().map(|site| (site.name.as_str(), site.calls)).collect();
+    assert_eq!(counts, [("often", 50), ("often", 50), ("once", 1)]);
+    assert_eq!(run.outcome.metrics.inlined, Some(2));
+}
