@@ -25,11 +25,6 @@ impl Captured {
     pub fn stdout_text(&self) -> String {
         String::from_utf8_lossy(&self.stdout).into_owned()
     }
-
-    /// The standard error as text.
-    pub fn stderr_text(&self) -> String {
-        String::from_utf8_lossy(&self.stderr).into_owned()
-    }
 }
 
 /// Like [`run`](crate::run), with the program's output kept in memory.
