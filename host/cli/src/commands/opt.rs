@@ -36,6 +36,15 @@ pub struct Options {
     program: ProgramOptions,
 }
 
+impl Options {
+    /// A binary module may be replaced by its faster self. A text would be lost.
+    fn is_in_place(&self) -> bool {
+        let is_binary =
+            self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wasm"));
+        is_binary && self.output.canonicalize().ok() == self.program.file.canonicalize().ok()
+    }
+}
+
 /// The choice not to train.
 #[derive(clap::Args)]
 pub struct Guess {
@@ -66,7 +75,7 @@ impl Guess {
 }
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
-    options.program.check_outputs(&[Some(&options.output)])?;
+    options.program.check_outputs(&[(!options.is_in_place()).then_some(&options.output)])?;
     let job = options.program.job_with_defaults(&["inline.module_growth=15"])?;
     ensure!(aot::accepts(&job.file), "{}: expected a .wasm, .wat or .ir file", job.file.display());
     ensure!(job.target == machine::WASM, "`opt` writes Wasm; `emit --format elf` writes code for a CPU");

@@ -36,6 +36,16 @@ fn no_output_replaces_an_input_or_another_output() {
 }
 
 #[test]
+fn a_binary_module_can_be_optimised_in_place() {
+    let bench = Bench::new();
+    bench.succeed("emit steps.wat --format wasm --set opt.enabled=false -o steps.wasm");
+    bench.succeed("opt steps.wasm --static -o beside.wasm");
+    bench.succeed("opt steps.wasm --static -o ./steps.wasm");
+    let [replaced, beside] = ["steps.wasm", "beside.wasm"].map(|name| fs::read(bench.path(name)).unwrap());
+    assert_eq!(replaced, beside);
+}
+
+#[test]
 fn a_place_that_cannot_be_written_is_found_before_the_run() {
     let bench = Bench::new();
     for (command, message) in [
