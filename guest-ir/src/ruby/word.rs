@@ -89,11 +89,6 @@ pub const fn from_bool(value: bool) -> u64 {
     if value { TRUE } else { FALSE }
 }
 
-/// Whether a word is neither `nil` nor `false`.
-pub const fn is_truthy(word: u64) -> bool {
-    word | (NIL ^ FALSE) != NIL
-}
-
 /// The word of a Float, unless it needs an object.
 pub fn from_float(value: f64) -> Option<u64> {
     let word = value.to_bits().wrapping_add(FLOAT_BIAS).rotate_left(FLOAT_ROTATION);
@@ -112,6 +107,7 @@ pub const fn from_address(address: u32) -> u64 {
 }
 
 /// The address of the header, if the word is a reference. For a view it is that of the whole row.
+#[inline]
 pub fn to_address(word: u64) -> Option<u32> {
     let way_back = ((word >> 32) as i32).min(0);
     (word & TAG_MASK == REFERENCE_TAG).then(|| (word as u32).wrapping_add_signed(way_back) + HEADER_OFFSET)

@@ -127,6 +127,7 @@ class Array
   end
 
   def unshift(element = Prim.undefined, *more)
+    Core.frozen(self) if Prim.frozen?
     __splice(0, 0, more) if Prim.gt(Prim.get(more, Array, :size), 0)
     return self if Prim.undefined?(element)
 

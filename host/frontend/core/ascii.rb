@@ -5,7 +5,6 @@ module Core
   SPACE = 32
   QUOTE = 34
   HASH_SIGN = 35
-  PERCENT = 37
   PLUS = 43
   MINUS = 45
   DIGIT_0 = 48
@@ -27,9 +26,6 @@ module Core
     # A space, or a control from tab to carriage return. Trimming also takes NUL.
     intrinsic def space?(byte) = Prim.eq(byte, SPACE) || Prim.below(Prim.minus(byte, 9), 5)
     intrinsic def blank?(byte) = space?(byte) || Prim.eq(byte, 0)
-
-    # Whether it is a later byte of a UTF-8 character.
-    intrinsic def continuation?(byte) = Prim.eq(Prim.and(byte, 0xc0), 0x80)
 
     def word?(byte) = letter?(byte) || digit?(byte) || byte == UNDERSCORE || byte > DELETE
 

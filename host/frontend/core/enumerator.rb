@@ -125,8 +125,14 @@ end
 module Kernel
   intrinsic def __enumerator(&rerun) = Prim.new(Enumerator, rerun)
 
-  def enum_for(name = :each, *arguments) = __enumerator { |block| name.to_proc.call(self, *arguments, &block) }
+  def enum_for(name = :each, *arguments, **keywords)
+    __enumerator { |block| Core.private_caller(name.to_sym).call(self, *arguments, **keywords, &block) }
+  end
   alias to_enum enum_for
+end
+
+module Core
+  def self.private_caller(name) = (@private_callers ||= {})[name] ||= Host.symbol_proc(name, true)
 end
 
 module Enumerable

@@ -72,7 +72,6 @@ class StandardError < Exception; end
 class ArgumentError < StandardError; end
 class IOError < StandardError; end
 class IndexError < StandardError; end
-class KeyError < IndexError; end
 class StopIteration < IndexError; end
 class LocalJumpError < StandardError; end
 class NameError < StandardError; end
@@ -83,3 +82,14 @@ class RuntimeError < StandardError; end
 class FrozenError < RuntimeError; end
 class TypeError < StandardError; end
 class ZeroDivisionError < StandardError; end
+
+class KeyError < IndexError
+  fields receiver: :any, key: :any
+  attr_reader :receiver, :key
+
+  def initialize(message = nil, receiver: nil, key: nil)
+    super(message)
+    @receiver = receiver
+    @key = key
+  end
+end

@@ -61,7 +61,7 @@ class Hash
     Prim.undefined?(default) ? __key_not_found(key) : default
   end
 
-  def __key_not_found(key) = raise(KeyError, "key not found: #{key.inspect}")
+  def __key_not_found(key) = raise(KeyError.new("key not found: #{key.inspect}", receiver: self, key: key))
 
   # Adds a key, and tells whether it is new.
   def __add?(key)

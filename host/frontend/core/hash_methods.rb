@@ -54,7 +54,12 @@ class Hash
   def value?(wanted) = any? { |_key, value| Core.equals?(value, wanted) }
   alias has_value? value?
 
-  def to_h = block_given? ? super() { |key, value| yield key, value } : self
+  def to_h
+    return super() { |key, value| yield key, value } if block_given?
+
+    Prim.exact?(self, Hash) ? self : {}.replace(self)
+  end
+
   def to_hash = self
   def to_proc = ->(key) { self[key] }
   def flatten(depth = 1) = to_a.flatten(depth)

@@ -110,7 +110,7 @@ end
 class Symbol
   fields name: :any, proc: :any
 
-  def to_proc = @proc ||= Host.symbol_proc(self)
+  def to_proc = @proc ||= Host.symbol_proc(self, false)
   alias __to_block to_proc
 end
 

@@ -12,7 +12,7 @@ class String
 
   intrinsic def bytesize = @size
   intrinsic def empty? = Prim.eq(@size, 0)
-  intrinsic def to_s = self
+  intrinsic def to_s = Prim.exact?(self, String) ? self : __share
   alias to_str to_s
   alias __text to_s
 

@@ -1,50 +1,61 @@
-# String: the methods that take sets of characters.
+# String: the methods that take sets of characters, such as "a-z" and "^aeiou". Where everything is ASCII they look
+# bytes up in a table. Otherwise they go character by character.
 class String
   def count(set, *more)
-    chosen = Core.byte_set(set, more)
-    # A character counts once, by its first byte.
-    0x80.upto(0xbf) { |byte| Prim.set_byte(chosen, byte, 0) } unless __ascii?
+    return chars.count(&Core.character_test(set, more)) unless __all_ascii?(set, more)
+
+    chosen = Core.byte_table(set, more)
     total = 0
     each_byte { |byte| total = Prim.plus(total, Prim.byte(chosen, byte)) }
     total
   end
 
   def delete(set, *more)
-    chosen = Core.byte_set(set, more)
+    return chars.reject(&Core.character_test(set, more)).join unless __all_ascii?(set, more)
+
+    chosen = Core.byte_table(set, more)
     __map_bytes { |byte| Prim.or(byte, Prim.minus(0, Prim.byte(chosen, byte))) }
   end
 
   def squeeze(set = nil, *more)
-    chosen = set && Core.byte_set(set, more)
-    return __squeeze_characters(chosen) unless __ascii?
+    return __squeeze_characters(set && Core.character_test(set, more)) unless __all_ascii?(set || "", more)
 
+    chosen = set && Core.byte_table(set, more)
     previous = -1
     __map_bytes do |byte|
       Prim.eq(byte, previous) && (Prim.nil?(chosen) || Prim.eq(Prim.byte(chosen, byte), 1)) ? -1 : previous = byte
     end
   end
 
-  def __squeeze_characters(chosen)
-    runs = chars.chunk_while { |a, b| a == b && (Prim.nil?(chosen) || Prim.eq(Prim.byte(chosen, a.getbyte(0)), 1)) }
-    runs.map(&:first).join
-  end
+  def __squeeze_characters(test) = chars.chunk_while { |a, b| a == b && (!test || test.call(a)) }.map(&:first).join
 
   def tr(from, to)
     return delete(from) if Core.string(to).empty?
 
-    targets = Core.listed_bytes(to, 0)
-    return __replace_all(Core.byte_set(from, []), targets.last) if Core.negated?(Core.string(from))
+    targets = Core.listed_codes(to, 0)
+    return __tr_characters(from, targets) unless __all_ascii?(from, [to])
 
-    # The bits to flip in each byte.
-    changes = Prim.new_bytes(256)
-    Core.listed_bytes(from, 0).each_with_index do |byte, i|
-      Prim.set_byte(changes, byte, byte ^ (targets[i] || targets.last))
+    if Core.negated?(from)
+      chosen = Core.byte_table(from, [])
+      return __map_bytes { |byte| Prim.eq(Prim.byte(chosen, byte), 1) ? targets.last : byte }
     end
-    __map_bytes { |byte| Prim.xor(byte, Prim.byte(changes, byte)) }
+    flipped_bits = Prim.new_bytes(256)
+    Core.listed_codes(from, 0).each_with_index do |byte, i|
+      Prim.set_byte(flipped_bits, byte, byte ^ (targets[i] || targets.last))
+    end
+    __map_bytes { |byte| Prim.xor(byte, Prim.byte(flipped_bits, byte)) }
   end
 
-  def __replace_all(chosen, target)
-    __map_bytes { |byte| Prim.eq(Prim.byte(chosen, byte), 0) ? byte : Core.continuation?(byte) ? -1 : target }
+  def __tr_characters(from, targets)
+    test = Core.character_test(from, [])
+    own_targets = Core.negated?(from) ? {} : Core.listed_codes(from, 0).zip(targets).to_h
+    each_char.with_object(Core.buffer(@size)) do |character, result|
+      result << (test.call(character) ? own_targets[character.ord] || targets.last : character)
+    end
+  end
+
+  def __all_ascii?(set, more)
+    __ascii? && Core.string(set).__ascii? && (more.empty? || more.all? { |other| Core.string(other).__ascii? })
   end
 
   def delete!(...) = __update(delete(...))
@@ -54,38 +65,44 @@ end
 
 module Core
   class << self
-    # A row of 256 bytes, with 1 for those that sets such as "a-z" and "^aeiou" have in common. The sets are ASCII,
-    # so a negated one holds every byte of every other character.
-    def byte_set(set, more)
-      negated = negated?(string(set))
+    # A row of 256 bytes, with 1 for those that are in all of the sets.
+    def byte_table(set, more)
       chosen = Prim.new_bytes(256)
-      listed_bytes(set, negated ? 1 : 0).each { |byte| Prim.set_byte(chosen, byte, 1) }
-      256.times { |byte| Prim.set_byte(chosen, byte, 1 - Prim.byte(chosen, byte)) } if negated
+      listed_codes(set, negated?(set) ? 1 : 0).each { |byte| Prim.set_byte(chosen, byte, 1) }
+      256.times { |byte| Prim.set_byte(chosen, byte, 1 - Prim.byte(chosen, byte)) } if negated?(set)
       return chosen if more.empty?
 
-      others = byte_set(more.first, more.drop(1))
+      others = byte_table(more.first, more.drop(1))
       256.times { |byte| Prim.set_byte(chosen, byte, Prim.byte(chosen, byte) & Prim.byte(others, byte)) }
       chosen
     end
 
+    # A Proc that tells whether a character is in all of the sets.
+    def character_test(set, more)
+      negated = negated?(string(set))
+      listed = listed_codes(set, negated ? 1 : 0).__as_keys
+      others = character_test(more.first, more.drop(1)) unless more.empty?
+      proc { |character| listed.key?(character.ord) != negated && (!others || others.call(character)) }
+    end
+
     def negated?(set) = set.bytesize > 1 && set.getbyte(0) == CARET
 
-    # The bytes that a set lists, from its byte `position` on.
-    def listed_bytes(set, position)
-      outside_subset("a set of characters that is not ASCII") unless set.__ascii?
+    # The code points that a set lists, from its character `position` on.
+    def listed_codes(set, position)
+      codes = set.__ascii? ? set.bytes : set.codepoints
       listed = []
-      while position < set.bytesize
-        position += 1 if set.getbyte(position) == BACKSLASH && escapable?(set.getbyte(position + 1))
-        first = last = set.getbyte(position)
-        last = set.getbyte(position += 2) if set.getbyte(position + 1) == MINUS && position + 2 < set.bytesize
-        raise ArgumentError, "invalid range \"#{first.chr}-#{last.chr}\" in string transliteration" if first > last
+      while position < codes.size
+        position += 1 if codes[position] == BACKSLASH && escapable?(codes[position + 1])
+        first = last = codes[position]
+        last = codes[position += 2] if codes[position + 1] == MINUS && position + 2 < codes.size
+        raise ArgumentError, "invalid range in string transliteration" if first > last
 
-        first.upto(last) { |byte| listed << byte }
+        first.upto(last) { |code| listed << code }
         position += 1
       end
       listed
     end
 
-    def escapable?(byte) = byte == MINUS || byte == CARET || byte == BACKSLASH
+    def escapable?(code) = code == MINUS || code == CARET || code == BACKSLASH
   end
 end

@@ -34,6 +34,8 @@ class String
   # An empty ending stands for any number of line ends.
   def __chomped_end(ending)
     stop = @size
+    return stop if ending.nil?
+
     if ending == ""
       stop -= __at?(stop - 2, "\r\n") ? 2 : 1 while __at?(stop - 1, "\n")
     elsif ending == "\n"

@@ -140,10 +140,6 @@ class NameError
   unsupported %i[local_variables name receiver]
 end
 
-class KeyError
-  unsupported %i[key receiver]
-end
-
 class StopIteration
   unsupported %i[result]
 end

@@ -255,7 +255,7 @@ pub struct Loop {
 pub struct Rescue {
     pub body: Expr,
     /// Holds the exception while the handler runs.
-    pub exception: Var,
+    pub exception: Place,
     /// Tests the clauses, and raises again if none matches.
     pub handler: Expr,
     pub otherwise: Option<Expr>,

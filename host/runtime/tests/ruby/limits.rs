@@ -66,6 +66,17 @@ fn the_size_of_the_source() {
 }
 
 #[test]
+fn the_size_of_a_method() {
+    let variables = |count| numbered(count, |n| format!("v{n} = {n} + 1\n")) + "p v7";
+    assert_eq!(printed(&variables(3000)), "8");
+    for source in [variables(3300), "p\n".repeat(50_001)] {
+        let outcome = run_source(&format!("def f\n{source}\nend\nf"), "wasm", &[]).outcome;
+        let message = outcome.message.unwrap();
+        assert!(outcome.exit_code == 2 && message.contains("main.rb:1: this method"), "{message}");
+    }
+}
+
+#[test]
 fn classes_and_symbols() {
     let classes = |count| numbered(count, |n| format!("class C{} < C{n}; end\n", n + 1));
     assert_eq!(printed(&format!("class C0; end\n{}p C0 === C990.new", classes(990))), "true");

@@ -1,7 +1,7 @@
 //! The host calls that look at classes and symbols, or change them.
 
 use cranelift_entity::EntityRef;
-use inlab_guest_ir::ir::ClassId;
+use inlab_guest_ir::ir::{ClassId, Position};
 use inlab_guest_ir::ruby::word;
 
 use super::call::Rep::{Any, Bool, Int};
@@ -73,7 +73,7 @@ pub(super) const CALLS: &[HostCall<Run>] = &[
         Ok(_) => Err(Halt::Limit(format!("a Symbol may have at most {MAX_SYMBOL_BYTES} bytes"))),
         Err(_) => Err(Halt::Unsupported("a Symbol that is not UTF-8 is not supported".into())),
     }),
-    row("symbol_proc", &[Any], Any, symbol_proc),
+    row("symbol_proc", &[Any, Bool], Any, symbol_proc),
     row("refuse", &[Any], Any, |model, call| Err(Halt::Unsupported(name(model, call.args[0])?.to_string()))),
 ];
 
@@ -117,9 +117,10 @@ fn new_struct(model: &mut Model, call: &mut Call) -> Result<u64, Halt> {
     Ok(model.class_object(class).1)
 }
 
+/// A Proc that calls the method of this name. If the last operand is set, that may be private.
 fn symbol_proc(model: &mut Model, call: &mut Call) -> Result<u64, Halt> {
     let name = name(model, call.args[0])?;
-    let code = model.tree.symbol_lambda(name, inlab_guest_ir::ir::Position::NONE, false);
+    let code = model.tree.symbol_lambda(name, Position::NONE, call.args[1] as u32 != 0);
     let class =
         model.closure_class(Closure { code, context: Context::NONE, home: None, given_blocks: Vec::new() });
     Ok(model.statics.object(class, &[]))

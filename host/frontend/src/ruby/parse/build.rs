@@ -56,9 +56,14 @@ impl Parser<'_> {
         if matches!(value.kind, Kind::Word(_) | Kind::SelfValue | Kind::Get(Place::Temporary(_))) {
             return value;
         }
+        let place = self.temporary();
+        steps.push(self.set(place.clone(), value));
+        self.get(place)
+    }
+
+    pub(super) fn temporary(&mut self) -> Place {
         self.temporaries += 1;
-        steps.push(self.set(Place::Temporary(self.temporaries), value));
-        self.get(Place::Temporary(self.temporaries))
+        Place::Temporary(self.temporaries)
     }
 
     pub(super) fn send(&self, receiver: Expr, name: &str, style: CallStyle, arguments: Arguments) -> Expr {

@@ -222,8 +222,8 @@ impl Parser<'_> {
     ) -> Parsed {
         let earlier = self.scope().assignments.len();
         let body = body(self)?;
-        let exception = self.hidden_variable();
-        let caught = self.get(Place::Local(exception));
+        let exception = self.temporary();
+        let caught = self.get(exception.clone());
         self.scope().rescues.push(false);
         let arms = clauses(self, &caught)?;
         let retries = self.scope().rescues.pop() == Some(true);

@@ -137,7 +137,7 @@ impl<'a> Translator<'a> {
         let result = self.enter(unwound).and_then(|caught| {
             let raised = self.word(word::TRUE);
             let exception = self.intercept(caught[0], caught[1], raised)?;
-            self.write(data.exception, exception);
+            self.set(&data.exception, exception);
             self.handling(caught[0], exception, &data.handler)
         });
         self.deliver(&mut end, result);

@@ -26,6 +26,11 @@ use super::source::Sources;
 use calls::Actuals;
 use flow::Enclosing;
 
+/// The most calls and blocks of IR that one function may have. wasmtime needs a gigabyte to compile that many.
+const MAX_SIZE: usize = 50_000;
+/// The most that this may come to times its variables. Each may be live at each, which costs time and memory.
+const MAX_SIZE_TIMES_VARIABLES: usize = 10_000_000;
+
 struct Translator<'a> {
     model: &'a mut Model,
     sources: &'a Sources,
@@ -54,13 +59,28 @@ struct Translator<'a> {
 pub(super) fn function(model: &mut Model, sources: &Sources, id: FuncId) -> Function {
     let recipe = model.functions[id].clone();
     let code_id = model.code_of(&recipe);
-    let code = code_id.map(|code| Rc::clone(&model.tree.codes[code])).unwrap_or_default();
     let operands = match &recipe {
         Recipe::Code(.., shape) | Recipe::Block(_, shape) => shape.operands(),
         Recipe::Failure { operands, .. } => *operands,
         Recipe::Main(_) | Recipe::Constant(_) => 1,
     };
-    let mut function = Function::new(id, &vec![Type::Tagged; operands], &[Type::Tagged]);
+    let blank = Function::new(id, &vec![Type::Tagged; operands], &[Type::Tagged]);
+    translate(model, sources, blank.clone(), code_id, recipe).unwrap_or_else(|| {
+        let message = "this method, block or file has too many calls, branches and variables".into();
+        let refusal = Recipe::Failure { class: None, message, operands };
+        translate(model, sources, blank, code_id, refusal).expect("a refusal is small")
+    })
+}
+
+/// Fills in `function`, unless it would be too large.
+fn translate(
+    model: &mut Model,
+    sources: &Sources,
+    mut function: Function,
+    code_id: Option<CodeId>,
+    recipe: Recipe,
+) -> Option<Function> {
+    let code = code_id.map(|code| Rc::clone(&model.tree.codes[code])).unwrap_or_default();
     let (entry, params) = (function.entry, function.params().to_vec());
     let mut translator = Translator {
         model,
@@ -82,8 +102,11 @@ pub(super) fn function(model: &mut Model, sources: &Sources, id: FuncId) -> Func
     if let Some(result) = translator.follow(recipe, &params[1..]) {
         translator.b.exit(Control::Return, &[result]);
     }
+    if translator.is_too_large() {
+        return None;
+    }
     remove_leftovers(&mut function);
-    function
+    Some(function)
 }
 
 /// Drops unused values, empty blocks and needless block parameters. All real optimising is left to the
@@ -143,7 +166,15 @@ impl<'a> Translator<'a> {
         result
     }
 
+    fn is_too_large(&self) -> bool {
+        let size = self.sites as usize + self.b.function.blocks.len();
+        size > MAX_SIZE || size.saturating_mul(self.env.len()) > MAX_SIZE_TIMES_VARIABLES
+    }
+
     fn expr(&mut self, expr: &'a Expr) -> Option<Value> {
+        if self.is_too_large() {
+            return self.never_returns();
+        }
         self.at(expr, |this| this.evaluate(expr))
     }
 

@@ -70,7 +70,6 @@ const PRIMITIVES: &[Row] = &[
     float("sqrt", Unary::Sqrt),
     float("ffloor", Unary::Floor),
     float("fceil", Unary::Ceil),
-    float("ftrunc", Unary::Trunc),
     ("to_float", &[Int], Op::Unary(Unary::ConvertS, Type::F64), Plain(Float)),
     floats("flt", Binary::Lt, Bool),
     floats("fle", Binary::Le, Bool),

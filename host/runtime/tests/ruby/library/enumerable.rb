@@ -63,3 +63,6 @@ attempt { letters.sort { nil } }
 scrambled = Array.new(200) { |i| i * 37 % 211 }
 p scrambled.max(3), scrambled.min(3), scrambled.max_by(2, &:-@), scrambled.min_by(2, &:to_s), scrambled.max(0), [2, 1].min(5)
 p Bag.new(1, 2).enum_for.with_index(1).to_a, [1, 2, 3].to_enum(:each_slice, 2).to_a
+
+def countdown(from, by: 1, &block) = block ? from.step(1, -by, &block) : enum_for(:countdown, from, by: by)
+p countdown(6, by: 2).map { |n| n * n }

@@ -68,3 +68,11 @@ p growing.merge!(c: 4)
 pair = ->(key, value) { [value, key] }
 p growing.map(&pair), growing.find(&pair), growing.to_h(&pair), growing.to_h { |key| [key, 0] }
 attempt { growing.each(&pair) }
+
+begin
+  growing.fetch(:absent)
+rescue KeyError => e
+  p e.key, e.receiver, e.message
+end
+class Counts < Hash; end
+p Counts.new(0).to_h.then { |plain| [plain.class, plain[:absent]] }

@@ -62,3 +62,5 @@ p [:a <=> :b, :a == :a, :a == "a", :ab.size, :ab.to_s << "c", :ab.to_sym, :ab.up
 p :upcase.to_proc.call("a"), %i[b c a].sort, :a.frozen?
 p "a\0b c".split, "\u0085", "héé€😀".chop.chop, "aabéé  b".squeeze, "aabéé  b".squeeze("a "), "héllo".count("^l")
 p (String.new << 200 << 169 << "a").then { |binary| [binary.bytes, binary.size, binary.ascii_only?] }
+p "Ångström à é".then { |word| [word.tr("àéöÅ", "aeo"), word.tr("^a-zö", "·"), word.tr("a-m", "а-я"), word.delete("à-ö", "^é")] }
+p "plain".tr("a", "ä"), "plain".count("äa"), "ééàà".squeeze("é"), "éé".tr("éé", "ab")
