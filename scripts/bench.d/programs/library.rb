@@ -37,8 +37,7 @@ time("array_queue") { list = NUMBERS.dup; N.times { list.push(list.shift) } }
 time("array_unshift") { list = []; N.times { |i| list.unshift(i) } }
 time("array_deque") { list = NUMBERS.dup; N.times { list.unshift(list.pop) } }
 time("array_tail") { list = NUMBERS; list = list[1..] until list.empty? }
-time("array_head_and_rest") { list = NUMBERS; _, *list = list until list.empty? }
-time("array_drop_front") { list = NUMBERS.dup; list.slice!(0, 2) && list.shift(2) until list.empty? }
+time("array_drop_front") { list = NUMBERS.dup; list.shift(2) until list.empty? }
 time("array_short_slice") { N.times { |i| $result = NUMBERS[i, 4] } }
 time("array_dup") { 100.times { $result = NUMBERS.dup } }
 time("array_dup_write") { 20.times { |i| NUMBERS.dup[i] = 0 } }
@@ -93,7 +92,6 @@ time("string_short_plus") { WORDS.each { |word| $result = word + "-" + word } }
 time("string_index") { N.times { |i| $result = TEXT[i] == "w" || TEXT[i, 3] } }
 time("string_set") { text = TEXT.dup; N.times { |i| text[i] = "x" } }
 time("string_tail") { text = TEXT[0, N]; text = text[1..] until text.empty? }
-time("string_drop_front") { text = TEXT[0, N]; text.slice!(0) until text.empty? }
 time("string_drop_back") { text = TEXT[0, N] + "\n" * N; N.times { text.chomp! }; text.chop! until text.empty? }
 time("string_compare") { other = TEXT + ""; 100.times { $result = TEXT == other && TEXT <=> other } }
 time("string_search") { 20.times { $result = TEXT.include?("w1 w1 x") || TEXT.index("!") || TEXT.rindex("?") } }
