@@ -15,7 +15,7 @@ pub use function::MOST_NESTED_LOOPS;
 use inlab_guest_ir::aot::Outside;
 use inlab_guest_ir::ir::{FuncId, Module};
 pub use text::{Location, Text};
-use wasmparser::{Parser, Payload, Validator, WasmFeatures};
+use wasmparser::{ImportSectionReader, Parser, Payload, Validator, WasmFeatures};
 
 /// The compiler takes about a hundred times the size of the code, and the hosted one has 4 GiB.
 const MOST_CODE_BYTES: usize = 32 << 20;
@@ -94,18 +94,18 @@ pub fn validate(bytes: &[u8]) -> Result<(), Error> {
             Payload::CodeSectionStart { range, .. } if range.len() > MOST_CODE_BYTES => {
                 return Err(Error::TooLarge);
             }
-            Payload::ImportSection(imports) => {
-                if imports.into_imports().map_while(Result::ok).any(|import| import.name == "__linear_memory")
-                {
-                    return Err(Error::Object);
-                }
-            }
+            Payload::ImportSection(imports) if is_object(&imports) => return Err(Error::Object),
             _ => {}
         }
     }
     Validator::new_with_features(WasmFeatures::default() | WasmFeatures::LEGACY_EXCEPTIONS)
         .validate_all(bytes)?;
     Ok(())
+}
+
+/// Only the linker provides this import.
+fn is_object(imports: &ImportSectionReader) -> bool {
+    imports.clone().into_imports().map_while(Result::ok).any(|import| import.name == "__linear_memory")
 }
 
 /// Instances of a generic function share a name, and a file of decisions must tell them apart.

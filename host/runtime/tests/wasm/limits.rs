@@ -187,3 +187,39 @@ fn values_that_only_rare_exits_need_share_their_locals() {
     let called = emitted.trim_end().strip_suffix(')').unwrap().to_string() + main;
     assert_eq!(run("m.wat", &called, "wasm", &["opt.enabled=false"]), format!("{expected}\n"));
 }
+
+#[test]
+fn a_file_is_refused_by_its_size_before_it_is_parsed() {
+    let folder = TempDir::new().unwrap();
+    let refusal = |name: &str, start: &str, size: u64| {
+        let file = job(&folder, name, start).file;
+        std::fs::File::options().write(true).open(&file).unwrap().set_len(size).unwrap();
+        Program::read(&file).unwrap_err().to_string()
+    };
+    assert!(refusal("m.wat", "?", 64 << 20).contains("m.wat:1:"));
+    assert!(refusal("m.wat", "?", (64 << 20) + 1).ends_with("is larger than 64 MiB"));
+    assert!(refusal("m.wasm", "\0asm", 256 << 20).contains("invalid Wasm"));
+    assert!(refusal("m.wasm", "\0asm", (256 << 20) + 1).ends_with("is larger than 256 MiB"));
+}
+
+#[test]
+fn wasmtime_takes_65520_targets() {
+    let switch = |targets: usize| {
+        let text = format!("(func (export \"main\") (br_table {} 0 (i32.const 9)))", "0 ".repeat(targets));
+        run("m.wat", &text, "wasm", &["opt.enabled=false"])
+    };
+    assert_eq!(switch(65_520), "");
+    assert!(switch(65_521).contains("exceeds the implementation limit of 65520"));
+}
+
+#[test]
+fn a_program_opens_at_most_1024_files() {
+    let text = r#"
+      (import "wasi_snapshot_preview1" "path_open" (func (param i32 i32 i32 i32 i32 i64 i64 i32 i32) (result i32)))
+      (memory 1) (data (i32.const 8) ".")
+      (func (export "main") (result i32 i32) (local $errno i32)
+        (loop (br_if 0 (i32.eqz (local.tee $errno (call 0 (i32.const 3) (i32.const 0) (i32.const 8) (i32.const 1)
+          (i32.const 0) (i64.const 0) (i64.const 0) (i32.const 0) (i32.const 0))))))
+        (i32.load (i32.const 0)) (local.get $errno))"#;
+    assert_eq!(run("m.wat", text, "wasm", &[]), "1023\n33\n");
+}
