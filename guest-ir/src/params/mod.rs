@@ -249,6 +249,8 @@ parameters! {
     "measure.warmup" measure_warmup: u32 = 0;
     /// Where the compiler runs: `hosted` in wasmtime, where it is metered, or `native`.
     "compiler" compiler: CompilerKind = CompilerKind::Hosted;
+    /// Reuse the machine code that wasmtime made for a program earlier. No metric depends on it, but wall time does.
+    "wasmtime.cache" wasmtime_cache: bool = true;
     /// The program's clock: `real` (the default of `run`) or `virtual`, a fixed step per reading.
     "clock" clock: Clock = Clock::Virtual;
     /// The fuel at which a runaway program stops; on a CPU target, the instructions.

@@ -8,6 +8,7 @@ use inlab_lab::{COST, Options, REPORT_FILE, Sweep};
 fn main() -> anyhow::Result<()> {
     let file = std::env::args_os().nth(1).context("name an experiment's file")?;
     let sweep = Sweep::load(file)?;
+    let folder = sweep.default_folder()?;
     let findings = sweep.run(&Options::default())?;
 
     let results = &findings.results;
@@ -17,7 +18,6 @@ fn main() -> anyhow::Result<()> {
         println!("{}: {cost}", results.table.describe(row));
     }
 
-    let folder = sweep.default_folder();
     findings.write(&folder, None)?;
     println!("See {}", folder.join(REPORT_FILE).display());
     Ok(())

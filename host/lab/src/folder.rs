@@ -36,7 +36,18 @@ impl Output {
             Output::Sweep => &[MANIFEST_FILE, RESULTS_FILE, NO_INLINING_FILE, STEPS_FILE, REPORT_FILE],
             Output::Shard => &[SHARD_FILE],
             Output::Timings => &[TIMINGS_FILE],
-            Output::Search => &[EVALUATIONS_FILE, DECISIONS_FILE, "policies.csv", "sites.csv", REPORT_FILE],
+            Output::Search => &[
+                EVALUATIONS_FILE,
+                DECISIONS_FILE,
+                "sites.csv",
+                "policies.csv",
+                "policies.svg",
+                "policies.png",
+                "frontier.csv",
+                "frontier.svg",
+                "frontier.png",
+                REPORT_FILE,
+            ],
         }
     }
 

@@ -11,8 +11,8 @@ use std::thread;
 /// The most threads that may be asked for. Each reserves gigabytes of addresses for its program.
 pub const MAX_JOBS: usize = 1_024;
 
-/// Room for the deepest stack that a program may reach. Untouched pages cost nothing.
-const STACK_BYTES: usize = 256 << 20;
+/// As much as a main thread has. A run makes a stack of its own.
+const STACK_BYTES: usize = 8 << 20;
 
 /// Applies `task` to each item, on up to `jobs` threads (by default one per core), keeping the order.
 pub(crate) fn map<T: Sync, R: Send>(
@@ -54,7 +54,7 @@ mod tests {
 
     #[test]
     fn a_panic_on_the_stack_of_a_run_loses_no_other_task() {
-        let divide = |&by: &u32| contain(|| Ok(inlab_runtime::machine::with_stack(|| 6 / by)));
+        let divide = |&by: &u32| contain(|| inlab_runtime::machine::with_stack(|| Ok(6 / by)));
         let results = map(&[1, 0, 2], NonZeroUsize::new(2), divide).unwrap();
         let [Ok(6), Err(error), Ok(3)] = &results[..] else { panic!("{results:?}") };
         assert_eq!(error.to_string(), "inlab panicked, which is a bug: attempt to divide by zero");

@@ -26,7 +26,12 @@ pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
 
 /// The same as UTF-8 text, with LF line ends.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    match String::from_utf8(read_at_most(path, limit)?) {
+    text_of(read_at_most(path, limit)?, path)
+}
+
+/// The text in `bytes`, which were read from `path`.
+pub fn text_of(bytes: Vec<u8>, path: &Path) -> Result<String> {
+    match String::from_utf8(bytes) {
         Ok(text) if text.contains('\r') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
         Ok(text) => Ok(text),
         Err(error) => {

@@ -13,7 +13,7 @@ impl Job {
     pub fn sources(&self) -> Vec<PathBuf> {
         // A program that does not load fails the same way until the file that was named changes.
         let is_ruby = crate::ruby::accepts(&self.file);
-        let load = || with_stack(|| Some(Program::load(&self.file, &[]).ok()?.sources()));
+        let load = || with_stack(|| anyhow::Ok(Program::load(&self.file, &[])?.sources())).ok();
         is_ruby.then(load).flatten().unwrap_or_else(|| vec![self.file.clone()])
     }
 

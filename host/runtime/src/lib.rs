@@ -38,14 +38,11 @@ pub fn measure(job: &Job, streams: Streams, detail: Detail) -> anyhow::Result<(O
 }
 
 fn dispatch(job: &Job, streams: Streams, detail: Detail, counts: bool) -> anyhow::Result<(Outcome, Trace)> {
-    let run = || match &job.file {
+    compiler::Compiler::preload(&job.params);
+    machine::with_stack(|| match &job.file {
         file if ruby::accepts(file) && counts => ruby::measure(job, streams, detail),
         file if ruby::accepts(file) => ruby::run(job, streams, detail),
         file if aot::accepts(file) => aot::run(job, streams, detail, counts),
         file => anyhow::bail!("{}: expected a .rb, .wasm, .wat or .ir file", file.display()),
-    };
-    std::thread::scope(|scope| {
-        scope.spawn(|| compiler::Compiler::preload(&job.params));
-        machine::with_stack(run)
     })
 }

@@ -100,7 +100,7 @@ enum Format {
     Json,
     /// Stacks for flame-graph tools, of methods or nodes
     Folded,
-    /// A file for inline.decisions that replays the run's decisions
+    /// A file for inline.decisions with the run's decisions
     Decisions,
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::sweep::{announced, publish};
+use super::sweep::publish;
 
 /// Join the shards of a sweep into its results
 #[derive(clap::Args)]
@@ -23,7 +23,6 @@ pub struct Options {
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let findings = inlab_lab::merge(&options.shards)?;
-    let manifest = &findings.manifest;
-    let folder = options.out.unwrap_or_else(|| announced(manifest.default_folder(), &manifest.experiment));
+    let folder = options.out.map_or_else(|| findings.manifest.default_folder(), Ok)?;
     publish(&findings, &folder, None, "")
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use inlab_lab::{Experiment, Findings, Output, REPORT_FILE, Shard, Stored, Sweep};
+use inlab_lab::{Findings, Output, REPORT_FILE, Shard, Stored, Sweep};
 
 use crate::options::{self, ExperimentOptions};
 use crate::output::{self, MAX_PRINTED_ROWS, captioned};
@@ -63,31 +63,15 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::from(u8::from(failed > 0)));
     }
     if options.reproduce {
-        let stored = options.out.or(Some(sweep.default_folder()).filter(|folder| folder.exists()));
-        return reproduce(
-            &sweep,
-            &stored.unwrap_or(usual_folder),
-            inlab_lab::Options { cache: None, ..running },
-        );
+        let stored = options.out.unwrap_or(usual_folder);
+        return reproduce(&sweep, &stored, inlab_lab::Options { cache: None, ..running });
     }
-    let folder = options.out.unwrap_or_else(|| announced(sweep.default_folder(), sweep.experiment()));
+    let folder = options.out.map_or_else(|| sweep.default_folder(), Ok)?;
     Output::Sweep.check(&folder)?;
     let findings = sweep.run(&running)?;
     let note = format!(" ({} runs; the rest were cached or follow from those)", findings.runs);
     let total = findings.results.table.rows.len() + findings.results.no_inlining.rows.len();
     publish(&findings, &folder, running.jobs, if findings.runs < total { &note } else { "" })
-}
-
-/// The default `folder`, after a note if it is not the usual one.
-pub fn announced(folder: PathBuf, experiment: &Experiment) -> PathBuf {
-    let usual = experiment.default_folder();
-    if folder != usual {
-        let (usual, folder) = (usual.display(), folder.display());
-        output::note(format!(
-            "inlab: {usual} keeps the results of its experiment file; these go to {folder}"
-        ));
-    }
-    folder
 }
 
 /// Writes the results and prints their summary.

@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use inlab_lab::{Output, TIMINGS_FILE};
 
-use super::sweep::announced;
 use crate::options::ExperimentOptions;
 use crate::output::{self, captioned};
 use crate::progress;
@@ -32,7 +31,7 @@ pub struct Options {
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let sweep = options.experiment.sweep()?;
-    let folder = options.out.unwrap_or_else(|| announced(sweep.default_folder(), sweep.experiment()));
+    let folder = options.out.map_or_else(|| sweep.default_folder(), Ok)?;
     Output::Timings.check(&folder)?;
     let timings = sweep.time(options.repeat, &progress::bar())?;
     timings.write(&folder)?;

@@ -137,3 +137,21 @@ fn the_files_of_a_long_exact_curve_stay_small() {
     assert_eq!(bench.read("all/results.csv").lines().count(), 20_001);
     assert!(bench.read("shard/shard.json").len() < 100_000 && bench.read("all/curve.svg").len() < 20_000);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_machine_without_room_gives_an_error_and_no_result() {
+    let bench = Bench::new();
+    bench.write("hoard.rb", "kept = []\n200.times { kept << Array.new(1_000_000) }");
+    for limit in ["-v 400000", "-d 2600000"] {
+        let script = format!("ulimit {limit} && exec \"$0\" run hoard.rb --set compiler=native");
+        let mut shell = std::process::Command::new("sh");
+        let ended = shell
+            .args(["-c", &script, env!("CARGO_BIN_EXE_inlab")])
+            .current_dir(bench.path(""))
+            .output()
+            .unwrap();
+        let said = String::from_utf8_lossy(&ended.stderr);
+        assert!(ended.status.code() == Some(2) && said.contains("this machine refused"), "{limit}: {said}");
+    }
+}

@@ -115,12 +115,14 @@ fn the_results_of_an_experiment_file_are_replaced_only_by_its_own() {
     bench.write("other.toml", format!("name = 'sizes'\n{short}"));
     bench.succeed("sweep sizes.toml");
     let own = bench.files("results/sizes");
-    bench.expect(amended, 0, "these go to results/sizes-2");
-    bench.expect(&format!("{amended} --reproduce"), 0, "sizes-2 is reproduced");
-    bench.expect("sweep other.toml", 0, "these go to results/sizes-2");
-    bench.expect(amended, 0, "these go to results/sizes-3");
+    bench.expect("sweep other.toml", 2, "holds the results of");
+    bench.expect("time other.toml", 2, "holds the results of");
     assert!(bench.files("results/sizes") == own);
-    assert!(!bench.succeed("sweep ./sizes.toml").contains("sizes-"));
+    bench.succeed("sweep other.toml --out results/other");
+    bench.succeed(amended);
+    assert_eq!(bench.column("results/sizes/results.csv", "inline.max_size")[0], "7");
+    bench.expect("sweep other.toml", 2, "holds the results of");
+    bench.succeed("sweep ./sizes.toml");
 }
 
 #[test]

@@ -145,3 +145,29 @@ fn wall_time_has_a_file_of_its_own() {
     bench.succeed("plot results/steps/timings.csv -o times.svg");
     assert!(bench.read("times.svg").contains("median wall time"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn cached_machine_code_changes_no_figure_even_when_it_is_damaged() {
+    let bench = Bench::new();
+    bench.write("sum.rb", "puts (1..500).sum { |i| i * i }");
+    let run = |setting: &str| {
+        let line = format!("run sum.rb --set compiler=native --set {setting}");
+        let ended = bench.command(&line).env("XDG_CACHE_HOME", bench.path("user")).output().unwrap();
+        assert!(ended.status.success());
+        (ended.stdout, ended.stderr)
+    };
+    let uncached = run("wasmtime.cache=false");
+    assert!(!bench.path("user").exists());
+    assert_eq!(run("wasmtime.cache=true"), uncached);
+    assert_eq!(run("wasmtime.cache=true"), uncached);
+
+    let entries = bench.files("user/inlab/code/programs");
+    assert!(entries.len() > 10);
+    for (name, mut bytes) in entries {
+        let middle = bytes.len() / 2;
+        bytes[middle] ^= 0x10;
+        std::fs::write(bench.path("user/inlab/code/programs").join(name), bytes).unwrap();
+    }
+    assert_eq!(run("wasmtime.cache=true"), uncached);
+}

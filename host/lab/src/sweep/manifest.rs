@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use inlab_guest_ir::params::Params;
 use inlab_runtime::compiler::MODULE;
 use serde::de::DeserializeOwned;
@@ -65,9 +65,8 @@ impl Manifest {
         read_json(&folder.join(MANIFEST_FILE))
     }
 
-    /// Where these results go unless `--out` says otherwise: `results/NAME`. That folder is kept for the experiment
-    /// file whose results it holds, so an amended sweep or another of that name takes `results/NAME-2`, and so on.
-    pub fn default_folder(&self) -> PathBuf {
+    /// `results/NAME`, unless that holds the results of another experiment file of the same name.
+    pub fn default_folder(&self) -> anyhow::Result<PathBuf> {
         default_folder(&self.experiment, &self.command)
     }
 
@@ -96,19 +95,24 @@ impl Manifest {
     }
 }
 
-pub(super) fn default_folder(experiment: &Experiment, command: &str) -> PathBuf {
-    let (first, own) = (experiment.default_folder(), experiment_file(command));
-    let is_free = |folder: &PathBuf| {
-        let owner = Manifest::read(folder).ok().and_then(|stored| experiment_file(&stored.command));
-        owner.is_none() || owner == own
-    };
-    let numbered = (2..).map(|number| format!("{}-{number}", first.display()).into());
-    [first.clone()].into_iter().chain(numbered).find(is_free).expect("the numbers do not end")
+pub(super) fn default_folder(experiment: &Experiment, command: &str) -> anyhow::Result<PathBuf> {
+    let folder = experiment.default_folder();
+    let owner = Manifest::read(&folder).ok().and_then(|stored| experiment_file(&stored.command));
+    match owner {
+        Some(owner) if Some(&owner) != experiment_file(command).as_ref() => {
+            bail!(
+                "{} holds the results of {}; name another folder with --out",
+                folder.display(),
+                owner.display()
+            )
+        }
+        _ => Ok(folder),
+    }
 }
 
-/// The experiment file that `command` sweeps just as it stands, if it still exists.
+/// The experiment file that `command` sweeps, if it still exists.
 fn experiment_file(command: &str) -> Option<PathBuf> {
-    let [_inlab, _sweep, file] = &shlex::split(command)?[..] else { return None };
+    let [_inlab, _sweep, file, ..] = &shlex::split(command)?[..] else { return None };
     std::fs::canonicalize(file).ok().filter(|_| Experiment::accepts(file.as_ref()))
 }
 

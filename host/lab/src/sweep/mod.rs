@@ -72,7 +72,7 @@ impl Sweep {
     }
 
     /// Where its results go unless `--out` says otherwise; see [`Manifest::default_folder`].
-    pub fn default_folder(&self) -> PathBuf {
+    pub fn default_folder(&self) -> anyhow::Result<PathBuf> {
         manifest::default_folder(&self.experiment, &self.command)
     }
 

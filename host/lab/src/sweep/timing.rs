@@ -41,7 +41,7 @@ impl Timings {
 impl Sweep {
     /// Times each point on the `wasm` target `repeat` times, with fuel off, one run at a time.
     ///
-    /// A run is timed whole: parsing, training and compiling are part of it.
+    /// A run is timed whole: parsing and compiling are part of it.
     pub fn time(
         &self,
         repeat: NonZeroUsize,
@@ -55,11 +55,13 @@ impl Sweep {
             !points.is_empty(),
             "only the `wasm` target runs in real time, and the experiment does not use it"
         );
-        let (mut inputs, unmetered) =
-            (Inputs::default(), |job: &mut Job| job.params.fuel_model = FuelModel::Off);
+        // With the cache, a point's time would depend on which points had run before it.
+        let unmetered =
+            |job: &mut Job| (job.params.fuel_model, job.params.wasmtime_cache) = (FuelModel::Off, false);
+        let mut inputs = Inputs::default();
         let batch = Batch::of_points(experiment, &points, unmetered, &mut inputs)?;
 
-        // The first round checks the output and warms the caches. It is not timed.
+        // The first round checks the output and trains. It is not timed.
         let total = points.len() * (repeat.get() + 1);
         let options =
             Options { jobs: None, cache: None, skip: false, progress: &|done, _| progress(done, total) };

@@ -44,8 +44,12 @@ impl Program {
             ensure!(values.is_empty(), "{file} is not text, as a template must be");
             Self::lift(bytes, None)
         } else {
-            drop(bytes);
-            let mut text = files::read_text(path, MOST_TEXT_BYTES)?;
+            ensure!(
+                bytes.len() as u64 <= MOST_TEXT_BYTES,
+                "{file} is larger than {} MiB",
+                MOST_TEXT_BYTES >> 20
+            );
+            let mut text = files::text_of(bytes, path)?;
             for (placeholder, value) in values {
                 text = text.replace(placeholder, value);
             }

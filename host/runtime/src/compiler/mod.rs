@@ -24,10 +24,12 @@ fn is_hosted(params: &Params) -> bool {
 }
 
 impl Compiler {
-    /// Loads what [`Compiler::new`] will need, which another thread can do while the program is read.
+    /// Begins to load what [`Compiler::new`] will need, while the caller reads the program.
     pub(crate) fn preload(params: &Params) {
+        let model = params.fuel_model;
         if is_hosted(params) {
-            hosted::prepared(params.fuel_model);
+            // Without the thread, `new` loads it.
+            std::thread::Builder::new().spawn(move || hosted::prepared(model)).ok();
         }
     }
 

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use inlab_guest_ir::params::Params;
 use lz4_flex::frame::{FrameDecoder, FrameEncoder, FrameInfo};
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
@@ -24,20 +25,26 @@ const BYTES_PER_SIZE: usize = 16 << 20;
 /// Smaller modules count as this large, which bounds the number of files.
 const SMALLEST_SIZE: usize = 512;
 
-/// Like [`compile`], for small modules: this process compiles or reads each only once.
-pub(super) fn compile_remembering(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Module> {
+/// Like [`compile_program`], for small modules: this process compiles or reads each only once.
+pub(super) fn compile_remembering(engine: &Engine, wasm: &[u8], params: &Params) -> wasmtime::Result<Module> {
     static REMEMBERED: LazyLock<Mutex<FxHashMap<Vec<u8>, Module>>> = LazyLock::new(Mutex::default);
     let remembered = || REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(module) = remembered().get(wasm).filter(|module| Engine::same(module.engine(), engine)) {
+    let fits = |module: &&Module| params.wasmtime_cache && Engine::same(module.engine(), engine);
+    if let Some(module) = remembered().get(wasm).filter(fits) {
         return Ok(module.clone());
     }
-    let module = compile(engine, "programs", wasm)?;
+    let module = compile_program(engine, wasm, params)?;
     let mut remembered = remembered();
     if remembered.len() == MOST_REMEMBERED {
         remembered.clear();
     }
     remembered.insert(wasm.to_vec(), module.clone());
     Ok(module)
+}
+
+/// Compiles a program's code, through the user's cache if `wasmtime.cache` allows.
+pub(super) fn compile_program(engine: &Engine, wasm: &[u8], params: &Params) -> wasmtime::Result<Module> {
+    if params.wasmtime_cache { compile(engine, "programs", wasm) } else { Module::new(engine, wasm) }
 }
 
 /// Compiles `wasm`, unless the user's cache has it. Modules on one `shelf` never push out those on another.

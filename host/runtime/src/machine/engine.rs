@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 
+use anyhow::Context;
 use inlab_guest_ir::params::FuelModel;
 use wasmtime::{Config, Engine, OperatorCost};
 
@@ -13,10 +14,12 @@ const HOST_STACK_BYTES: usize = 256 << 20;
 
 /// Does `work` on a thread whose stack has room for all that Wasm code may use. On a smaller stack, a runaway
 /// recursion would abort the process. Only the pages that are touched take memory.
-pub fn with_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+pub fn with_stack<T: Send, E: From<anyhow::Error> + Send>(
+    work: impl FnOnce() -> Result<T, E> + Send,
+) -> Result<T, E> {
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(WASM_STACK_BYTES + HOST_STACK_BYTES);
-        let thread = builder.spawn_scoped(scope, work).expect("the system should allow one more thread");
+        let thread = builder.spawn_scoped(scope, work).context("this machine refused the stack for a run")?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }

@@ -16,7 +16,7 @@ use wasmtime::{
 };
 
 use super::bits::{from_bits, to_bits};
-use super::code_cache::{compile, compile_remembering};
+use super::code_cache::{compile_program, compile_remembering};
 use super::costs::{Costs, Provenance, Tally};
 use super::engine::{Threads, engine};
 use super::limits::MemoryLimit;
@@ -139,7 +139,7 @@ impl<H: Host> WasmProcess<H> {
         let tally = counted.map(|bodies| Tally::add_to(&mut bytes, bodies, params.fuel_model)).transpose()?;
         // Code that is installed later comes a function at a time, and shares the engine.
         let threads = if exposure == Exposure::All { Threads::One } else { Threads::All };
-        let compiled = compile(engine(params.fuel_model, threads), "programs", &bytes).map_err(stop)?;
+        let compiled = compile_program(engine(params.fuel_model, threads), &bytes, params).map_err(stop)?;
 
         let mut store = Store::new(compiled.engine(), State::new(module, params, host));
         store.limiter(|state| &mut state.memory_limit);
@@ -307,7 +307,8 @@ impl<H: Host> Machine for View<'_, H> {
             .chain(state.globals.iter().take(needs.globals as usize).map(|&global| global.into()))
             .collect();
         imports.extend(needs.constants.iter().map(|&constant| Extern::Global(self.global_of(constant))));
-        let compiled = compile_remembering(self.0.engine(), &extension.bytes).map_err(stop)?;
+        let compiled =
+            compile_remembering(self.0.engine(), &extension.bytes, &self.0.data().params).map_err(stop)?;
         self.0.data_mut().memory_limit.exempt_counters(&compiled);
         let instance = Instance::new(&mut self.0, &compiled, &imports).map_err(stop)?;
         let exported: Vec<Func> =
@@ -332,10 +333,8 @@ impl<H: Host> Machine for View<'_, H> {
 
     fn grow_memory(&mut self, pages: u32) -> Result<(), Stop> {
         let memory = self.0.data().memory.context("there is no memory")?;
-        match memory.grow(&mut self.0, pages.into()).map_err(stop) {
-            Err(Stop::Internal(_)) => Err(Stop::memory_at_maximum()),
-            other => other.map(drop),
-        }
+        let grown = memory.grow(&mut self.0, pages.into());
+        grown.map(drop).map_err(|error| error.downcast().unwrap_or_else(|_| Stop::memory_at_maximum()))
     }
 
     fn meter(&mut self) -> Meter {

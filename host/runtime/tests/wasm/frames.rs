@@ -46,8 +46,9 @@ fn behaviour(program: &Program, settings: &[&str]) -> ((Vec<Vec<u64>>, Vec<u8>),
         process.with(&mut |_, machine| {
             (heap, fuel) = (machine.memory()[HEAP..].into(), machine.meter().fuel.unwrap())
         });
-        ((results, heap), fuel)
+        anyhow::Ok(((results, heap), fuel))
     })
+    .unwrap()
 }
 
 /// Every pointer is to 16 bytes of data. A frame has 40 bytes of data and then a slot for a pointer.

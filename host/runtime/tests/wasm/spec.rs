@@ -39,7 +39,8 @@ fn check_suite(target: &str) {
     let files = entries
         .map(|entry| entry.unwrap().path())
         .filter(|file| file.extension().is_some_and(|e| e == "wast"));
-    let checked: usize = files.map(|file| with_stack(|| check_file(&file, target))).sum();
+    let checked: usize =
+        files.map(|file| with_stack(|| anyhow::Ok(check_file(&file, target))).unwrap()).sum();
     eprintln!("{checked} assertions hold on {target}");
     assert!(checked > 0);
 }
