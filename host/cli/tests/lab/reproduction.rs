@@ -132,6 +132,19 @@ fn a_point_that_prints_something_else_is_wrong() {
 }
 
 #[test]
+fn results_do_not_tell_where_the_experiment_lay() {
+    let [here, there] = [Bench::new(), Bench::new()].map(|bench| {
+        bench.write("study/main.rb", "require_relative 'parts/one'\nrequire_relative './parts/one'");
+        bench.write("study/parts/one.rb", "puts 1");
+        bench.write("study/e.toml", "version = 1\nworkload = [{ file = 'main.rb' }]");
+        bench.succeed("sweep study/e.toml");
+        assert!(bench.read("results/e/manifest.json").contains("\"parts/one.rb\""));
+        bench.files("results/e")
+    });
+    assert!(here == there);
+}
+
+#[test]
 fn wall_time_has_a_file_of_its_own() {
     let bench = Bench::new();
     bench.succeed("time steps.wat --invoke run --vary inline.policy=none,default --repeat 3 -- 300");

@@ -1,7 +1,7 @@
 //! Finds a program's files, checks that they are text, and has Prism parse them.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use ruby_prism::{Options, ParseResult, Version};
@@ -12,6 +12,11 @@ use crate::ruby::source::{Diagnostic, File};
 
 /// The most text that a program's files may hold together.
 const MAX_SOURCE_BYTES: u64 = 2 << 20;
+
+/// What tells one file from another. A [`File`] keeps its path as it was given, since results show that.
+fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
 
 impl Parser<'_> {
     pub fn core_file(&mut self, name: &str, text: &str) -> Parsed<CodeId> {
@@ -30,8 +35,10 @@ impl Parser<'_> {
     pub(super) fn required_file(&mut self, relative: &str) -> Parsed<CodeId> {
         let relative = format!("{}.rb", relative.strip_suffix(".rb").unwrap_or(relative));
         let from = &self.sources.files[self.file as usize];
-        let path = from.path.as_ref().expect("core files require nothing").with_file_name(&relative);
-        if let Some(&code) = path.canonicalize().ok().and_then(|path| self.loaded.get(&path)) {
+        let named = from.path.as_deref().expect("core files require nothing");
+        // Ruby looks beside the file that a link leads to.
+        let path = if named.is_symlink() { real_path(named) } else { named.into() }.with_file_name(&relative);
+        if let Some(&code) = self.loaded.get(&real_path(&path)) {
             return Ok(code);
         }
         let name = match from.name.rsplit_once('/') {
@@ -63,7 +70,7 @@ impl Parser<'_> {
             std::io::Error::other(format!("line {} is not UTF-8", valid.split(|&b| b == b'\n').count()))
         })?;
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").into();
-        Ok(File { name, path: Some(path.canonicalize()?), text, line_starts: Vec::new() })
+        Ok(File { name, path: Some(path.into()), text, line_starts: Vec::new() })
     }
 
     fn file(&mut self, mut file: File) -> Parsed<CodeId> {
@@ -74,7 +81,7 @@ impl Parser<'_> {
         self.tree.facts.protects |= file.path.is_some() && text.contains("protected");
         let outer = (self.file, self.core, self.here, std::mem::take(&mut self.scopes));
         (self.file, self.core) = (self.sources.files.len() as u32, file.path.is_none());
-        let path = file.path.clone();
+        let path = file.path.as_deref().map(real_path);
         let name = if self.loaded.is_empty() { "<main>".into() } else { format!("<top of {}>", file.name) };
         self.sources.files.push(file);
         if let Some(error) = parsed.errors().next() {
