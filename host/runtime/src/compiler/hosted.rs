@@ -21,7 +21,7 @@ pub(super) struct Hosted {
 }
 
 #[derive(Default)]
-pub(super) struct Exchange {
+struct Exchange {
     memory: Option<Memory>,
     /// The waiting message: the guest's to read, or its response.
     message: Vec<u8>,
@@ -72,8 +72,16 @@ impl Hosted {
 }
 
 /// The module's machine code: compiled once per fuel model, and kept on disk between runs.
-pub(super) fn prepared(model: FuelModel) -> &'static InstancePre<Exchange> {
-    static PREPARED: [OnceLock<InstancePre<Exchange>>; 3] = [const { OnceLock::new() }; 3];
+static PREPARED: [OnceLock<InstancePre<Exchange>>; 3] = [const { OnceLock::new() }; 3];
+
+/// Has another thread load the machine code. Without that thread, its first user does.
+pub(super) fn preload(model: FuelModel) {
+    if PREPARED[model as usize].get().is_none() {
+        std::thread::Builder::new().spawn(move || prepared(model)).ok();
+    }
+}
+
+fn prepared(model: FuelModel) -> &'static InstancePre<Exchange> {
     PREPARED[model as usize].get_or_init(|| prepare(model).expect("the built-in compiler module is valid"))
 }
 

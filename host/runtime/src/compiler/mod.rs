@@ -26,10 +26,8 @@ fn is_hosted(params: &Params) -> bool {
 impl Compiler {
     /// Begins to load what [`Compiler::new`] will need, while the caller reads the program.
     pub(crate) fn preload(params: &Params) {
-        let model = params.fuel_model;
         if is_hosted(params) {
-            // Without the thread, `new` loads it.
-            std::thread::Builder::new().spawn(move || hosted::prepared(model)).ok();
+            hosted::preload(params.fuel_model);
         }
     }
 

@@ -28,9 +28,11 @@ const SMALLEST_SIZE: usize = 512;
 /// Like [`compile_program`], for small modules: this process compiles or reads each only once.
 pub(super) fn compile_remembering(engine: &Engine, wasm: &[u8], params: &Params) -> wasmtime::Result<Module> {
     static REMEMBERED: LazyLock<Mutex<FxHashMap<Vec<u8>, Module>>> = LazyLock::new(Mutex::default);
+    if !params.wasmtime_cache {
+        return compile_program(engine, wasm, params);
+    }
     let remembered = || REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
-    let fits = |module: &&Module| params.wasmtime_cache && Engine::same(module.engine(), engine);
-    if let Some(module) = remembered().get(wasm).filter(fits) {
+    if let Some(module) = remembered().get(wasm).filter(|module| Engine::same(module.engine(), engine)) {
         return Ok(module.clone());
     }
     let module = compile_program(engine, wasm, params)?;

@@ -72,7 +72,7 @@ pub(super) fn operator_cost(model: FuelModel) -> OperatorCost {
     }
 }
 
-/// How many threads compile a module. Sharing out the parts of a small one costs more than it saves.
+/// How many threads compile a module. Sharing out a small one saves little, and takes CPU time from a sweep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Threads {
     One,
