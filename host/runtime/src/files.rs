@@ -10,6 +10,11 @@ use tempfile::NamedTempFile;
 
 use crate::suggest_key;
 
+/// Whether the name of `path` ends in one of these extensions, in any case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
+}
+
 /// The bytes of a file that may have at most `limit` of them, without a byte-order mark.
 pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();

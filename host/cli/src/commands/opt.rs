@@ -8,7 +8,7 @@ use anyhow::ensure;
 use inlab_guest_ir::aot::Profile;
 use inlab_runtime::aot::{self, Program, Training};
 use inlab_runtime::trace::Detail;
-use inlab_runtime::{Job, machine};
+use inlab_runtime::{Job, files, machine};
 
 use crate::options::ProgramOptions;
 use crate::output;
@@ -39,9 +39,8 @@ pub struct Options {
 impl Options {
     /// A binary module may be replaced by its faster self. A text would be lost.
     fn is_in_place(&self) -> bool {
-        let is_binary =
-            self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wasm"));
-        is_binary && self.output.canonicalize().ok() == self.program.file.canonicalize().ok()
+        files::has_extension(&self.output, &["wasm"])
+            && self.output.canonicalize().ok() == self.program.file.canonicalize().ok()
     }
 }
 

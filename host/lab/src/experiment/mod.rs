@@ -106,7 +106,7 @@ pub struct Config {
 impl Experiment {
     /// Whether `path` names an experiment rather than a program.
     pub fn accepts(path: &Path) -> bool {
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        inlab_runtime::files::has_extension(path, &["toml"])
     }
 
     /// Reads an experiment file.

@@ -29,13 +29,11 @@ pub use wasi::Input;
 
 use crate::machine::WASM;
 use crate::trace::{Detail, Trace};
-use crate::{Job, Metrics, Outcome, Streams};
+use crate::{Job, Metrics, Outcome, Streams, files};
 
 /// Whether `file` is a program that is compiled ahead of time.
 pub fn accepts(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| {
-        ["wasm", "wat", "ir"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-    })
+    files::has_extension(file, &["wasm", "wat", "ir"])
 }
 
 pub(crate) fn run(

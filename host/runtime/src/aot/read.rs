@@ -28,7 +28,7 @@ impl Program {
     /// The same, after replacing each of these placeholders in the file's text.
     pub fn read_template(path: &Path, values: &[(String, String)]) -> Result<Self> {
         let (file, bytes) = (path.display(), files::read_at_most(path, MOST_BINARY_BYTES)?);
-        let has_extension = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
+        let has_extension = |wanted| files::has_extension(path, &[wanted]);
         let is_binary = bytes.starts_with(MAGIC);
         ensure!(!bytes.is_empty(), "{file} is empty");
         ensure!(

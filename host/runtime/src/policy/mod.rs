@@ -19,12 +19,11 @@ pub use decisions::{Decisions, Otherwise, SiteName};
 pub use flip::{Flipper, Flips};
 use module::PolicyModule;
 
-use crate::{Job, did_you_mean};
+use crate::{Job, did_you_mean, files};
 
 /// Whether `policy`, a value of `inline.policy`, is the path of a module.
 pub fn is_module(policy: &str) -> bool {
-    let extension = Path::new(policy).extension().unwrap_or_default();
-    extension.eq_ignore_ascii_case("wat") || extension.eq_ignore_ascii_case("wasm")
+    files::has_extension(Path::new(policy), &["wat", "wasm"])
 }
 
 /// The policy and the forced decisions that some parameters name, loaded and checked.

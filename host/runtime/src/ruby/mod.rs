@@ -28,7 +28,7 @@ use crate::clock::Clock;
 use crate::compiler::Compiler;
 use crate::machine::{self, Machine, Meter, Process, Stop};
 use crate::trace::{Detail, Trace};
-use crate::{Job, Metrics, Outcome, Streams};
+use crate::{Job, Metrics, Outcome, Streams, files};
 use code::{ResumeKey, Unit};
 use frames::Frame;
 use heap::Heap;
@@ -159,7 +159,7 @@ fn execute(process: &mut dyn Process<Runtime>) -> anyhow::Result<(Outcome, Trace
 
 /// Whether `file` is a Ruby program.
 pub(crate) fn accepts(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rb"))
+    files::has_extension(file, &["rb"])
 }
 
 /// The module that a program starts as: imports, memory and a table, and no code.
