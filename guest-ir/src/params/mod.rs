@@ -22,6 +22,20 @@ pub const CPU_WINDOW: RangeInclusive<u32> = 16..=1600;
 const PROBABILITY_LOGS: RangeInclusive<u32> = 0..=20;
 
 choice! {
+    /// The order in which the inliner decides calls.
+    Order {
+        /// A function's own calls, and then those that they bring with them.
+        TopDown = "top-down",
+        /// The calls within a callee before any call of it.
+        BottomUp = "bottom-up",
+        /// The best call of the whole module first.
+        Module = "module",
+        /// Each call together with the calls below it that make it pay.
+        Tree = "tree",
+    }
+}
+
+choice! {
     /// What happens when a guess fails.
     GuardKind {
         /// Carry on in baseline code.
@@ -134,6 +148,11 @@ parameters! {
     "inline.rule" inline_rule: String = String::new();
     /// A file of decisions that overrule the policy and its limits, as `search` and `explain` write it.
     "inline.decisions" inline_decisions: String = String::new();
+    /// Which calls are decided first: `top-down`, `bottom-up`, the best of the whole `module`, or groups from the call
+    /// `tree`. Ruby's JIT has no module, and takes that for `top-down`.
+    "inline.order" inline_order: Order = Order::TopDown;
+    /// Simplify each callee with the constants and classes of its arguments before it is judged.
+    "inline.trials" inline_trials: bool = false;
     /// Calls a site must have seen before it is inlined.
     "inline.threshold" inline_threshold: u32 = 20;
     /// The largest callee that is inlined, in IR nodes.
