@@ -1,6 +1,7 @@
 //! Wasm's calls, as the inliner sees them.
 
 use std::cmp::Reverse;
+use std::mem::take;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
@@ -24,15 +25,14 @@ use crate::passes;
 
 /// The calls that inlining saves for each node that it adds to the module.
 pub fn worth(site: &Features) -> f32 {
-    // The call and its arguments go, and so does the callee's return.
-    let added = site.callee.size.saturating_sub(site.arguments + 2) as f32;
+    let added = site.added_size() as f32;
     // The only call of a function takes that function's place, unless the caller is itself a copy.
     let added = match (site.callee.used_once, site.depth) {
         (true, 1) => 0.0,
         (true, _) => added / 2.0,
         (false, _) => added,
     };
-    if added == 0.0 { f32::MAX } else { site.profile.calls as f32 / added }
+    if added == 0.0 { f32::MAX } else { site.profile.calls as f32 * site.saved_calls() / added }
 }
 
 const MEASURED: &str = "a callee that has been measured has code";
@@ -55,8 +55,12 @@ pub struct Calls<'a> {
     entries: u64,
     frame_limit: FrameLimit,
     /// The indirect calls of that function which have been looked at, and why each is still there.
-    examined: FxHashMap<(Frame, Site), Reason>,
+    examined: Examined,
+    /// The same three for each function that waits while the inliner looks at another.
+    waiting: Vec<(u64, FrameLimit, Examined)>,
 }
+
+type Examined = FxHashMap<(Frame, Site), Reason>;
 
 impl<'a> Calls<'a> {
     pub fn new(
@@ -82,6 +86,7 @@ impl<'a> Calls<'a> {
             entries: 0,
             frame_limit: FrameLimit::default(),
             examined: FxHashMap::default(),
+            waiting: Vec::new(),
         }
     }
 
@@ -287,7 +292,7 @@ impl Language for Calls<'_> {
         }
     }
 
-    fn callee(&mut self, id: FuncId) -> Result<CalleeFacts, Reason> {
+    fn callee(&mut self, &Question { callee: id, .. }: &Question) -> Result<CalleeFacts, Reason> {
         if let Some(facts) = self.callees[id] {
             return Ok(facts);
         }
@@ -297,8 +302,8 @@ impl Language for Calls<'_> {
         Ok(*self.callees[id].insert(CalleeFacts { entries, used_once, ..CalleeFacts::default() }.of(&body)))
     }
 
-    fn body(&mut self, id: FuncId) -> Rc<Function> {
-        Rc::new((self.bodies)(id).expect(MEASURED))
+    fn body(&mut self, question: &Question) -> Rc<Function> {
+        Rc::new((self.bodies)(question.callee).expect(MEASURED))
     }
 
     fn profile(&mut self, function: &Function, call: &Call) -> SiteProfile {
@@ -314,6 +319,17 @@ impl Language for Calls<'_> {
     fn veto(&mut self, question: &Question) -> Result<(), Reason> {
         self.frame_limit.veto(question, || (self.bodies)(question.callee).expect(MEASURED))?;
         Reason::ModuleGrowth.refuse_if(worth(&question.features) < self.least_worth)
+    }
+
+    fn descend(&mut self, function: &Function) -> u64 {
+        self.waiting.push((self.entries, take(&mut self.frame_limit), take(&mut self.examined)));
+        self.meet(function);
+        self.entries = self.entries_of(function.id);
+        self.entries
+    }
+
+    fn ascend(&mut self) {
+        (self.entries, self.frame_limit, self.examined) = self.waiting.pop().expect("it has descended");
     }
 
     fn why_dynamic(&mut self, _: &Function, call: &Call) -> Reason {

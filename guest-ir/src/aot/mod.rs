@@ -26,10 +26,10 @@ pub use self::calls::worth;
 use self::tables::Tables;
 use crate::analysis::CallGraph;
 use crate::inline::policy::Decider;
-use crate::inline::{self, Decision, Reason};
+use crate::inline::{Decision, Inliner, Reason};
 use crate::ir::{Bodies, FuncId, Function, Global, Module, TableId};
 use crate::observer::{Observer, Stage, Step};
-use crate::params::Params;
+use crate::params::{Order, Params};
 use crate::passes::{self, linear::Surroundings};
 
 /// The most nodes that inlining may add to a module, whatever the settings.
@@ -105,7 +105,11 @@ pub fn compile(
     let surroundings = Surroundings::new(&module, bodies, &graph, params.opt_assume);
     let recursive = recursion::recursive_functions(&module, bodies, &graph);
 
+    let mut inliner = Inliner::new(policy, params, profile.as_ref().map(Profile::ranking));
     let mut calls = Calls::new(&module, bodies, &graph, &tables, profile, params, least_worth);
+    if params.inline_order == Order::Module {
+        inliner.plan_module(graph.callers_first.iter().copied().filter_map(bodies), &mut calls);
+    }
 
     let mut ranks = SecondaryMap::new();
     graph.callers_first.iter().enumerate().for_each(|(rank, &id)| ranks[id] = rank);
@@ -121,7 +125,7 @@ pub fn compile(
         let runs = calls.begin(&function, frame_growth);
 
         let size = function.size();
-        let decisions = inline::inline(&mut function, &mut calls, policy, params, observer);
+        let decisions = inliner.inline(&mut function, &mut calls, observer);
         growth += function.size().saturating_sub(size);
         if decisions.iter().any(|decision| decision.reason == Reason::Ceiling) {
             return CompiledModule::given_up(Overgrown::Function(id));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::{Cfg, Dominators, Frequencies, Loops};
-use crate::inline::Call;
+use crate::inline::{Call, Ranking};
 use crate::ir::{FuncId, Function, Module, Site};
 
 /// Edge weights are scaled down to this many bits, which leaves passes room to add them up.
@@ -63,6 +63,12 @@ impl Profile {
             module.functions.is_valid(id) && module.body(id).is_some_and(|function| counts.fits(&function))
         };
         self.functions.iter().find(|&(&id, counts)| !fits(id, counts)).map(|(&id, _)| id)
+    }
+
+    /// Its sites, ranked by their calls.
+    pub(super) fn ranking(&self) -> Ranking {
+        let sites = self.functions.values().flat_map(|function| function.sites.values());
+        Ranking::new(sites.map(|site| site.calls as f64))
     }
 
     /// How many calls the whole run made.

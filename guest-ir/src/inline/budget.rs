@@ -22,6 +22,7 @@ pub(super) fn spend(inquiry: &mut Inquiry, approved: Vec<Candidate>) -> Vec<Cand
         inquiry.policy.settle(&candidate.question, if verdict.is_ok() { Turn::Inline } else { Turn::NoRoom });
         inquiry.record(&candidate.call, candidate.question.clone(), verdict);
         if verdict.is_ok() {
+            inquiry.promise(&candidate.question.path, candidate.group.as_deref());
             chosen.push(candidate);
         }
     }
@@ -32,7 +33,7 @@ pub(super) fn spend(inquiry: &mut Inquiry, approved: Vec<Candidate>) -> Vec<Cand
 fn shortlist(inquiry: &Inquiry, mut approved: Vec<Candidate>) -> Vec<Candidate> {
     approved.retain(|candidate| candidate.approval.reason != Reason::Replayed(Turn::Later));
     approved.sort_by(|a, b| b.approval.priority.total_cmp(&a.approval.priority));
-    let sizes = approved.iter().map(|candidate| candidate.question.features.callee.size);
+    let sizes = approved.iter().map(|candidate| candidate.question.features.callee.trial.size);
     // Half of the budget is held back for the calls that these bring with them.
     let half_spent = sizes.fold(inquiry.growth, u32::saturating_add).saturating_mul(2);
     if inquiry.policy.at_most(Limit::Budget, half_spent).is_err() {
@@ -46,10 +47,13 @@ fn shortlist(inquiry: &Inquiry, mut approved: Vec<Candidate>) -> Vec<Candidate> 
 
 /// Charges the function for a call that was approved for `reason`, unless there is no room for it.
 fn take_room(inquiry: &mut Inquiry, site: &Features, reason: Reason) -> Result<Reason, Reason> {
-    let growth = site.growth + site.callee.size;
+    let growth = site.growth + site.callee.trial.size;
     reason.refuse_if(reason == Reason::Replayed(Turn::NoRoom))?;
     if !reason.is_forced() {
-        inquiry.policy.admit(site)?;
+        // The policy has admitted a group as a whole.
+        if !matches!(reason, Reason::Grouped(_)) {
+            inquiry.policy.admit(site)?;
+        }
         inquiry.policy.at_most(Limit::Budget, growth)?;
     }
     inquiry.is_full |= growth > MOST_GROWTH || site.depth > MOST_DEPTH;

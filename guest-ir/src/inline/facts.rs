@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Link;
 use crate::ir::FuncId;
+use crate::params::Order;
 
 /// What the profile says about one target of one call site.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,8 +21,23 @@ pub struct SiteProfile {
     pub block: Option<FuncId>,
 }
 
-/// What is known about a callee, wherever it is called.
+/// What is left of a callee once it has been simplified for one site. Without a trial nothing has folded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TrialFacts {
+    /// Its size in IR nodes.
+    pub size: u32,
+    /// That size without the branches that the profile has never seen taken.
+    pub hot_size: u32,
+    /// How many of its branches and guards are gone.
+    pub folded_branches: u32,
+    /// How many of its loads are gone.
+    pub folded_loads: u32,
+    /// How many of its allocations are gone, and how many new objects it is given and does not hand on.
+    pub vanished_allocations: u32,
+}
+
+/// What is known about a callee. It includes the calls that the order has grouped with it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CalleeFacts {
     /// Its size in IR nodes.
     pub size: u32,
@@ -41,6 +57,12 @@ pub struct CalleeFacts {
     pub is_block: bool,
     /// Whether it is the Ruby version of a core method.
     pub is_core: bool,
+    /// What is left of it at this site.
+    pub trial: TrialFacts,
+    /// How many calls within it are inlined with it.
+    pub grouped: u32,
+    /// How often those run for each of its entries, if they would otherwise stay calls.
+    pub grouped_runs: f32,
 }
 
 /// All that a policy may look at.
@@ -52,6 +74,8 @@ pub struct Features {
     pub callee: CalleeFacts,
     /// How often the site runs for each entry of the function being compiled.
     pub frequency: f32,
+    /// The share of all calls that hotter sites make.
+    pub rank: f32,
     /// How many loops enclose the site, inlined ones included.
     pub loop_depth: u32,
     /// How many operands the call has.
@@ -73,7 +97,17 @@ pub struct Features {
 impl Features {
     /// The size that the function being compiled would have with this callee inlined.
     pub fn size_after(&self) -> u32 {
-        self.caller_size + self.growth + self.callee.size
+        self.caller_size + self.growth + self.callee.trial.size
+    }
+
+    /// The nodes that inlining adds. The call and its arguments go, and so does the callee's return.
+    pub fn added_size(&self) -> u32 {
+        self.callee.trial.size.saturating_sub(self.arguments + 2)
+    }
+
+    /// The calls that inlining saves each time the site runs.
+    pub fn saved_calls(&self) -> f32 {
+        1.0 + self.callee.grouped_runs
     }
 }
 
@@ -88,6 +122,8 @@ pub struct Question {
     pub features: Features,
     /// Whether it only asks what the answer would be. Nothing is inlined on the answer to a probe.
     pub is_probe: bool,
+    /// The order that has decided to inline it already, as part of a group.
+    pub grouped_by: Option<Order>,
     /// The number by which a host that has forced decisions knows it.
     pub ticket: Option<u32>,
 }
@@ -95,7 +131,7 @@ pub struct Question {
 impl Question {
     /// A question that has not been put yet.
     pub fn new(path: Vec<Link>, callee: FuncId, features: Features, is_probe: bool) -> Self {
-        Question { path, callee, features, is_probe, ticket: None }
+        Question { path, callee, features, is_probe, grouped_by: None, ticket: None }
     }
 
     /// Adds the features that depend on the callee.

@@ -1,14 +1,20 @@
 //! Puts the calls of one function to the judge, and keeps the record. Every site's features are built here.
 
+use std::cell::OnceCell;
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 
-use super::policy::{Decider, Trial};
-use super::{Approval, Call, CalleeFacts, Decision, Features, Language, Question, Reason};
+use super::order::{Group, Measure, Member};
+use super::policy::Decider;
+use super::{Approval, Call, Decision, Features, Inliner, Language, Link, Question, Ranking, Reason};
 use crate::analysis::{Cfg, Dominators, Frequencies, Loops};
 use crate::ir::{Frame, FuncId, Function, Site};
+use crate::params::Order;
 
 /// How far the inlining of one function has got.
-pub struct Inquiry<'a> {
+pub struct Inquiry<'i, 'a> {
+    inliner: &'i mut Inliner<'a>,
     pub(super) policy: Decider<'a>,
     caller_size: u32,
     pub(super) growth: u32,
@@ -16,11 +22,13 @@ pub struct Inquiry<'a> {
     /// Whether a call has met the ceiling. None is inlined after that, or the rounds would go on just below it.
     pub(super) is_full: bool,
     /// The function's loops and frequencies, from the first question since it last changed.
-    flow: Option<(Loops, Frequencies)>,
+    flow: Option<Flow>,
     /// The calls that were dynamic in the latest round.
     dynamic: Vec<Call>,
     /// The direct calls that have a decision, so that each gets only one.
     decided: FxHashSet<(Frame, Site, FuncId)>,
+    /// The calls that belong to the groups inlined so far.
+    promised: FxHashSet<Member>,
     log: Vec<Decision>,
 }
 
@@ -31,26 +39,61 @@ pub(super) struct Candidate {
     pub call: Call,
     pub question: Question,
     pub approval: Approval,
+    /// What is inlined with it.
+    pub group: Option<Rc<Group>>,
 }
 
-/// The plainest trial: the whole callee, as it is for any caller.
-struct WholeCallee<'a>(&'a mut dyn Language);
+/// The loops and frequencies of a function, while it does not change.
+pub(super) struct Flow {
+    loops: Loops,
+    frequencies: Frequencies,
+    ranking: OnceCell<Ranking>,
+}
 
-impl Trial for WholeCallee<'_> {
-    fn measure(&mut self, question: &Question) -> Result<CalleeFacts, Reason> {
-        self.0.callee(question.callee)
+impl Flow {
+    pub fn new(function: &Function) -> Self {
+        let cfg = Cfg::new(function);
+        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        Flow { frequencies: Frequencies::new(function, &cfg, &loops), loops, ranking: OnceCell::new() }
     }
 
-    fn veto(&mut self, question: &Question) -> Result<(), Reason> {
-        self.0.veto(question)
+    /// The features of `call` that its place in `function` gives.
+    pub fn features(&self, function: &Function, language: &mut dyn Language, call: &Call) -> Features {
+        let arguments = call.arguments(function);
+        Features {
+            profile: language.profile(function, call),
+            frequency: self.frequencies[call.block],
+            loop_depth: self.loops.depth(call.block),
+            arguments: arguments.len() as u32,
+            constant_arguments: arguments.iter().filter_map(|&value| function.constant(value)).count() as u32,
+            depth: function.frames[call.origin.frame].depth + 1,
+            ..Features::default()
+        }
+    }
+
+    /// The rank of a call with this `frequency` among the calls of `function`.
+    pub fn rank(&self, function: &Function, frequency: f32) -> f32 {
+        let ranking = self.ranking.get_or_init(|| {
+            let calls = Call::all_in(function, &function.reverse_postorder());
+            Ranking::new(calls.iter().map(|call| self.frequencies[call.block].into()))
+        });
+        ranking.rank(frequency.into())
     }
 }
 
-impl<'a> Inquiry<'a> {
-    pub(super) fn new(function: &Function, policy: Decider<'a>) -> Self {
+impl<'i, 'a> Inquiry<'i, 'a> {
+    pub(super) fn new(function: &Function, inliner: &'i mut Inliner<'a>) -> Self {
         let (growth, inlined, is_full, flow, dynamic, decided, log) = Default::default();
-        let caller_size = function.size();
-        Inquiry { policy, caller_size, growth, inlined, is_full, flow, dynamic, decided, log }
+        let (policy, caller_size) = (inliner.policy, function.size());
+        let planned = inliner.finished.get(&function.id).filter(|_| inliner.params.inline_order == Order::Module);
+        let promised = planned.iter().flat_map(|group| &group.members).cloned().collect();
+        Inquiry { inliner, policy, caller_size, growth, inlined, is_full, flow, dynamic, decided, promised, log }
+    }
+
+    /// Notes the calls that are to be inlined with the one at `path`.
+    pub(super) fn promise(&mut self, path: &[Link], group: Option<&Group>) {
+        let members = group.iter().flat_map(|group| &group.members);
+        self.promised.extend(members.map(|(inner, callee)| ([path, inner].concat(), *callee)));
     }
 
     /// Takes note of what the last round has made of `function`.
@@ -70,7 +113,7 @@ impl<'a> Inquiry<'a> {
         let mut features = self.features(function, language, &Call { callee: Some(callee), ..*call });
         features.frequency *= features.profile.share;
         let mut question = Question::new(call.path(function), callee, features, true);
-        let verdict = self.policy.judge(&mut question, &mut WholeCallee(language));
+        let verdict = self.judge((function, call), language, &mut question).map(drop);
         self.log.extend(verdict.err().map(|reason| Decision::new(question, Err(reason))));
         verdict.is_ok()
     }
@@ -95,8 +138,8 @@ impl<'a> Inquiry<'a> {
             }
             let features = self.features(function, language, &call);
             let mut question = Question::new(call.path(function), callee, features, false);
-            match self.policy.judge(&mut question, &mut WholeCallee(language)) {
-                Ok(approval) => approved.push(Candidate { rank, call, question, approval }),
+            match self.judge((function, &call), language, &mut question) {
+                Ok((approval, group)) => approved.push(Candidate { rank, call, question, approval, group }),
                 Err(reason) => self.record(&call, question, Err(reason)),
             }
         }
@@ -118,26 +161,25 @@ impl<'a> Inquiry<'a> {
         self.log
     }
 
+    /// Puts `question`, which is about `call`, to the judge. Gives the group that the callee was measured with too.
+    fn judge(
+        &mut self,
+        site: (&Function, &Call),
+        language: &mut dyn Language,
+        question: &mut Question,
+    ) -> Result<(Approval, Option<Rc<Group>>), Reason> {
+        let is_promised =
+            !self.promised.is_empty() && self.promised.contains(&(question.path.clone(), question.callee));
+        question.grouped_by = is_promised.then_some(self.inliner.params.inline_order);
+        let mut measure = Measure { inliner: self.inliner, language, site, group: None };
+        Ok((self.policy.judge(question, &mut measure)?, measure.group))
+    }
+
     /// All the features of `call` but those that need its callee measured.
     fn features(&mut self, function: &Function, language: &mut dyn Language, call: &Call) -> Features {
-        let (loops, frequencies) = self.flow.get_or_insert_with(|| {
-            let cfg = Cfg::new(function);
-            let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-            let frequencies = Frequencies::new(function, &cfg, &loops);
-            (loops, frequencies)
-        });
-        let arguments = call.arguments(function);
-        Features {
-            profile: language.profile(function, call),
-            frequency: frequencies[call.block],
-            loop_depth: loops.depth(call.block),
-            arguments: arguments.len() as u32,
-            constant_arguments: arguments.iter().filter_map(|&value| function.constant(value)).count() as u32,
-            depth: function.frames[call.origin.frame].depth + 1,
-            caller_size: self.caller_size,
-            growth: self.growth,
-            inlined: self.inlined,
-            ..Features::default()
-        }
+        let flow = self.flow.get_or_insert_with(|| Flow::new(function));
+        let site = flow.features(function, language, call);
+        let rank = self.inliner.rank(&site).unwrap_or_else(|| flow.rank(function, site.frequency));
+        Features { rank, caller_size: self.caller_size, growth: self.growth, inlined: self.inlined, ..site }
     }
 }

@@ -4,31 +4,38 @@
 //! call, the approved ones are spliced in, and a clean-up lets the next round see what that revealed: a `yield`
 //! whose block is now known, say.
 //!
-//! Each step knows nothing of the others' insides: `inquiry` puts a call as a [`Question`], a
-//! [`Trial`](policy::Trial) measures the callee, [`Decider::judge`] gives the verdict, `budget` says which of the
-//! approved calls come first, and `splice` does it.
+//! Each step knows nothing of the others' insides: `inquiry` puts a call as a [`Question`], a `trial` measures the
+//! callee, the `order` says which calls within it would come along, [`Decider::judge`] gives the verdict, `budget` says
+//! which of the approved calls come first, and `splice` does it.
 
 mod budget;
 mod call;
 mod decision;
 mod facts;
 mod inquiry;
+mod order;
 pub mod policy;
+mod rank;
 mod splice;
 mod targets;
+mod trial;
 
 use std::rc::Rc;
 
 pub use budget::{MOST_DEPTH, MOST_GROWTH};
 pub use call::{Call, Link};
 pub use decision::Decision;
-pub use facts::{CalleeFacts, Features, Question, SiteProfile};
+pub use facts::{CalleeFacts, Features, Question, SiteProfile, TrialFacts};
 use inquiry::Candidate;
 pub use inquiry::Inquiry;
+use order::Group;
 use policy::Decider;
 pub use policy::{Approval, Limit, Reason};
+pub use rank::Ranking;
+use rustc_hash::FxHashMap;
 pub use splice::{Gap, clone_into, split};
 pub use targets::choose_targets;
+use trial::Trials;
 
 use crate::ir::{FuncId, Function};
 use crate::observer::{Observer, Stage, Step};
@@ -45,7 +52,9 @@ impl CalleeFacts {
             body.blocks[block].terminator.edges.iter().any(|edge| seen.contains(edge.to))
         });
         let calls = Call::all_in(body, &order).len() as u32;
-        CalleeFacts { size: body.size(), blocks: order.len() as u32, calls, has_loop, ..self }
+        let size = order.iter().map(|&block| body.block_size(block)).sum();
+        let trial = TrialFacts { size, hot_size: trial::hot_size(body), ..TrialFacts::default() };
+        CalleeFacts { size, blocks: order.len() as u32, calls, has_loop, trial, ..self }
     }
 }
 
@@ -53,10 +62,14 @@ impl CalleeFacts {
 pub trait Language {
     /// Turns the dynamic calls of `function` that have likely targets into guarded direct calls.
     fn expose_calls(&mut self, function: &mut Function, inquiry: &mut Inquiry, observer: &mut dyn Observer);
-    /// What policies see of the function `id`, or why it cannot be inlined.
-    fn callee(&mut self, id: FuncId) -> Result<CalleeFacts, Reason>;
-    /// The code to put in the place of a call of `id`, which has been asked about as a callee.
-    fn body(&mut self, id: FuncId) -> Rc<Function>;
+    /// Shows the direct calls that a copy of a callee would make. The copy is only looked at.
+    fn reveal_calls(&mut self, copy: &mut Function, params: &Params) {
+        passes::simplify(copy, params);
+    }
+    /// What policies see of the callee of `question`, or why it cannot be inlined.
+    fn callee(&mut self, question: &Question) -> Result<CalleeFacts, Reason>;
+    /// The code to put in the place of the call of `question`, whose callee has been asked about.
+    fn body(&mut self, question: &Question) -> Rc<Function>;
     /// What the profile says about `call`.
     fn profile(&mut self, function: &Function, call: &Call) -> SiteProfile;
     /// Why a dynamic `call` is still there after the last round.
@@ -65,30 +78,62 @@ pub trait Language {
     fn veto(&mut self, _question: &Question) -> Result<(), Reason> {
         Ok(())
     }
+    /// Takes `function` for the one being compiled, until [`Language::ascend`]. Gives its entries, if they are known.
+    fn descend(&mut self, _function: &Function) -> u64 {
+        0
+    }
+    /// Goes back to the function before that.
+    fn ascend(&mut self) {}
 }
 
-/// Inlines into `function`, and gives a decision for every call that it met.
-pub fn inline(
-    function: &mut Function,
-    language: &mut dyn Language,
-    policy: Decider,
-    params: &Params,
-    observer: &mut dyn Observer,
-) -> Vec<Decision> {
-    observer.step(Step::Start, function);
-    let mut inquiry = Inquiry::new(function, policy);
-    loop {
-        language.expose_calls(function, &mut inquiry, observer);
-        let approved = inquiry.judge_new_calls(function, language);
-        if approved.is_empty() {
-            break;
-        }
-        splice_all(function, budget::spend(&mut inquiry, approved), language, observer);
-        passes::simplify(function, params);
-        inquiry.begin_round(function);
+/// Inlines into the functions of one task, and keeps what it learns of their callees.
+pub struct Inliner<'a> {
+    policy: Decider<'a>,
+    params: &'a Params,
+    /// The calls of all the program's sites. Without it, a site is ranked among those of its own function.
+    ranking: Option<Ranking>,
+    trials: Trials,
+    /// The functions whose calls the order has decided beforehand.
+    finished: FxHashMap<FuncId, Rc<Group>>,
+    /// How many functions wait for the order to finish a callee.
+    waiting: u32,
+}
+
+impl<'a> Inliner<'a> {
+    /// An inliner that has seen no function yet.
+    pub fn new(policy: Decider<'a>, params: &'a Params, ranking: Option<Ranking>) -> Self {
+        let (trials, finished, waiting) = Default::default();
+        Inliner { policy, params, ranking, trials, finished, waiting }
     }
-    observer.step(Step::Stage(Stage::Inlined), function);
-    inquiry.finish(function, language)
+
+    /// Inlines into `function`, and gives a decision for every call that it met.
+    pub fn inline(
+        &mut self,
+        function: &mut Function,
+        language: &mut dyn Language,
+        observer: &mut dyn Observer,
+    ) -> Vec<Decision> {
+        observer.step(Step::Start, function);
+        let params = self.params;
+        let mut inquiry = Inquiry::new(function, self);
+        loop {
+            language.expose_calls(function, &mut inquiry, observer);
+            let approved = inquiry.judge_new_calls(function, language);
+            if approved.is_empty() {
+                break;
+            }
+            splice_all(function, budget::spend(&mut inquiry, approved), language, observer);
+            passes::simplify(function, params);
+            inquiry.begin_round(function);
+        }
+        observer.step(Step::Stage(Stage::Inlined), function);
+        inquiry.finish(function, language)
+    }
+
+    /// The rank of a site in the whole program, if there are counts for that.
+    fn rank(&self, site: &Features) -> Option<f32> {
+        Some(self.ranking.as_ref()?.rank(site.profile.calls as f64))
+    }
 }
 
 fn splice_all(
@@ -102,7 +147,7 @@ fn splice_all(
     for Candidate { call, question, .. } in chosen {
         let gap = split(function, call.block, call.index(function));
         observer.step(Step::Split, function);
-        clone_into(function, &gap, call.site, &language.body(question.callee));
+        clone_into(function, &gap, call.site, &language.body(&question));
         observer.step(Step::Clone, function);
     }
 }

@@ -153,6 +153,8 @@ parameters! {
     "inline.order" inline_order: Order = Order::TopDown;
     /// Simplify each callee with the constants and classes of its arguments before it is judged.
     "inline.trials" inline_trials: bool = false;
+    /// Under `tree`: the most IR nodes that are explored below one call, its callee's included.
+    "inline.exploration" inline_exploration: u32 = 600;
     /// Calls a site must have seen before it is inlined.
     "inline.threshold" inline_threshold: u32 = 20;
     /// The largest callee that is inlined, in IR nodes.

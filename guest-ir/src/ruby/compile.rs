@@ -10,7 +10,7 @@ use super::sends::{Optimize, Specializer};
 use super::{Source, area, baseline, resume, ruby_calls};
 use crate::analysis::{Cfg, Dominators, Loops, class_of};
 use crate::inline::policy::{Decider, PolicyKind};
-use crate::inline::{self, Call, Decision, Language};
+use crate::inline::{Call, Decision, Inliner, Language};
 use crate::ir::{FuncId, Function, Op, Origin, RubyOp};
 use crate::observer::{Observer, Stage, Step};
 use crate::params::Params;
@@ -81,7 +81,7 @@ impl Compiler {
             let mut specializer = Specializer::new(knowledge, params, options, &source);
             specializer.speculate(&mut function, &source);
             passes::simplify(&mut function, params);
-            decisions = inline::inline(&mut function, &mut specializer, policy, params, observer);
+            decisions = Inliner::new(policy, params, None).inline(&mut function, &mut specializer, observer);
             awaited = keep_counting(&mut function, &decisions, policy, &mut specializer, &mut plan);
             plan.validity = options.validity;
             if task.resume.is_none() {

@@ -11,7 +11,7 @@ use super::knowledge::Knowledge;
 use super::layout::FALLBACKS;
 use super::speculate::{Licence, retry_in_caller, speculate};
 use crate::analysis::class_of;
-use crate::inline::{self, Call, CalleeFacts, Gap, Inquiry, Language, Reason, SiteProfile};
+use crate::inline::{self, Call, CalleeFacts, Gap, Inquiry, Language, Question, Reason, SiteProfile};
 use crate::ir::{
     Aliases, Args, Builder, ClassId, DeoptReason, Edge, FuncId, Function, Op, RubyOp, Selector, SendState,
     Type, Value,
@@ -259,7 +259,12 @@ impl Language for Specializer<'_> {
         }
     }
 
-    fn callee(&mut self, id: FuncId) -> Result<CalleeFacts, Reason> {
+    fn reveal_calls(&mut self, copy: &mut Function, params: &Params) {
+        passes::simplify(copy, params);
+        self.specialize_sends(copy, true);
+    }
+
+    fn callee(&mut self, &Question { callee: id, .. }: &Question) -> Result<CalleeFacts, Reason> {
         if let Some(&(facts, _)) = self.callees.get(&id) {
             return Ok(facts);
         }
@@ -280,8 +285,8 @@ impl Language for Specializer<'_> {
         Ok(facts)
     }
 
-    fn body(&mut self, id: FuncId) -> Rc<Function> {
-        Rc::clone(&self.callees[&id].1)
+    fn body(&mut self, question: &Question) -> Rc<Function> {
+        Rc::clone(&self.callees[&question.callee].1)
     }
 
     fn profile(&mut self, function: &Function, call: &Call) -> SiteProfile {

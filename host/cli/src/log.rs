@@ -89,6 +89,13 @@ fn write_decision(log: &mut String, trace: &Trace, decision: &Decision) -> std::
     if size > 0 {
         write!(log, ", size {size}")?;
     }
+    let callee = decision.features.callee;
+    if callee.grouped > 0 {
+        write!(log, " in a group of {}", callee.grouped + 1)?;
+    }
+    if callee.trial.size != size {
+        write!(log, ", {} after its trial", callee.trial.size)?;
+    }
     writeln!(log, ")")
 }
 

@@ -8,13 +8,14 @@ use anyhow::{Context, Result, ensure};
 use inlab_guest_ir::inline::Link;
 use inlab_guest_ir::inline::policy::{PolicyKind, Turn};
 use inlab_guest_ir::ir::FuncId;
-use inlab_guest_ir::params::ParamValue;
+use inlab_guest_ir::params::{Order, ParamValue};
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
 use crate::files;
 
-const VERSION: i64 = 1;
+/// Version 2 has added the keys `order` and `trials`.
+const VERSION: i64 = 2;
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// One target of one call site, named as in every run: by the calls that lead to it.
@@ -75,6 +76,10 @@ pub struct Decisions {
     pub turns: BTreeMap<SiteName, Vec<Turn>>,
     /// The kind of policy that the JIT is to time its compilations for, if not that of the run's own.
     pub policy_kind: Option<PolicyKind>,
+    /// What stands for `inline.order`, since the turns are those of the questions that it puts.
+    pub order: Option<Order>,
+    /// The same for `inline.trials`.
+    pub trials: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -91,6 +96,8 @@ struct File {
     #[serde(default)]
     turns: Vec<toml::Spanned<Vec<Value>>>,
     policy_kind: Option<toml::Spanned<String>>,
+    order: Option<toml::Spanned<String>>,
+    trials: Option<bool>,
 }
 
 fn plain_turn(inline: bool) -> Turn {
@@ -124,11 +131,11 @@ impl Decisions {
 
     /// Reads the text of a file.
     pub fn parse(text: &str) -> Result<Self> {
-        let file: File = files::parse_toml(text, "a file of decisions", VERSION)?;
+        let file: File = files::parse_toml(text, "a file of decisions", 1..=VERSION)?;
         let line =
             |span: Range<usize>| 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
         let site = r#""caller", number of the call, ..., "callee""#;
-        let mut decisions = Decisions { otherwise: file.otherwise, ..Decisions::default() };
+        let mut decisions = Decisions { otherwise: file.otherwise, trials: file.trials, ..Decisions::default() };
         for (entries, inline) in [(file.inline, true), (file.keep, false)] {
             for entry in entries {
                 let site = SiteName::from_words(entry.get_ref())
@@ -152,6 +159,10 @@ impl Decisions {
                 || format!("line {}: policy_kind must be {}", line(kind.span()), PolicyKind::expected());
             decisions.policy_kind = Some(PolicyKind::parse(kind.get_ref()).with_context(wrong)?);
         }
+        if let Some(order) = file.order {
+            let wrong = || format!("line {}: order must be {}", line(order.span()), Order::expected());
+            decisions.order = Some(Order::parse(order.get_ref()).with_context(wrong)?);
+        }
         Ok(decisions)
     }
 }
@@ -167,6 +178,8 @@ impl fmt::Display for Decisions {
         let otherwise = if self.otherwise == Otherwise::Keep { "keep" } else { "policy" };
         writeln!(f, "version = {VERSION}\notherwise = \"{otherwise}\"")?;
         self.policy_kind.iter().try_for_each(|kind| writeln!(f, "policy_kind = \"{}\"", kind.show()))?;
+        self.order.iter().try_for_each(|order| writeln!(f, "order = \"{}\"", order.show()))?;
+        self.trials.iter().try_for_each(|trials| writeln!(f, "trials = {trials}"))?;
         for (key, verdict) in [("inline", true), ("keep", false)] {
             writeln!(f, "\n{key} = [")?;
             for (site, _) in self.sites.iter().filter(|&(_, &inline)| inline == verdict) {
@@ -203,6 +216,7 @@ mod tests {
         let policy_kind = Some(PolicyKind::Custom);
         let mut decisions =
             Decisions { sites, otherwise: Otherwise::Keep, policy_kind, ..Decisions::default() };
+        (decisions.order, decisions.trials) = (Some(Order::Tree), Some(true));
         decisions.add(site("f", "g"), vec![Turn::WaitUnseen, Turn::Later, Turn::Inline]);
         decisions
     }

@@ -1,5 +1,6 @@
 //! The contents of files, as values. Whoever calls the runtime has read them.
 
+use std::ops::RangeInclusive;
 use std::fmt;
 use std::io::{self, Read};
 use std::path::Path;
@@ -155,15 +156,16 @@ pub fn has_extension(name: impl AsRef<Path>, extensions: &[&str]) -> bool {
 }
 
 /// Reads TOML that must have this `version`. `what` names the kind of file, such as "an experiment".
-pub fn parse_toml<T: DeserializeOwned>(text: &str, what: &str, version: i64) -> Result<T> {
+pub fn parse_toml<T: DeserializeOwned>(text: &str, what: &str, versions: RangeInclusive<i64>) -> Result<T> {
     // The version comes first: a later format may have keys that this one would call misspelt.
     let explain = |error| explain_toml(error, text);
     match text.parse::<toml::Table>().map_err(explain)?.get("version") {
-        Some(other) if other.as_integer() != Some(version) => {
-            bail!("this inlab reads {what} of version {version}, not {other}")
+        Some(other) if other.as_integer().is_none_or(|other| !versions.contains(&other)) => {
+            let known: Vec<_> = versions.map(|version| version.to_string()).collect();
+            bail!("this inlab reads {what} of version {}, not {other}", known.join(" or "))
         }
         Some(_) => toml::from_str(text).map_err(explain),
-        None => bail!("{what} starts with `version = {version}`"),
+        None => bail!("{what} starts with `version = {}`", versions.end()),
     }
 }
 

@@ -136,7 +136,7 @@ impl<'a> Decider<'a> {
     fn screen(self, question: &Question, forced: Option<Turn>) -> Result<(), Reason> {
         match (forced, self.policy()) {
             (Some(turn @ (Turn::KeepUnseen | Turn::WaitUnseen)), _) => Err(turn.reason()),
-            (None, Some(policy)) => {
+            (None, Some(policy)) if question.grouped_by.is_none() => {
                 policy.screen(&question.features.profile, &mut self.setup.limits.borrow_mut())
             }
             _ => Ok(()),
@@ -155,13 +155,22 @@ impl<'a> Decider<'a> {
             turn.reason().refuse_if(matches!(turn, Turn::Keep | Turn::Wait))?;
             return Ok(Approval { priority: default::priority(&question.features), reason: turn.reason() });
         }
-        Reason::BlocksOff.refuse_if(callee.is_block && !self.setup.inlines_blocks)?;
-        Reason::ReplacementsOff.refuse_if(callee.is_core && !self.setup.inlines_replacements)?;
-        let approval = self.consult(question)?;
+        self.allows_kind(&callee)?;
+        let approval = match question.grouped_by {
+            // A group that has been begun is finished before another call gets room.
+            Some(order) => Approval { priority: f32::MAX, reason: Reason::Grouped(order) },
+            None => self.consult(question)?,
+        };
         trial.veto(question)?;
         self.at_most(Limit::MaxDepth, question.features.depth)?;
         self.at_most(Limit::MaxRecursion, question.features.recursion)?;
         Ok(approval)
+    }
+
+    /// Refuses a block or a core method, if inlining those is switched off.
+    pub fn allows_kind(self, callee: &CalleeFacts) -> Result<(), Reason> {
+        Reason::BlocksOff.refuse_if(callee.is_block && !self.setup.inlines_blocks)?;
+        Reason::ReplacementsOff.refuse_if(callee.is_core && !self.setup.inlines_replacements)
     }
 
     /// The turn that a decisions file forces, if any. If there is a file, `question` gets a ticket.

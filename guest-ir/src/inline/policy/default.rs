@@ -32,11 +32,11 @@ fn expected_size(site: &Features) -> u32 {
         None if site.callee.is_block => site.callee.compiled_size / 2,
         None => site.callee.compiled_size,
     };
-    site.callee.size.max(tree / TREE_ALLOWANCE)
+    site.callee.trial.size.max(tree / TREE_ALLOWANCE)
 }
 
 /// Calls saved per node.
 pub fn priority(site: &Features) -> f32 {
     let bonus = if site.profile.block.is_some() || site.callee.is_block { BLOCK_BONUS } else { 1.0 };
-    bonus * site.frequency / (site.callee.size + 1) as f32
+    bonus * site.frequency * site.saved_calls() / (site.callee.trial.size + 1) as f32
 }

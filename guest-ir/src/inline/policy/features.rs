@@ -45,4 +45,12 @@ pub const FEATURES: &[Feature] = &[
     feature("growth", |s| s.growth.into(), "How many IR nodes that function has grown by so far"),
     feature("inlined", |s| s.inlined.into(), "How many calls have been inlined into it so far"),
     feature("compiled_size", |s| s.callee.compiled_size.into(), "The callee's size with its own inlining, once the JIT has optimised it; or else 0"),
+    feature("trial_size", |s| s.callee.trial.size.into(), "The callee's size after its trial; `size` if it has had none"),
+    feature("hot_size", |s| s.callee.trial.hot_size.into(), "That size without the branches that were never taken"),
+    feature("folded_branches", |s| s.callee.trial.folded_branches.into(), "How many branches and guards the trial removed"),
+    feature("folded_loads", |s| s.callee.trial.folded_loads.into(), "How many loads the trial removed"),
+    feature("vanished_allocations", |s| s.callee.trial.vanished_allocations.into(), "How many allocations the trial removed, or found not to escape from the callee"),
+    feature("rank", |s| s.rank.into(), "The share of all calls that hotter sites make: 0 for the hottest site"),
+    feature("grouped", |s| s.callee.grouped.into(), "How many calls within the callee the order would inline with it"),
+    feature("saved_calls", |s| s.saved_calls().into(), "The calls that inlining saves each time the site runs: 1, or more for a group of `tree`"),
 ];

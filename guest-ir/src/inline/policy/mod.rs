@@ -6,6 +6,7 @@ mod binaryen;
 mod decider;
 mod default;
 mod features;
+mod graal;
 mod hotspot;
 mod jruby;
 mod limits;
@@ -62,6 +63,8 @@ choice! {
         V8 = "v8",
         /// After Binaryen at -O3.
         Binaryen = "binaryen",
+        /// After Graal's priority inliner.
+        Graal = "graal",
     }
 }
 
@@ -73,6 +76,7 @@ impl BuiltIn {
             BuiltIn::Jruby => (&jruby::Jruby, jruby::NUMBERS),
             BuiltIn::Hotspot => (&hotspot::Hotspot, hotspot::NUMBERS),
             BuiltIn::Truffle => (&truffle::Truffle, truffle::NUMBERS),
+            BuiltIn::Graal => (&graal::Graal, graal::NUMBERS),
             BuiltIn::Llvm => (&llvm::Llvm, llvm::NUMBERS),
             BuiltIn::V8 => (&v8::V8, v8::NUMBERS),
             BuiltIn::Binaryen => (&binaryen::Binaryen, binaryen::NUMBERS),

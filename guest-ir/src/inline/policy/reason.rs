@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{BuiltIn, Turn};
+use crate::params::Order;
 
 /// A number that a rule compares against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +73,10 @@ pub enum Reason {
     CarriesBlock,
     /// The site has run, and there is room.
     RemovesCalls,
+    /// The calls that it saves are worth its size.
+    Pays,
+    /// This order has decided on it beforehand, as one of a group.
+    Grouped(Order),
     /// The policy inlines only calls that pass a literal block.
     NoBlock,
     /// The policy inlines only at sites with one target.
@@ -159,6 +164,10 @@ impl fmt::Display for Reason {
             Reason::OnlyUse => "the only call of the callee",
             Reason::CarriesBlock => "passes or runs a literal block",
             Reason::RemovesCalls => "it ran, and there is room",
+            Reason::Pays => "saves enough calls for its size",
+            Reason::Grouped(Order::Tree) => "in one group with its caller",
+            Reason::Grouped(Order::Module) => "taken from the module's heap",
+            Reason::Grouped(_) => "inlined into its caller first",
             Reason::NoBlock => "passes no literal block",
             Reason::Polymorphic => "the site has several targets",
             Reason::Recursive => "the call is recursive",

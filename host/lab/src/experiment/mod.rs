@@ -130,7 +130,7 @@ impl Experiment {
 
     /// Reads the text of an experiment file.
     pub fn parse(text: &str) -> anyhow::Result<Experiment> {
-        inlab_runtime::files::parse_toml(text, "an experiment", VERSION)
+        inlab_runtime::files::parse_toml(text, "an experiment", VERSION..=VERSION)
     }
 
     /// Replaces each value of `inline.policy` like `submissions/*.wat` with the files that match it.

@@ -64,6 +64,10 @@ pub struct CallRow {
     pub receivers: Vec<(String, u64)>,
     /// The size of the callee in IR nodes, if the inliner has measured it.
     pub size: Option<u32>,
+    /// Its size after its trial, if that differs.
+    pub trial_size: Option<u32>,
+    /// How many calls within it the order has grouped with it, if any. Both sizes include them.
+    pub grouped: Option<u32>,
     /// The size of the optimised code that the callee has of its own, if it has any.
     pub compiled_size: Option<u32>,
     /// The size of the unit's function when the call was judged.
@@ -158,6 +162,8 @@ impl<'a> CallTree<'a> {
             frequency: None,
             receivers: Vec::new(),
             size: None,
+            trial_size: None,
+            grouped: None,
             compiled_size: None,
             caller_size: None,
             cost: code.unit.cost,
@@ -236,6 +242,8 @@ impl<'a> CallTree<'a> {
         row.block_runs = features.profile.block.map(|_| features.profile.block_runs);
         row.frequency = Some(features.frequency);
         row.size = flips.callee_facts(decision).map(|facts| facts.size);
+        row.trial_size = Some(features.callee.trial.size).filter(|&size| size != features.callee.size);
+        row.grouped = Some(features.callee.grouped).filter(|&calls| calls > 0);
         row.compiled_size = Some(features.callee.compiled_size).filter(|&size| size > 0);
         row.caller_size = Some(features.caller_size + features.growth);
         row.site = SiteName::of(decision, trace);

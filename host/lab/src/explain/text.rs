@@ -186,7 +186,12 @@ impl Report {
             )
         };
         let size = |row: &CallRow| {
-            Some(grouped(row.size?) + &row.compiled_size.map(|size| format!("/{size}")).unwrap_or_default())
+            let tried = row.trial_size.map(|size| format!(">{}", grouped(size))).unwrap_or_default();
+            Some(grouped(row.size?) + &tried + &row.compiled_size.map(|size| format!("/{size}")).unwrap_or_default())
+        };
+        let why = |row: &CallRow| {
+            let group = row.grouped.map(|calls| format!(", as a group of {}", calls + 1));
+            Some(row.reason.clone()? + &group.unwrap_or_default())
         };
         let receivers = |row: &CallRow| {
             let parts: Vec<_> =
@@ -214,7 +219,7 @@ impl Report {
             Column::text("At", 18, lines.cells(|row| place(&row.source))),
             Column::numbers("Calls", lines.cells(calls)),
             Column::numbers("Size", lines.cells(size)),
-            Column::text("Why", 32, lines.cells(|row| row.reason.clone())).spilling(3),
+            Column::text("Why", 32, lines.cells(why)).spilling(3),
             Column::text("Flip", 20, lines.cells(|row| Some(row.flip.join(" ")))).spilling(2),
             Column::text("Tried", usize::MAX, lines.cells(tried)).spilling(0),
             Column::text("Receivers", usize::MAX, lines.cells(receivers)).spilling(0),

@@ -114,7 +114,7 @@ impl Excess {
     fn new(compiled: &Compiled, bytes: f64) -> Excess {
         let optional = compiled.inlines().filter(|decision| decision.reason != Reason::Forced);
         let mut inlines: Vec<_> = optional
-            .map(|decision| (worth(&decision.features), f64::from(decision.features.callee.size)))
+            .map(|decision| (worth(&decision.features), f64::from(decision.features.callee.trial.size)))
             .collect();
         inlines.sort_by(|a, b| a.0.total_cmp(&b.0));
         Excess { bytes, inlines }

@@ -82,7 +82,7 @@ impl Flipper {
     }
 
     fn size(&self, decision: &Decision) -> u64 {
-        self.callee_facts(decision).map_or(0, |facts| facts.size.into())
+        self.callee_facts(decision).map_or(0, |facts| facts.trial.size.into())
     }
 
     /// `None` if a change is not a valid setting.
@@ -116,7 +116,7 @@ impl Flips<'_> {
     /// The `NAME=VALUE` settings that together give one of the decisions the other verdict; none if no parameter would.
     pub fn of(&mut self, decision: &Decision) -> Vec<String> {
         let changes = match decision.reason {
-            Reason::Forced | Reason::Replayed(_) | Reason::Module(false) => None,
+            Reason::Forced | Reason::Replayed(_) | Reason::Module(false) | Reason::Grouped(_) => None,
             _ if decision.inlined => self.keep_out(decision),
             _ => self.let_in(decision),
         };

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use inlab_guest_ir::inline::policy::{BuiltIn, Choice, FEATURES, PolicyKind, Rule, RuleError, Setup};
-use inlab_guest_ir::params::{ParamValue, Params};
+use inlab_guest_ir::params::{Order, ParamValue, Params};
 
 pub(crate) use adviser::Adviser;
 pub use adviser::{Sensitivity, Span};
@@ -109,7 +109,10 @@ impl Chosen {
     /// What the compiler is told. Paths and texts stay here, since even their length would move its fuel.
     pub fn for_compiler(&self, params: &Params) -> (Params, Setup) {
         let values: Vec<f64> = self.numbers.iter().map(|&(_, value)| value).collect();
+        let (inline_order, inline_trials) = self.order_and_trials(params);
         let plain = Params {
+            inline_order,
+            inline_trials,
             inline_policy: if self.module.is_some() { "module".into() } else { params.inline_policy.clone() },
             inline_rule: String::new(),
             inline_decisions: String::new(),
@@ -121,6 +124,12 @@ impl Chosen {
         (plain, setup)
     }
 
+    /// Those of the file of decisions, if it has any.
+    fn order_and_trials(&self, params: &Params) -> (Order, bool) {
+        let (order, trials) = self.decisions.as_ref().map_or((None, None), |file| (file.order, file.trials));
+        (order.unwrap_or(params.inline_order), trials.unwrap_or(params.inline_trials))
+    }
+
     /// Someone to answer one compiler's questions, with a fresh instance of the module.
     pub fn adviser(&self, params: &Params) -> Result<Adviser> {
         let instance = self.module.as_ref().map(|module| module.start(params)).transpose()?;
@@ -129,6 +138,7 @@ impl Chosen {
             instance,
             self.decisions.clone().unwrap_or_default(),
             self.kind,
+            self.order_and_trials(params),
         ))
     }
 
@@ -150,6 +160,9 @@ impl Chosen {
             if params.inline_max_size != usual.inline_max_size {
                 lines.push(format!("{who} ignores inline.max_size"));
             }
+        }
+        if is_tiered && params.inline_order == Order::Module {
+            lines.push("the JIT compiles one function at a time, so inline.order=module acts as top-down".into());
         }
         let of_module = self.module.iter().flat_map(PolicyModule::number_names);
         let known: Vec<String> = self.numbers.iter().map(|(name, _)| name.clone()).chain(of_module).collect();
