@@ -30,6 +30,8 @@ const SETTINGS: &[(&str, &[&str], u32)] = &[
     ("inline.threshold", &["0", "1", "2", "5", "20"], 1),
     ("inline.guard", &["fallback"], 3),
     ("inline.policy", &["none", "jruby", "hotspot", "truffle", "llvm", "v8", "binaryen"], 5),
+    ("inline.order", &["bottom-up", "tree"], 2),
+    ("inline.trials", &["true", "true", "false"], 1),
     ("inline.max_size", &["10", "60", "2000"], 4),
     ("inline.budget", &["50", "400", "6000"], 4),
     ("inline.max_depth", &["1", "3"], 8),

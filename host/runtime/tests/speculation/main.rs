@@ -3,6 +3,7 @@
 mod charges;
 mod counters;
 mod jit;
+mod orders;
 mod profiles;
 mod replay;
 

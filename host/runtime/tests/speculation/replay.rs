@@ -55,3 +55,14 @@ fn a_module_replays_exactly() {
     let turns = check("words.wasm", &["small"], "wasm", &[(&tight, &["inline.policy=none"])]);
     assert!(turns.contains(&Turn::Later));
 }
+
+#[test]
+fn every_order_replays_exactly_under_a_policy_with_another() {
+    for order in ["inline.order=bottom-up", "inline.order=tree"] {
+        let recorded = [order, "inline.trials=true", "inline.budget=200"];
+        check("layers.rb", &[], "wasm", &[(&recorded, &["inline.policy=v8"])]);
+        check("words.wasm", &["small"], "wasm", &[(&recorded, &["inline.policy=none"])]);
+    }
+    let module = ["inline.order=module", "inline.budget=200"];
+    check("words.wasm", &["small"], "wasm", &[(&module, &["inline.policy=graal"])]);
+}

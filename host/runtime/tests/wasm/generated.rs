@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use inlab_guest_ir::ir::{Heap, Signature, Type};
+use inlab_guest_ir::params::Order;
 use inlab_runtime::aot::Program;
 use inlab_runtime::machine::{Stop, with_stack};
 use inlab_runtime::trace::Detail;
@@ -34,11 +35,13 @@ fn check_seeds(target: &str) {
             // No CPU has exceptions that carry others.
             continue;
         }
+        let order = format!("inline.order={}", Order::NAMES[seed as usize / 2 % Order::NAMES.len()]);
+        let settings = [FORCED, &[&order, "inline.trials=true"]].concat();
         let run = |target, settings| {
             with_stack(|| behaviour(&program, target, settings, seed))
                 .unwrap_or_else(|stop| panic!("seed {seed}: {stop:#}"))
         };
-        let (before, after) = (run("wasm", &["opt.enabled=false"][..]), run(target, FORCED));
+        let (before, after) = (run("wasm", &["opt.enabled=false"][..]), run(target, &settings));
         let first = before.iter().zip(&after).find(|(before, after)| before != after);
         assert!(before == after, "seed {seed}: {first:?} in\n{text}");
     }
