@@ -85,9 +85,22 @@ impl<'i, 'a> Inquiry<'i, 'a> {
     pub(super) fn new(function: &Function, inliner: &'i mut Inliner<'a>) -> Self {
         let (growth, inlined, is_full, flow, dynamic, decided, log) = Default::default();
         let (policy, caller_size) = (inliner.policy, function.size());
-        let planned = inliner.finished.get(&function.id).filter(|_| inliner.params.inline_order == Order::Module);
+        let planned =
+            inliner.finished.get(&function.id).filter(|_| inliner.params.inline_order == Order::Module);
         let promised = planned.iter().flat_map(|group| &group.members).cloned().collect();
-        Inquiry { inliner, policy, caller_size, growth, inlined, is_full, flow, dynamic, decided, promised, log }
+        Inquiry {
+            inliner,
+            policy,
+            caller_size,
+            growth,
+            inlined,
+            is_full,
+            flow,
+            dynamic,
+            decided,
+            promised,
+            log,
+        }
     }
 
     /// Notes the calls that are to be inlined with the one at `path`.

@@ -44,9 +44,10 @@ impl Known {
             Some((op @ (Op::Const(..) | Op::Ruby(RubyOp::Object(..))), _)) => {
                 Known::Constant(op, function.ty(value))
             }
-            Some((Op::Ruby(RubyOp::Alloc(class)), fields)) if levels > 0 => {
-                Known::New(class, fields.iter().map(|&field| Known::of(function, field, levels - 1)).collect())
-            }
+            Some((Op::Ruby(RubyOp::Alloc(class)), fields)) if levels > 0 => Known::New(
+                class,
+                fields.iter().map(|&field| Known::of(function, field, levels - 1)).collect(),
+            ),
             _ => class_of(function, value).map_or(Known::Nothing(function.ty(value)), Known::Class),
         }
     }
@@ -70,7 +71,12 @@ impl Known {
 
 /// A function that holds nothing but `body` as it would be spliced in at `call`, and the arguments in it. It has the
 /// frames that lead to `call`, so the calls in it have the names and the profiles that they would have.
-pub(super) fn stand_in(function: &Function, call: &Call, known: &[Known], body: &Function) -> (Function, Args) {
+pub(super) fn stand_in(
+    function: &Function,
+    call: &Call,
+    known: &[Known],
+    body: &Function,
+) -> (Function, Args) {
     let mut copy = Function::new(function.id, &[], &body.results);
     let chain: Vec<&FrameData> = function.frame_chain(call.origin.frame).collect();
     let mut frame = Frame::ROOT;
@@ -127,7 +133,12 @@ impl Trials {
     }
 }
 
-fn run((function, call): (&Function, &Call), known: &[Known], body: &Function, params: &Params) -> TrialFacts {
+fn run(
+    (function, call): (&Function, &Call),
+    known: &[Known],
+    body: &Function,
+    params: &Params,
+) -> TrialFacts {
     let (mut copy, args) = stand_in(function, call, known, body);
     let first_frame = Frame::new(copy.frames.len() - body.frames.len());
     passes::simplify(&mut copy, params);
@@ -177,7 +188,9 @@ impl Census {
                 match data.op {
                     Op::Ruby(Alloc(_)) if data.origin.frame < first_frame => census.setup += 1,
                     Op::Ruby(Guard(..) | GuardClass(..)) => census.branches += 1,
-                    Op::Load(_) | Op::Ruby(GetField(_) | GetSlot | GetByte | GetStatic(_)) => census.loads += 1,
+                    Op::Load(_) | Op::Ruby(GetField(_) | GetSlot | GetByte | GetStatic(_)) => {
+                        census.loads += 1
+                    }
                     Op::Ruby(Alloc(_) | AllocSlots | AllocBytes) => census.allocations += 1,
                     _ => {}
                 }
@@ -192,11 +205,12 @@ fn escapes(function: &Function, object: Value) -> bool {
     use RubyOp::*;
     let is_it = |value| uncast(function, value) == object;
     function.reverse_postorder().into_iter().map(|block| &function.blocks[block]).any(|block| {
-        let mut handed_on = block.insts.iter().map(|&inst| &function.insts[inst]).flat_map(|data| match data.op {
-            Op::Ruby(State { .. }) => &[],
-            Op::Ruby(GetField(_) | SetField(_) | Cast(_) | Send(..) | Invoke(..)) => &data.args[1..],
-            _ => &data.args[..],
-        });
+        let mut handed_on =
+            block.insts.iter().map(|&inst| &function.insts[inst]).flat_map(|data| match data.op {
+                Op::Ruby(State { .. }) => &[],
+                Op::Ruby(GetField(_) | SetField(_) | Cast(_) | Send(..) | Invoke(..)) => &data.args[1..],
+                _ => &data.args[..],
+            });
         handed_on.any(|&value| is_it(value)) || block.terminator.uses().any(is_it)
     })
 }

@@ -135,7 +135,8 @@ impl Decisions {
         let line =
             |span: Range<usize>| 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
         let site = r#""caller", number of the call, ..., "callee""#;
-        let mut decisions = Decisions { otherwise: file.otherwise, trials: file.trials, ..Decisions::default() };
+        let mut decisions =
+            Decisions { otherwise: file.otherwise, trials: file.trials, ..Decisions::default() };
         for (entries, inline) in [(file.inline, true), (file.keep, false)] {
             for entry in entries {
                 let site = SiteName::from_words(entry.get_ref())

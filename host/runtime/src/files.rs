@@ -1,8 +1,8 @@
 //! The contents of files, as values. Whoever calls the runtime has read them.
 
-use std::ops::RangeInclusive;
 use std::fmt;
 use std::io::{self, Read};
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
 

@@ -28,7 +28,8 @@ pub(super) fn finished(
         inliner.waiting -= 1;
 
         let inlined = decisions.into_iter().filter(|decision| decision.inlined);
-        let members: Vec<_> = inlined.filter_map(|decision| Some((decision.path, decision.callee?))).collect();
+        let members: Vec<_> =
+            inlined.filter_map(|decision| Some((decision.path, decision.callee?))).collect();
         let facts = CalleeFacts { grouped: members.len() as u32, ..alone }.of(&body);
         inliner.finished.insert(id, Rc::new(Group { facts, members }));
     }

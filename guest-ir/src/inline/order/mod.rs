@@ -84,7 +84,9 @@ impl Trial for Measure<'_, '_> {
             Order::BottomUp => bottom_up::finished(inliner, *language, question),
             Order::Module => inliner.finished.get(&question.callee).cloned(),
             Order::Tree => {
-                return Ok(group.insert(tree::best_group(inliner, *language, *site, question, alone).into()).facts);
+                return Ok(group
+                    .insert(tree::best_group(inliner, *language, *site, question, alone).into())
+                    .facts);
             }
         };
         Ok(group.as_ref().map_or(alone, |group| group.at_site(alone)))

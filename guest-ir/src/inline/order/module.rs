@@ -111,7 +111,8 @@ impl Plan {
         let (caller, mut question) = (&self.units[&question.path[0].caller], question.clone());
         let site = &mut question.features;
         site.profile.calls = (runs * caller.entries).round() as u64;
-        site.callee = self.units.get(&question.callee).map_or(site.callee, |unit| unit.group.at_site(site.callee));
+        site.callee =
+            self.units.get(&question.callee).map_or(site.callee, |unit| unit.group.at_site(site.callee));
         (site.caller_size, site.growth) = (caller.own_size, caller.group.facts.size - caller.own_size);
         site.inlined = caller.group.facts.grouped;
         question

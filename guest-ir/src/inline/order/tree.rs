@@ -31,7 +31,13 @@ struct Node {
 
 impl Node {
     fn new(parent: usize, question: Question, facts: CalleeFacts) -> Node {
-        Node { parent, saved: question.features.frequency, question, group: Group::alone(facts), front: Vec::new() }
+        Node {
+            parent,
+            saved: question.features.frequency,
+            question,
+            group: Group::alone(facts),
+            front: Vec::new(),
+        }
     }
 
     /// Calls saved per node added.
@@ -74,7 +80,9 @@ impl Tree<'_, '_> {
         loop {
             self.open.retain(|(node, ..)| size(node) <= room);
             let ratio = |&index: &usize| self.open[index].0.ratio();
-            let Some(best) = (0..self.open.len()).max_by(|a, b| ratio(a).total_cmp(&ratio(b))) else { return };
+            let Some(best) = (0..self.open.len()).max_by(|a, b| ratio(a).total_cmp(&ratio(b))) else {
+                return;
+            };
             let (node, holder, call) = self.open.swap_remove(best);
             room -= size(&node);
             self.nodes.push(node);
@@ -99,7 +107,8 @@ impl Tree<'_, '_> {
             let is_warm = features.frequency >= LEAST_FREQUENCY && features.profile.calls > 0;
             let Some(callee) = call.callee.filter(|_| is_warm) else { continue };
             let mut question = Question::new(call.path(&copy), callee, features, true);
-            let Ok(facts) = self.inliner.trials.measure((&copy, &call), &question, self.language, params) else {
+            let Ok(facts) = self.inliner.trials.measure((&copy, &call), &question, self.language, params)
+            else {
                 continue;
             };
             question.learn(facts);

@@ -187,7 +187,11 @@ impl Report {
         };
         let size = |row: &CallRow| {
             let tried = row.trial_size.map(|size| format!(">{}", grouped(size))).unwrap_or_default();
-            Some(grouped(row.size?) + &tried + &row.compiled_size.map(|size| format!("/{size}")).unwrap_or_default())
+            Some(
+                grouped(row.size?)
+                    + &tried
+                    + &row.compiled_size.map(|size| format!("/{size}")).unwrap_or_default(),
+            )
         };
         let why = |row: &CallRow| {
             let group = row.grouped.map(|calls| format!(", as a group of {}", calls + 1));

@@ -162,7 +162,9 @@ impl Chosen {
             }
         }
         if is_tiered && params.inline_order == Order::Module {
-            lines.push("the JIT compiles one function at a time, so inline.order=module acts as top-down".into());
+            lines.push(
+                "the JIT compiles one function at a time, so inline.order=module acts as top-down".into(),
+            );
         }
         let of_module = self.module.iter().flat_map(PolicyModule::number_names);
         let known: Vec<String> = self.numbers.iter().map(|(name, _)| name.clone()).chain(of_module).collect();

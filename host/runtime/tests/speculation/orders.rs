@@ -101,7 +101,8 @@ fn a_call_in_a_group_can_be_forced_out_of_it() {
     let site = SiteName { path: vec![("run".into(), 0), ("outer".into(), 0)], callee: "inner".into() };
     let decisions = Some(Arc::new(Decisions { sites: [(site, false)].into(), ..Decisions::default() }));
     for order in Order::NAMES {
-        let forced = decide(&Run { decisions: decisions.clone(), ..chain(8) }, &[&format!("inline.order={order}")]);
+        let forced =
+            decide(&Run { decisions: decisions.clone(), ..chain(8) }, &[&format!("inline.order={order}")]);
         assert!(forced["run outer"].inlined && !forced["run outer inner"].inlined, "{order}");
     }
 }
@@ -158,7 +159,8 @@ fn a_trial_tells_a_block_that_is_only_called_from_one_that_is_kept() {
 #[test]
 fn the_tree_groups_an_iterator_with_its_block() {
     let decisions = decide(&Run::of("sums.rb", SUMS).unwrap(), &["inline.order=tree", "inline.trials=true"]);
-    let is_grouped_block =
-        |decision: &&Decision| decision.features.callee.is_block && decision.reason == Reason::Grouped(Order::Tree);
+    let is_grouped_block = |decision: &&Decision| {
+        decision.features.callee.is_block && decision.reason == Reason::Grouped(Order::Tree)
+    };
     assert!(decisions.values().any(|decision| is_grouped_block(&decision)), "{decisions:#?}");
 }
