@@ -40,11 +40,14 @@ macro_rules! parameters {
             $($(#[doc = $help])+ pub $field: $ty,)*
             /// The `policy.*` numbers that have been set, by their full names.
             pub policy_numbers: std::collections::BTreeMap<String, f64>,
+            /// The parameters that the user has set, of those that a policy otherwise would.
+            #[serde(skip)]
+            pub given: std::collections::BTreeSet<&'static str>,
         }
 
         impl Default for Params {
             fn default() -> Self {
-                Params { $($field: $default,)* policy_numbers: Default::default() }
+                Params { $($field: $default,)* policy_numbers: Default::default(), given: Default::default() }
             }
         }
 
@@ -60,8 +63,7 @@ macro_rules! parameters {
                 },)*]
             }
 
-            /// Sets the parameter called `name`.
-            pub fn set(&mut self, name: &str, text: &str) -> Result<(), SetError> {
+            fn assign(&mut self, name: &str, text: &str) -> Result<(), SetError> {
                 match name {
                     $($name => {
                         self.$field = <$ty>::parse(text)

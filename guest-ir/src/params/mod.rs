@@ -1,5 +1,6 @@
 //! Every parameter, declared once. `--set`, `--vary`, experiment files and the manual all come from here.
 
+mod by_policy;
 mod declare;
 mod profiling;
 mod value;
@@ -142,7 +143,8 @@ choice! {
 
 parameters! {
     /// Who decides what is inlined: `default`; `none` to optimise without inlining; `jruby`, `hotspot`, `truffle`,
-    /// `llvm`, `v8` or `binaryen`; or the path of a `.wat` or `.wasm` policy module.
+    /// `llvm`, `v8` or `binaryen`; or the path of a `.wat` or `.wasm` policy module. A named policy brings its own
+    /// values for some other parameters.
     "inline.policy" inline_policy: String = "default".into();
     /// A policy as one expression, in the place of `default`, such as `calls > 20 && size < policy.limit`.
     "inline.rule" inline_rule: String = String::new();

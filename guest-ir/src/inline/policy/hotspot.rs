@@ -5,7 +5,7 @@
 //! not modelled.
 
 use super::limits::numbers;
-use super::{Limits, Policy};
+use super::{Limits, NO_BUDGET, Policy, Settings};
 use crate::inline::{Approval, Features, Reason, SiteProfile};
 
 numbers! { Hotspot:
@@ -23,10 +23,6 @@ numbers! { Hotspot:
     MinFrequency "min_frequency" for "frequency" = 0.0085;
     /// The share that a receiver needs at a site with more than two.
     DominantShare "dominant_share" for "share" = 0.9;
-    /// How deeply inlined calls may nest.
-    MaxDepth "max_depth" for "depth" = 15;
-    /// How many times a function may be inlined into itself.
-    MaxRecursion "max_recursion" for "recursion" = 1;
     /// The most bytes of a function with all that is inlined into it.
     TotalSize "total_size" for "bytes in all" = 8000;
 }
@@ -34,14 +30,16 @@ numbers! { Hotspot:
 pub(super) struct Hotspot;
 
 impl Policy for Hotspot {
+    fn settings(&self) -> Settings {
+        &[NO_BUDGET, ("inline.max_depth", "15"), ("inline.max_recursion", "1")]
+    }
+
     fn screen(&self, profile: &SiteProfile, limits: &mut Limits) -> Result<(), Reason> {
         Reason::NeverRan.refuse_if(profile.calls == 0)?;
         if profile.targets > 2 { limits.at_least(Own::DominantShare, profile.share) } else { Ok(()) }
     }
 
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
-        limits.at_most(Own::MaxDepth, site.depth)?;
-        limits.at_most(Own::MaxRecursion, site.recursion)?;
         let bytes = f64::from(site.callee.size) * limits.read(Own::BytesPerNode);
         let reason = if limits.at_most(Own::TrivialSize, bytes).is_ok() {
             Reason::Trivial

@@ -25,10 +25,23 @@ pub use rule::{Rule, RuleError};
 pub use turn::{PolicyKind, Turn};
 
 use super::{Features, SiteProfile};
-use crate::params::choice;
+use crate::params::{ParamValue, choice};
+
+/// Parameters with their values, as `--set` takes them.
+type Settings = &'static [(&'static str, &'static str)];
+
+/// What another compiler's policy starts from: the plain inliner, whatever `default` uses.
+const PLAIN: Settings = &[];
+/// For a policy that has a budget of its own, or none. It is [`MOST_GROWTH`](super::MOST_GROWTH).
+const NO_BUDGET: (&str, &str) = ("inline.budget", "500000");
 
 /// A rule for what to inline. The limits on depth, recursion and growth bind it, and are not its concern.
 pub trait Policy {
+    /// Its own limits and order. Each holds unless the user sets that parameter.
+    fn settings(&self) -> Settings {
+        &[]
+    }
+
     /// Refuses a call on its profile alone, which spares preparing the callee.
     fn screen(&self, _profile: &SiteProfile, _limits: &mut Limits) -> Result<(), Reason> {
         Ok(())
@@ -81,6 +94,18 @@ impl BuiltIn {
             BuiltIn::V8 => (&v8::V8, v8::NUMBERS),
             BuiltIn::Binaryen => (&binaryen::Binaryen, binaryen::NUMBERS),
         }
+    }
+
+    /// Every one of them.
+    pub fn all() -> impl Iterator<Item = BuiltIn> {
+        Self::NAMES.iter().copied().filter_map(Self::parse)
+    }
+
+    /// The parameters that it sets, unless the user does. Those of `default` are the parameters' own defaults.
+    pub fn settings(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let own = self.parts().0.settings();
+        let plain = if matches!(self, BuiltIn::Default | BuiltIn::None) { &[] } else { PLAIN };
+        plain.iter().filter(|(name, _)| own.iter().all(|(own, _)| own != name)).chain(own).copied()
     }
 
     /// Its own numbers.

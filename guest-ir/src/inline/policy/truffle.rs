@@ -4,7 +4,7 @@
 //! That look-ahead is not modelled, and a call that does not fit does not end the search for smaller ones.
 
 use super::limits::numbers;
-use super::{Limits, Policy};
+use super::{Limits, NO_BUDGET, Policy, Settings};
 use crate::inline::{Approval, Features, Reason, SiteProfile};
 
 numbers! { Truffle:
@@ -12,22 +12,20 @@ numbers! { Truffle:
     GraphSize "graph_size" for "size in all" = 12000;
     /// The largest callee without calls or loops that is inlined even into a full graph; an estimate.
     TrivialSize "trivial_size" for "size" = 10;
-    /// How deeply inlined calls may nest.
-    MaxDepth "max_depth" for "depth" = 15;
-    /// How many times a function may be inlined into itself.
-    MaxRecursion "max_recursion" for "recursion" = 2;
 }
 
 pub(super) struct Truffle;
 
 impl Policy for Truffle {
+    fn settings(&self) -> Settings {
+        &[NO_BUDGET, ("inline.max_depth", "15"), ("inline.max_recursion", "2")]
+    }
+
     fn screen(&self, profile: &SiteProfile, _: &mut Limits) -> Result<(), Reason> {
         Reason::NeverRan.refuse_if(profile.calls == 0)
     }
 
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
-        limits.at_most(Own::MaxDepth, site.depth)?;
-        limits.at_most(Own::MaxRecursion, site.recursion)?;
         let reason = if is_trivial(site, limits) { Reason::Trivial } else { Reason::RemovesCalls };
         Ok(Approval { priority: site.frequency, reason })
     }

@@ -5,7 +5,7 @@
 //! functions in the module; these lie in the middle of its ranges.
 
 use super::limits::numbers;
-use super::{Limits, Policy};
+use super::{Limits, NO_BUDGET, Policy, Settings};
 use crate::inline::{Approval, Features, Reason};
 
 numbers! { V8:
@@ -17,8 +17,6 @@ numbers! { V8:
     MaxSize "max_size" for "bytes" = 500;
     /// The least frequency per byte.
     MinScore "min_score" for "score" = 0.0001;
-    /// How deeply inlined calls may nest.
-    MaxDepth "max_depth" for "depth" = 7;
     /// The most calls that are inlined into one function.
     MaxInlined "max_inlined" for "calls inlined" = 60;
     /// The bytes that any function may reach.
@@ -35,10 +33,13 @@ const LEAST_FACTOR: f64 = 1.1;
 pub(super) struct V8;
 
 impl Policy for V8 {
+    fn settings(&self) -> Settings {
+        &[NO_BUDGET, ("inline.max_depth", "7"), ("inline.max_recursion", "7")]
+    }
+
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
         let bytes = f64::from(site.callee.size.max(1)) * limits.read(Own::BytesPerNode);
         let score = f64::from(site.frequency) / bytes;
-        limits.at_most(Own::MaxDepth, site.depth)?;
         limits.at_most(Own::MaxSize, bytes)?;
         if limits.at_most(Own::TrivialSize, bytes).is_ok() {
             return Ok(Approval { priority: score as f32, reason: Reason::Trivial });

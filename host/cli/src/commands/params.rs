@@ -42,6 +42,15 @@ const NUMBERS_HEAD: &str = "
 |---|---|---|---|
 ";
 
+const SETTINGS_HEAD: &str = "
+## Settings of the built-in policies
+
+A named policy brings these values. Each holds unless you set that parameter yourself.
+
+| Policy | Settings |
+|---|---|
+";
+
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let filter = options.filter.unwrap_or_default();
     let mut params = Params::describe();
@@ -62,6 +71,18 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
         text += &match options.markdown {
             true => format!("| `{policy}` | `{name}` | `{default}` | {help} |\n"),
             false => format!("{name} = {default}  (a number of the policy {policy})\n    {help}\n"),
+        };
+    }
+    if options.markdown {
+        text += SETTINGS_HEAD;
+    }
+    for policy in BuiltIn::all() {
+        let wanted = policy.settings().filter(|(name, _)| name.contains(&filter) || policy.show() == filter);
+        let settings: Vec<_> = wanted.map(|(name, value)| format!("{name}={value}")).collect();
+        text += &match options.markdown {
+            _ if settings.is_empty() => continue,
+            true => format!("| `{}` | `{}` |\n", policy.show(), settings.join("`, `")),
+            false => format!("The policy {} sets, unless you do:\n    {}\n", policy.show(), settings.join(" ")),
         };
     }
     output::print(text)?;

@@ -242,3 +242,34 @@ fn the_explorer_shares_only_runs_that_are_the_same() {
     }
     assert_ne!(curve[0]["s390x_cycles"], curve[curve.len() - 1]["s390x_cycles"]);
 }
+
+#[test]
+fn a_named_policy_runs_with_its_own_limits_unless_the_user_sets_others() {
+    let bench = Bench::new();
+    bench.write("down.rb", "def down(n) = n == 0 ? 0 : down(n - 1) + 1\n300.times { down(10) }");
+    bench.write(
+        "e.toml",
+        r#"version = 1
+        set = { compiler = "native" }
+        no_inlining = false
+        workload = [{ file = "down.rb" }]
+        config = [
+            { name = "own", set = { inline.policy = "truffle" } },
+            { name = "two", set = { inline.max_recursion = 2, inline.policy = "truffle" } },
+            { name = "one", set = { inline.max_recursion = 1, inline.policy = "truffle" } },
+            { name = "as-released", set = { policy.max_recursion = 1, inline.policy = "truffle" } },
+        ]"#,
+    );
+    assert!(!bench.succeed("sweep e.toml").contains("ignores"));
+    let bytes = bench.column("results/e/results.csv", "code_bytes");
+    assert!(bytes[0] == bytes[1] && bytes[1] != bytes[2] && bytes[2] == bytes[3], "{bytes:?}");
+    let manifest: serde_json::Value = serde_json::from_str(&bench.read("results/e/manifest.json")).unwrap();
+    assert_eq!(manifest["parameters"]["inline.max_recursion"], "1");
+    assert_eq!(manifest["policy_parameters"]["truffle"]["inline.max_recursion"], "2");
+
+    let options = "--set compiler=native --set inline.policy=truffle";
+    bench.succeed(&format!("sweep down.rb {options} --vary inline.max_recursion=1,2 --out axis"));
+    assert_eq!(bench.column("axis/results.csv", "code_bytes"), [&*bytes[2], &*bytes[0]]);
+    bench.expect(&format!("run down.rb {options} --log inlining"), 0, "3 > inline.max_recursion 2");
+    bench.expect("params truffle", 0, "inline.max_recursion=2");
+}

@@ -10,7 +10,8 @@ const state = {
   /** @type {Problem | null} */
   problem: data.view?.summary.message ? { line: 0, text: data.view.summary.message } : null,
   source: data.examples?.[0][1] ?? "",
-  settings: Object.fromEntries((data.controls ?? []).map(({ name, value }) => [name, value])),
+  /** @type {Record<string, string>} Only the controls that the user has moved, since a policy sets the others. */
+  settings: {},
   threshold: data.threshold,
   /** @type {Map<string, [object, boolean][]>} The decisions forced at each site. */
   forced: new Map(),
@@ -121,6 +122,9 @@ async function run() {
   if (!answer) return;
   byId("status").textContent = "";
   Object.assign(state, { view: answer.view, problem: answer.problem ?? null, step: 0 });
+  for (const input of byId("controls").querySelectorAll("input")) {
+    if (!(input.name in state.settings)) input.value = answer.settings?.[input.name] ?? input.value;
+  }
   if (!state.forced.size) state.unforced = answer.view?.summary.metrics;
   draw();
   if (state.curves || state.problem) return;
@@ -170,7 +174,7 @@ function setUpEditor() {
   byId("examples").addEventListener("change", () => runSource(byId("examples").value));
   for (const { name, value, help, choices } of (data.controls ?? []).filter((control) => control.name !== "inline.threshold")) {
     const options = choices.map((choice) => html("option", {}, choice));
-    const input = /** @type {HTMLInputElement} */ (options.length ? html("select", {}, ...options) : html("input", { type: "number", min: 0 }));
+    const input = /** @type {HTMLInputElement} */ (options.length ? html("select", {}, ...options) : html("input", { type: "number", min: 0, name }));
     input.value = value;
     input.addEventListener("change", () => {
       state.settings[name] = input.value;

@@ -27,6 +27,6 @@ interface CurvePoint {
   inlined: Count; sites: Site[];
 }
 interface Problem { line: number; text: string }
-interface Answer { view?: View; curves?: CurvePoint[]; problem?: Problem | null }
+interface Answer { view?: View; curves?: CurvePoint[]; problem?: Problem | null; settings?: Record<string, string> }
 interface Control { name: string; value: string; help: string; choices: string[] }
 interface PageData extends Answer { threshold: number; thresholds: number[]; examples?: [string, string][]; controls?: Control[] }

@@ -149,7 +149,7 @@ impl Experiment {
     }
 
     /// Each name with each value that it is given anywhere.
-    fn every_setting(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub(crate) fn every_setting(&self) -> impl Iterator<Item = (&str, &str)> {
         let tables = self.workloads.iter().map(|w| &w.set).chain(self.configs.iter().map(|c| &c.set));
         let varied =
             self.variables().flat_map(|v| v.values.iter().map(|value| (v.name.as_str(), value.as_str())));

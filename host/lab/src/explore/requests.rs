@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, ensure};
+use inlab_guest_ir::inline::policy::BuiltIn;
 use inlab_runtime::Run;
 use inlab_runtime::policy::{Decisions, SiteName};
 use serde::Deserialize;
@@ -20,7 +21,7 @@ const FILE: &str = "program.rb";
 
 /// The parameters that the page may set, each with its choices unless it is a number.
 pub(super) const CONTROLS: [(&str, &[&str]); 6] = [
-    ("inline.policy", &["default", "none", "jruby", "hotspot", "truffle", "llvm", "v8", "binaryen"]),
+    ("inline.policy", BuiltIn::NAMES),
     ("inline.guard", &["deopt", "fallback"]),
     ("inline.blocks", &["true", "false"]),
     ("inline.max_size", &[]),
@@ -64,12 +65,13 @@ impl Submission {
     }
 }
 
-/// One run of the program in a request, or why there is none.
+/// One run of the program in a request, with the value that each control had in it; or why there is none.
 pub fn answer_run(request: &[u8]) -> Value {
     answer(request, |request, run| {
         let view = View::new(run, request.unit.into()..usize::from(request.unit) + 1)?;
         let problem = view.summary.message.as_deref().map(problem);
-        Ok(json!({ "view": view, "problem": problem }))
+        let settings: BTreeMap<_, _> = CONTROLS.iter().map(|&(name, _)| (name, run.params.get(name))).collect();
+        Ok(json!({ "view": view, "problem": problem, "settings": settings }))
     })
 }
 

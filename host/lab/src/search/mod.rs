@@ -9,7 +9,6 @@ use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
 use inlab_guest_ir::inline::policy::BuiltIn;
-use inlab_guest_ir::params::ParamValue;
 use inlab_runtime::policy::{Decisions, Otherwise, Policy};
 use inlab_runtime::{Metrics, Run, did_you_mean};
 
@@ -99,7 +98,7 @@ impl Search {
 
     /// Each policy's name and trial, the best first.
     fn rank_policies(&self, bench: &Bench) -> anyhow::Result<Vec<(String, Trial)>> {
-        let built_in = BuiltIn::NAMES.iter().copied().filter_map(BuiltIn::parse).map(Policy::BuiltIn);
+        let built_in = BuiltIn::all().map(Policy::BuiltIn);
         let all = built_in.chain([self.run.policy.clone()]).chain(self.policies.clone());
         let rule = &self.run.params.inline_rule;
         let alone = |(name, mut same): (String, Vec<Policy>)| (name, (same.remove(0), ""));

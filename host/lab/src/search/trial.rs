@@ -128,6 +128,7 @@ impl<'a> Bench<'a> {
     pub fn try_policies(&self, policies: &[(Policy, &str)]) -> anyhow::Result<Vec<Trial>> {
         workers::map(policies, self.options.jobs, |&(ref policy, rule)| {
             let mut run = Run { policy: policy.clone(), decisions: None, ..self.run.clone() };
+            run.params.set("inline.policy", &policy.to_string()).expect("any text is a name");
             run.params.inline_rule = rule.into();
             let recorded = self.try_one(&Run { decisions: Some(Arc::default()), ..run.clone() });
             // Writing the decisions down takes compile fuel, which is not the policy's.

@@ -20,6 +20,8 @@ pub(crate) const MANIFEST_FILE: &str = "manifest.json";
 /// The version of the manifest and shard formats.
 pub(super) const FORMAT: u64 = 1;
 
+const POLICY: &str = "inline.policy";
+
 /// What was run, and by what. It holds no time and no host, so that a second run writes the same bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -37,13 +39,23 @@ pub struct Manifest {
     pub inputs: BTreeMap<String, String>,
     /// The value of each parameter at points that do not set it.
     pub parameters: BTreeMap<String, String>,
+    /// For each policy that some points choose, the values that it brings in the place of those.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub policy_parameters: BTreeMap<String, BTreeMap<String, String>>,
     /// The experiment, with its defaults filled in.
     pub experiment: Experiment,
 }
 
 impl Manifest {
     pub(super) fn new(experiment: &Experiment, command: &str, inputs: &Inputs) -> Manifest {
-        let defaults = Params::describe().into_iter().map(|param| (param.name.to_owned(), param.default));
+        let parameters = parameters_under(experiment, None);
+        let brought_by = |(_, policy): (_, &str)| {
+            let mut own = parameters_under(experiment, Some(policy));
+            own.retain(|name, value| name != POLICY && parameters[name] != *value);
+            (!own.is_empty()).then(|| (policy.to_owned(), own))
+        };
+        let policies = experiment.every_setting().filter(|&(name, _)| name == POLICY);
+        let policy_parameters = policies.filter_map(brought_by).collect();
         let cpu = |target: &String| Some((target.clone(), Target::built_in_file(target)?.hash().into()));
         Manifest {
             format: FORMAT,
@@ -52,7 +64,8 @@ impl Manifest {
             compiler_module: Some(MODULE).filter(|module| !module.is_empty()).map(files::hash),
             cpus: experiment.targets.0.iter().filter_map(cpu).collect(),
             inputs: inputs.hashes(),
-            parameters: defaults.chain(experiment.set.0.iter().cloned()).collect(),
+            parameters,
+policy_parameters,
             experiment: experiment.clone(),
         }
     }
@@ -90,6 +103,17 @@ impl Manifest {
         };
         differing(&own, &other).into_iter().filter(|name| name != "command").map(describe).collect()
     }
+}
+
+/// The value of each parameter after the experiment's own `set`, and then the choice of `policy`.
+fn parameters_under(experiment: &Experiment, policy: Option<&str>) -> BTreeMap<String, String> {
+    let mut params = Params::default();
+    for (name, value) in experiment.set.iter().chain(policy.map(|policy| (POLICY, policy))) {
+        // An `arg.NAME` is no parameter.
+        params.set(name, value).ok();
+    }
+    let values = Params::describe().into_iter().filter_map(|param| Some((param.name.into(), params.get(param.name)?)));
+    values.chain(experiment.set.0.iter().cloned()).collect()
 }
 
 pub(super) fn default_folder(experiment: &Experiment, command: &str) -> anyhow::Result<PathBuf> {
