@@ -3,12 +3,22 @@
 use super::{ParamValue, Params, SetError};
 use crate::inline::policy::BuiltIn;
 
-/// The parameters for which any policy has a value.
+/// The defaults that differ for a Ruby program.
+pub const FOR_RUBY: &[(&str, &str)] = &[];
+
+/// The parameters for which Ruby or any policy has a value.
 fn governed() -> impl Iterator<Item = &'static str> {
-    BuiltIn::all().flat_map(BuiltIn::settings).map(|(name, _)| name)
+    BuiltIn::all().flat_map(BuiltIn::settings).chain(FOR_RUBY.iter().copied()).map(|(name, _)| name)
 }
 
 impl Params {
+    /// The defaults for a Ruby program, or for any other.
+    pub fn usual(are_for_ruby: bool) -> Self {
+        let mut params = Params { are_for_ruby, ..Params::default() };
+        params.follow_policy();
+        params
+    }
+
     /// Sets the parameter called `name`. The result is the same whether the policy is named before it or after.
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), SetError> {
         self.assign(name, text)?;
@@ -31,11 +41,13 @@ impl Params {
     fn follow_policy(&mut self) {
         let usual = Params::default();
         let general = governed().filter_map(|name| Some((name, usual.get(name)?)));
-        let own = BuiltIn::parse(&self.inline_policy).into_iter().flat_map(BuiltIn::settings);
+        let of_policy = BuiltIn::parse(&self.inline_policy).into_iter().flat_map(BuiltIn::settings);
+        let own = FOR_RUBY.iter().copied().filter(|_| self.are_for_ruby).chain(of_policy);
         let renamed = self.policy_numbers.iter().filter_map(|(name, &value)| {
             self.successor_of(name).map(|successor| (successor, (value as u32).to_string()))
         });
         let values: Vec<_> = general.chain(own.map(|(name, value)| (name, value.into()))).chain(renamed).collect();
+        // Of two values for one parameter, the later holds.
         for (name, value) in values {
             if !self.given.contains(name) {
                 self.assign(name, &value).expect("a policy's settings are valid");

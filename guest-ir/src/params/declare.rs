@@ -43,11 +43,14 @@ macro_rules! parameters {
             /// The parameters that the user has set, of those that a policy otherwise would.
             #[serde(skip)]
             pub given: std::collections::BTreeSet<&'static str>,
+            /// Whether the defaults are those for a Ruby program.
+            #[serde(skip)]
+            pub are_for_ruby: bool,
         }
 
         impl Default for Params {
             fn default() -> Self {
-                Params { $($field: $default,)* policy_numbers: Default::default(), given: Default::default() }
+                Params { $($field: $default,)* policy_numbers: Default::default(), given: Default::default(), are_for_ruby: false }
             }
         }
 

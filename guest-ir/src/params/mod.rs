@@ -7,6 +7,7 @@ mod value;
 
 use std::ops::RangeInclusive;
 
+pub use by_policy::FOR_RUBY;
 use declare::parameters;
 pub use declare::{Description, SetError};
 pub use profiling::{ConditionProfile, FloatProfile, IntegerProfile, Sampler, StressDeopt};

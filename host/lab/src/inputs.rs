@@ -111,7 +111,7 @@ impl Inputs {
 
     /// A run of the program in a file, with no input.
     pub fn program(&self, name: impl AsRef<Path>) -> Result<Run> {
-        Ok(Run { source: self.source(name.as_ref())?, ..Run::default() })
+        Ok(Run::new(self.source(name.as_ref())?))
     }
 
     /// A run of `workload` on `wasm`. Its parameters and placeholders are left to the caller.
@@ -119,8 +119,8 @@ impl Inputs {
         let Workload { file, args, invoke, stdin, train_args, train_stdin, profile, .. } = workload;
         let optional = |name: &Option<PathBuf>| name.as_ref().map(|name| self.file(name)).transpose();
         let files = |given: &[PathBuf]| given.iter().map(|file| self.named_file(file)).collect::<Result<_>>();
+        let program = self.program(file)?;
         Ok(Run {
-            source: self.source(file)?,
             args: args.0.clone(),
             invoke: invoke.clone(),
             files: files(&workload.files)?,
@@ -131,7 +131,7 @@ impl Inputs {
             train_stdin: optional(train_stdin)?.map(Stdin::from),
             train_files: files(&workload.train_files)?,
             profile: optional(profile)?,
-            ..Run::default()
+            ..program
         })
     }
 

@@ -53,7 +53,12 @@ pub struct Run {
 impl Run {
     /// A run with no input, on the `wasm` target, of a program of one file. Its `name` gives its language.
     pub fn of(name: &str, contents: impl Into<Vec<u8>>) -> Result<Self> {
-        Ok(Run { source: Source::new(Language::of(name)?, File::new(name, contents)), ..Run::default() })
+        Ok(Run::new(Source::new(Language::of(name)?, File::new(name, contents))))
+    }
+
+    /// The same for any program.
+    pub fn new(source: Source) -> Self {
+        Run { params: Params::usual(source.is_ruby()), source, ..Run::default() }
     }
 
     /// This run on `wasm` or on a built-in CPU.

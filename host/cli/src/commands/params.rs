@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use inlab_guest_ir::inline::policy::{BuiltIn, Number};
-use inlab_guest_ir::params::{Description, ParamValue, Params};
+use inlab_guest_ir::params::{Description, FOR_RUBY, ParamValue, Params};
 
 use crate::output;
 
@@ -55,6 +55,10 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let filter = options.filter.unwrap_or_default();
     let mut params = Params::describe();
     params.retain(|param| param.name.contains(&filter));
+    for param in &mut params {
+        let on_ruby = FOR_RUBY.iter().find(|(name, _)| *name == param.name);
+        param.help.extend(on_ruby.map(|(_, value)| format!(" For a Ruby program the default is `{value}`.")));
+    }
     let mut numbers = policy_numbers();
     numbers.retain(|(policy, number)| number.name.contains(&filter) || *policy == filter);
     anyhow::ensure!(params.len() + numbers.len() > 0, "no parameter has `{filter}` in its name");

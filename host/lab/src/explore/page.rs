@@ -42,7 +42,7 @@ pub fn served_page() -> String {
         let parameter = described.iter().find(|parameter| parameter.name == name)?;
         Some(json!({ "name": name, "value": parameter.default, "help": parameter.help, "choices": choices }))
     });
-    page(json!({ "examples": EXAMPLES, "controls": controls.collect::<Value>() }), &Params::default())
+    page(json!({ "examples": EXAMPLES, "controls": controls.collect::<Value>() }), &Params::usual(true))
 }
 
 fn page(mut data: Value, params: &Params) -> String {

@@ -39,7 +39,8 @@ pub struct Manifest {
     pub inputs: BTreeMap<String, String>,
     /// The value of each parameter at points that do not set it.
     pub parameters: BTreeMap<String, String>,
-    /// For each policy that some points choose, the values that it brings in the place of those.
+    /// For each policy that some points choose, the values that it brings in the place of those. If they differ
+    /// for Ruby programs, those have an entry such as `default on Ruby`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub policy_parameters: BTreeMap<String, BTreeMap<String, String>>,
     /// The experiment, with its defaults filled in.
@@ -48,14 +49,8 @@ pub struct Manifest {
 
 impl Manifest {
     pub(super) fn new(experiment: &Experiment, command: &str, inputs: &Inputs) -> Manifest {
-        let parameters = parameters_under(experiment, None);
-        let brought_by = |(_, policy): (_, &str)| {
-            let mut own = parameters_under(experiment, Some(policy));
-            own.retain(|name, value| name != POLICY && parameters[name] != *value);
-            (!own.is_empty()).then(|| (policy.to_owned(), own))
-        };
-        let policies = experiment.every_setting().filter(|&(name, _)| name == POLICY);
-        let policy_parameters = policies.filter_map(brought_by).collect();
+        let parameters = parameters_under(experiment, None, false);
+        let policy_parameters = policy_parameters(experiment, &parameters);
         let cpu = |target: &String| Some((target.clone(), Target::built_in_file(target)?.hash().into()));
         Manifest {
             format: FORMAT,
@@ -106,14 +101,29 @@ policy_parameters,
 }
 
 /// The value of each parameter after the experiment's own `set`, and then the choice of `policy`.
-fn parameters_under(experiment: &Experiment, policy: Option<&str>) -> BTreeMap<String, String> {
-    let mut params = Params::default();
+fn parameters_under(experiment: &Experiment, policy: Option<&str>, is_ruby: bool) -> BTreeMap<String, String> {
+    let mut params = Params::usual(is_ruby);
     for (name, value) in experiment.set.iter().chain(policy.map(|policy| (POLICY, policy))) {
         // An `arg.NAME` is no parameter.
         params.set(name, value).ok();
     }
     let values = Params::describe().into_iter().filter_map(|param| Some((param.name.into(), params.get(param.name)?)));
     values.chain(experiment.set.0.iter().cloned()).collect()
+}
+
+fn policy_parameters(experiment: &Experiment, general: &BTreeMap<String, String>) -> BTreeMap<String, BTreeMap<String, String>> {
+    let named = experiment.every_setting().filter(|&(name, _)| name == POLICY).map(|(_, policy)| policy);
+    let mut found = BTreeMap::new();
+    for policy in named.chain([general[POLICY].as_str()]) {
+        let [own, on_ruby] = [false, true].map(|is_ruby| {
+            let mut values = parameters_under(experiment, Some(policy), is_ruby);
+            values.retain(|name, value| name != POLICY && general[name] != *value);
+            values
+        });
+        found.extend((on_ruby != own).then(|| (format!("{policy} on Ruby"), on_ruby)));
+        found.extend((!own.is_empty()).then(|| (policy.to_owned(), own)));
+    }
+    found
 }
 
 pub(super) fn default_folder(experiment: &Experiment, command: &str) -> anyhow::Result<PathBuf> {

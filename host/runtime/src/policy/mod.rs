@@ -144,7 +144,7 @@ impl Chosen {
 
     /// One line for each parameter that differs from its default but means nothing to this policy.
     pub fn ignored_parameters(&self, params: &Params, is_tiered: bool) -> Vec<String> {
-        let usual = Params::default();
+        let usual = Params::usual(is_tiered);
         let is_rule = matches!(self.choice, Choice::Rule(_));
         let who =
             if is_rule { "inline.rule".into() } else { format!("the policy `{}`", params.inline_policy) };
