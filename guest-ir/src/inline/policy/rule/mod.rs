@@ -49,6 +49,8 @@ enum Operator {
     Min,
     Max,
     Sqrt,
+    Log,
+    Pow,
 }
 
 impl Policy for Rule {
@@ -109,6 +111,9 @@ fn apply(operator: Operator, operands: &[Expr], site: &Features, limits: &mut Li
         Min => operand(0).min(operand(1)),
         Max => operand(0).max(operand(1)),
         Sqrt => operand(0).sqrt(),
+        // The standard library's depend on the machine, and differ between the hosted and the native compiler.
+        Log => libm::log(operand(0)),
+        Pow => libm::pow(operand(0), operand(1)),
     }
 }
 
@@ -154,6 +159,8 @@ mod tests {
             ("size < 5 ? 1 : size < 15 ? 2 : 3", 2.0),
             ("max(min(size, 4), sqrt(9)) * 1e-1", 0.4),
             ("policy.a >= size", 0.0),
+            ("pow(size, 3) + log(1)", 1000.0),
+            ("log(size)", std::f64::consts::LN_10),
         ] {
             assert_eq!(value(text, 7.0).0, expected, "{text}");
         }
