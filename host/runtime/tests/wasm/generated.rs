@@ -8,7 +8,7 @@ use inlab_runtime::aot::Program;
 use inlab_runtime::machine::{Stop, with_stack};
 use inlab_runtime::trace::Detail;
 
-use crate::{FORCED, Idle, seeds};
+use crate::{FORCED, Idle, seeds, smith};
 
 #[test]
 fn behave_the_same_on_wasm() {
@@ -51,40 +51,20 @@ fn check_seeds(target: &str) {
 /// of Wasm 3.0 that the CPUs have.
 pub fn generate(seed: u64, modern: bool) -> String {
     let config = wasm_smith::Config {
-        max_imports: 0,
         min_types: 3,
-        min_funcs: 4,
-        max_funcs: 12,
         max_instructions: 400,
-        min_memories: 1,
         max_memories: 1,
-        max_memory32_bytes: 1 << 18,
-        memory_max_size_required: true,
-        max_table_elements: 100,
-        table_max_size_required: true,
-        export_everything: true,
-        canonicalize_nans: true,
-        disallow_traps: !seed.is_multiple_of(3),
         // Vectors have so many operators that they would crowd out the rest.
         simd_enabled: modern && seed.is_multiple_of(4),
-        relaxed_simd_enabled: modern && seed.is_multiple_of(4),
         reference_types_enabled: modern,
         exceptions_enabled: modern,
         min_tags: modern.into(),
-        max_tags: 3,
         gc_enabled: false,
         threads_enabled: modern,
         memory64_enabled: modern,
-        max_memory64_bytes: 1 << 18,
-        wide_arithmetic_enabled: false,
-        custom_page_sizes_enabled: false,
-        ..wasm_smith::Config::default()
+        ..smith::shared_config(seed)
     };
-    let mut random = fastrand::Rng::with_seed(seed);
-    let entropy: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(20_000).collect();
-    let mut module = wasm_smith::Module::new(config, &mut arbitrary::Unstructured::new(&entropy)).unwrap();
-    module.ensure_termination(2000).unwrap();
-    let bytes = module.to_bytes();
+    let bytes = smith::module(config, fastrand::Rng::with_seed(seed), 2000);
     let mut text = inlab_emit::wasm::text(&bytes).unwrap();
     text.truncate(text.rfind(')').unwrap());
     let module = Program::from_wasm(&bytes).unwrap().module;

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use inlab_guest_ir::ir::{Signature, Type};
 use inlab_runtime::aot::Program;
 use inlab_runtime::{Run, capture};
+use wasm_smith::Config;
 use wasmtime::{Engine, Extern, Instance, Module, Store, Trap, Val, ValType};
 
 use crate::linked::engine;
@@ -62,17 +63,30 @@ fn generate(seed: u64) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(seed);
     // Vectors have so many operators that they would crowd out the rest.
     let (vectors, objects) = (random.u8(..3) == 0, random.bool());
-    let config = wasm_smith::Config {
-        max_imports: 0,
+    let config = Config {
         min_types: 4,
-        min_funcs: 4,
-        max_funcs: 12,
         min_tags: 1,
-        max_tags: 3,
         max_instructions: 300,
-        min_memories: 1,
         max_memories: 2,
         max_tables: 2,
+        simd_enabled: vectors,
+        exceptions_enabled: true,
+        gc_enabled: objects,
+        threads_enabled: random.bool(),
+        memory64_enabled: random.bool(),
+        ..shared_config(seed)
+    };
+    module(config, random, 1000)
+}
+
+/// What all generated modules have in common: they import nothing, export everything, and are small.
+pub fn shared_config(seed: u64) -> Config {
+    Config {
+        max_imports: 0,
+        min_funcs: 4,
+        max_funcs: 12,
+        max_tags: 3,
+        min_memories: 1,
         max_memory32_bytes: 1 << 18,
         max_memory64_bytes: 1 << 18,
         memory_max_size_required: true,
@@ -81,19 +95,18 @@ fn generate(seed: u64) -> Vec<u8> {
         export_everything: true,
         canonicalize_nans: true,
         disallow_traps: !seed.is_multiple_of(3),
-        simd_enabled: vectors,
-        relaxed_simd_enabled: vectors,
-        exceptions_enabled: true,
-        gc_enabled: objects,
-        threads_enabled: random.bool(),
-        memory64_enabled: random.bool(),
         wide_arithmetic_enabled: false,
         custom_page_sizes_enabled: false,
-        ..wasm_smith::Config::default()
-    };
+        ..Config::default()
+    }
+}
+
+/// A module that traps after so many `steps`, if it has not ended.
+pub fn module(config: Config, mut random: fastrand::Rng, steps: u32) -> Vec<u8> {
+    let config = Config { relaxed_simd_enabled: config.simd_enabled, ..config };
     let entropy: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(20_000).collect();
     let mut module = wasm_smith::Module::new(config, &mut arbitrary::Unstructured::new(&entropy)).unwrap();
-    module.ensure_termination(1000).unwrap();
+    module.ensure_termination(steps).unwrap();
     module.to_bytes()
 }
 
