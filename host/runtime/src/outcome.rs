@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::machine::Stop;
 use crate::policy::Sensitivity;
 
+/// The exit status of a trap, which is that of an abort.
+const TRAPPED: i32 = 134;
+
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -94,12 +97,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The outcome of a run that ended as `end` says. A trap exits as an abort does, with 134.
+    /// The outcome of a run that ended as `end` says.
     pub fn new(end: Result<(), Stop>, metrics: Metrics) -> anyhow::Result<Self> {
         let (status, message, exit_code) = match end {
             Ok(()) => (Status::Ok, None, 0),
             Err(Stop::Exit(code)) => (Status::Ok, None, code),
-            Err(trap @ Stop::Trap(_)) => (Status::Error, Some(trap.to_string()), 134),
+            Err(trap @ Stop::Trap(_)) => (Status::Error, Some(trap.to_string()), TRAPPED),
             Err(Stop::Limit(message)) => (Status::Limit, Some(message), 2),
             Err(Stop::Failed(message, code)) => (Status::Error, Some(message), code),
             Err(Stop::Internal(error)) => return Err(error),
@@ -112,6 +115,10 @@ impl Outcome {
             self_trained: false,
             sensitivity: Sensitivity::default(),
         })
+    }
+
+    pub(crate) fn has_trapped(&self) -> bool {
+        self.status == Status::Error && self.exit_code == TRAPPED
     }
 
     /// Whether a run with counters would stop where this one did, and has fuel to count.
@@ -144,6 +151,13 @@ impl Metrics {
     pub fn caveats(&self) -> impl Iterator<Item = String> {
         let flags = [(self.self_trained, "self-trained"), (self.training_cut_short, "training cut short")];
         flags.into_iter().filter(|(flag, _)| *flag == Some(1)).map(|(_, words)| words.into())
+    }
+
+    /// Adds the fuel that the meter missed at the end of a run. How much of it was steady is not known.
+    pub(crate) fn raise_fuel_to(&mut self, counted: u64) {
+        if self.fuel < Some(counted) {
+            (self.fuel, self.steady_fuel) = (Some(counted), None);
+        }
     }
 
     /// Each metric's name and value, in the order of the columns.

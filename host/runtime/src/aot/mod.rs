@@ -25,6 +25,7 @@ pub use program::Program;
 pub use record::FunctionRecord;
 pub use train::Training;
 
+use crate::machine::CodeCosts;
 use crate::stopwatch::{self, Phase};
 use crate::trace::{Detail, Trace};
 use crate::{Metrics, Outcome, Run, Status, Streams};
@@ -43,10 +44,15 @@ pub(crate) fn run(
     drop(training);
     let profile = trained.as_ref().map(|(profile, _)| profile);
     let mut compiled = program.compile(profile, run, detail)?;
-    let (outcome, mut seen) =
+    let (mut outcome, mut seen) =
         measured.execute(&compiled, streams, detail, counts && !run.target.is_wasm())?;
-    if counts && outcome.can_be_replayed(&run.params) {
-        seen.costs = measured.execute(&compiled, Streams::unused(), Detail::Nothing, true)?.1.costs;
+    if (counts || outcome.has_trapped()) && outcome.can_be_replayed(&run.params) {
+        let costs = measured.execute(&compiled, Streams::unused(), Detail::Nothing, true)?.1.costs;
+        if outcome.has_trapped() {
+            // wasmtime writes its fuel down only at calls and returns, so a trap loses all since the last one.
+            outcome.metrics.raise_fuel_to(costs.values().map(CodeCosts::total).sum());
+        }
+        seen.costs = if counts { costs } else { seen.costs };
     }
     (compiled.trace.readings, compiled.trace.costs) = (seen.readings, seen.costs);
     if detail > Detail::Nothing {

@@ -72,3 +72,19 @@ fn every_model_measures_the_same_code() {
     });
     assert!(others.iter().all(|wasm| *wasm == weighted));
 }
+
+#[test]
+fn a_run_that_traps_has_the_fuel_that_it_used() {
+    let ending_with = |last: &str| {
+        let text = format!(
+            r#"(memory 1) (func (export "main") (result i32) (local $n i32)
+                 (loop (br_if 0 (i32.ne (local.tee $n (i32.add (local.get $n) (i32.const 1))) (i32.const 70000))))
+                 {last})"#
+        );
+        fuel(&job("m.wat", &text), &["opt.enabled=false"])
+    };
+    let whole = ending_with("(local.get $n)");
+    for trap in ["(i32.div_u (local.get $n) (i32.const 0))", "(i32.load (local.get $n))", "unreachable"] {
+        assert!(whole > 70_000 && ending_with(trap).abs_diff(whole) < 200, "{trap}");
+    }
+}
