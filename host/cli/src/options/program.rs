@@ -75,7 +75,7 @@ impl ProgramOptions {
     /// The same, for a command with `NAME=VALUE` defaults of its own, which `--set` overrides.
     pub fn run_with_defaults(&self, defaults: &[&str]) -> anyhow::Result<Run> {
         let run = self.read(defaults, Stdin::stream(io::stdin()))?;
-        run.ignored_parameters().iter().for_each(output::warn);
+        run.ignored_parameters().iter().chain(&run.unmatched_stubs()).for_each(output::warn);
         Ok(run)
     }
 

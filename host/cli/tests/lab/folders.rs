@@ -129,3 +129,30 @@ fn a_module_that_writes_another_file_is_wrong() {
     let error = inlab_lab::check_module(&run, copy("3", "0").as_bytes()).unwrap_err();
     assert!(error.to_string().contains("a file that it wrote differs"), "{error}");
 }
+
+#[test]
+fn a_stub_that_matches_no_import_is_reported() {
+    let bench = bench();
+    for command in ["run", "sweep"] {
+        let line =
+            |stubs: &str| format!("{command} copy.wat --dir data --set compiler=native --stub env {stubs}");
+        let warning = "the stub `env.lgo` matches no function that copy.wat imports; did you mean `env.log`?";
+        bench.expect(&line("--stub env.lgo"), 0, warning);
+        assert!(!bench.succeed(&line("--stub env.log")).contains("matches no"));
+    }
+}
+
+#[test]
+fn a_ruby_program_refuses_what_it_cannot_use() {
+    let bench = bench();
+    bench.write("main.rb", "p 1");
+    for option in ["--dir data", "--stub env", "--train-file long"] {
+        for command in ["run", "sweep"] {
+            bench.expect(
+                &format!("{command} main.rb {option}"),
+                2,
+                "only for Wasm and IR programs, and main.rb is Ruby",
+            );
+        }
+    }
+}

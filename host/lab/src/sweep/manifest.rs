@@ -60,7 +60,7 @@ impl Manifest {
             cpus: experiment.targets.0.iter().filter_map(cpu).collect(),
             inputs: inputs.hashes(),
             parameters,
-policy_parameters,
+            policy_parameters,
             experiment: experiment.clone(),
         }
     }
@@ -101,17 +101,25 @@ policy_parameters,
 }
 
 /// The value of each parameter after the experiment's own `set`, and then the choice of `policy`.
-fn parameters_under(experiment: &Experiment, policy: Option<&str>, is_ruby: bool) -> BTreeMap<String, String> {
+fn parameters_under(
+    experiment: &Experiment,
+    policy: Option<&str>,
+    is_ruby: bool,
+) -> BTreeMap<String, String> {
     let mut params = Params::usual(is_ruby);
     for (name, value) in experiment.set.iter().chain(policy.map(|policy| (POLICY, policy))) {
         // An `arg.NAME` is no parameter.
         params.set(name, value).ok();
     }
-    let values = Params::describe().into_iter().filter_map(|param| Some((param.name.into(), params.get(param.name)?)));
+    let values =
+        Params::describe().into_iter().filter_map(|param| Some((param.name.into(), params.get(param.name)?)));
     values.chain(experiment.set.0.iter().cloned()).collect()
 }
 
-fn policy_parameters(experiment: &Experiment, general: &BTreeMap<String, String>) -> BTreeMap<String, BTreeMap<String, String>> {
+fn policy_parameters(
+    experiment: &Experiment,
+    general: &BTreeMap<String, String>,
+) -> BTreeMap<String, BTreeMap<String, String>> {
     let named = experiment.every_setting().filter(|&(name, _)| name == POLICY).map(|(_, policy)| policy);
     let mut found = BTreeMap::new();
     for policy in named.chain([general[POLICY].as_str()]) {

@@ -34,7 +34,7 @@ pub use timing::{TIMINGS_FILE, Timings};
 use crate::check::{Measurement, reference_run};
 use crate::experiment::{Experiment, Point};
 use crate::files;
-use crate::groups::distinct;
+use crate::groups::{distinct, group_by};
 use crate::inputs::Inputs;
 use crate::results::ResultTable;
 
@@ -79,7 +79,7 @@ impl Sweep {
         manifest::default_folder(&self.experiment, &self.command)
     }
 
-    /// One line for each parameter that is set or varied where the policy ignores it.
+    /// One line for each parameter that is set or varied where the policy ignores it, and for each stub that is of no use.
     pub fn ignored_parameters(&self) -> anyhow::Result<Vec<String>> {
         // Two values of a variable tell as much as a thousand: at least one is not the default.
         let is_telling = |point: &&Point| {
@@ -93,7 +93,9 @@ impl Sweep {
         let points = self.experiment.points();
         let runs = points.iter().filter(is_telling).map(|point| self.experiment.run(point, &self.inputs));
         let runs = runs.collect::<anyhow::Result<Vec<Run>>>()?;
-        Ok(distinct(runs.iter().flat_map(Run::ignored_parameters)))
+        let workloads = group_by(&runs, |run| (&run.source.main().name, &run.stubs));
+        let stubs = workloads.iter().flat_map(|(_, runs)| runs[0].unmatched_stubs());
+        Ok(distinct(runs.iter().flat_map(Run::ignored_parameters).chain(stubs)))
     }
 
     /// Runs every point. A point that fails is a row with a status; an error means that none could run.

@@ -42,7 +42,7 @@ impl Import {
         let signature = &program.signatures[declaration.signature];
         let letters =
             signature.params.iter().map(letter).chain([':']).chain(signature.results.iter().map(letter));
-        let is_stub = stubs.contains(module) || stubs.contains(&format!("{module}.{name}"));
+        let is_stub = stub_names(declaration).any(|name| stubs.contains(&name));
         let provider = match (module.as_str(), name.as_str()) {
             _ if is_stub && signature.results.iter().all(|ty| ty.is_defaultable()) => Provider::Stub,
             _ if is_stub => Provider::ImpossibleStub,
@@ -62,6 +62,12 @@ impl Import {
         };
         Stop::Failed(format!("called the import `{module}.{name}`, which is not provided{detail}"), 2)
     }
+}
+
+/// The names under which `declaration` can be made a stub.
+pub fn stub_names(declaration: &Declaration) -> impl Iterator<Item = String> {
+    let Body::Import { module, name } = &declaration.body else { return Vec::new().into_iter() };
+    vec![module.clone(), format!("{module}.{name}")].into_iter()
 }
 
 /// Whether `declaration` is an import that does nothing which a program can see.

@@ -14,8 +14,8 @@ mod tree;
 
 use cranelift_entity::PrimaryMap;
 use descriptors::{Files, Opening};
-pub use imports::is_idle;
 use imports::{Import, Provider};
+pub use imports::{is_idle, stub_names};
 use inlab_guest_ir::ir::{FuncId, Module};
 use memory::{Errno, Failure, Memory, Reply};
 use time::Time;
