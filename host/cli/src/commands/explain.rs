@@ -20,6 +20,7 @@ Examples:
   inlab explain sum.rb
   inlab explain sum.rb --function sum_below --check-flips 3
   inlab explain sum.rb --view nodes --stage inlined
+  inlab explain sum.rb --view method-stats --stage inlined,optimized,lowered
   inlab explain lz.wasm --view method-stats --target zen5 --format csv
   inlab explain lz.wasm --format folded | flamegraph.pl > lz.svg
   inlab explain sum.rb --format decisions -o sum.toml")]
@@ -27,9 +28,9 @@ pub struct Options {
     /// What to explain [default: decisions]
     #[arg(long, value_enum)]
     view: Option<View>,
-    /// The stage whose IR nodes are counted
-    #[arg(long, value_enum, default_value_t = Stage::Optimized)]
-    stage: Stage,
+    /// The stage whose IR nodes are counted; several, with commas between them, are shown side by side
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "optimized")]
+    stage: Vec<Stage>,
     /// How to write it
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -126,7 +127,8 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     );
 
     let Options { function, check_flips, .. } = options;
-    let request = Request { view, stage: options.stage.into(), function, check_flips };
+    let request =
+        Request { view, stages: options.stage.into_iter().map(Into::into).collect(), function, check_flips };
     let explainer =
         if options.format == Format::Decisions { Explainer::record(&run) } else { request.run(&run) }?;
     let report = explainer.report(&request)?;

@@ -169,3 +169,39 @@ fn a_timeline_accounts_for_the_run_and_can_be_drawn() {
     let svg = fs::read_to_string(file.with_extension("svg")).unwrap();
     assert!(svg.contains(&format!("deoptimised ({})", count("deopt,"))));
 }
+
+#[test]
+fn several_stages_have_the_figures_of_each_alone() {
+    let stages = ["inlined", "optimized", "lowered"];
+    for view in ["methods", "nodes", "method-stats", "node-stats"] {
+        let figures = |stages: &str, pointer: &str| {
+            let report = json(shapes("explain", &format!("--view {view} --stage {stages} --format json")));
+            let figure =
+                |row: &Value| (row["name"].to_string(), row.pointer(pointer).unwrap().as_u64().unwrap());
+            let mut figures: Vec<_> = report["rows"].as_array().unwrap().iter().map(figure).collect();
+            figures.retain(|&(_, nodes)| nodes > 0);
+            figures.sort();
+            figures
+        };
+        let stage = stages[view.len() % 3];
+        let alone = figures(stage, if view.ends_with("stats") { "/nodes/sum" } else { "/deep/count" });
+        assert!(
+            !alone.is_empty() && alone == figures(&stages.join(","), &format!("/{stage}/count")),
+            "{view}"
+        );
+    }
+    let text = shapes("explain", "--view method-stats --stage lowered,inlined --width 200");
+    assert!(has_line(&text, &["inlined  lowered"]) && has_line(&text, &["Object#round", "→"]), "{text}");
+    let csv = shapes("explain", "--view methods --stage inlined,lowered --format csv");
+    assert!(
+        has_line(&csv, &["inlined_count", "lowered_allocs"]) && !csv.contains("optimized_count"),
+        "{csv}"
+    );
+}
+
+#[test]
+fn how_a_run_was_trained_is_no_difference() {
+    let text = steps("diff", "--b inline.policy=none");
+    assert!(text.contains("self-trained") && !text.contains("self_trained"), "{text}");
+    assert!(!steps("diff", "--b inline.policy=none --format csv").contains("training_cut_short"));
+}

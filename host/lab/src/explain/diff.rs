@@ -17,6 +17,9 @@ use crate::{Table, account};
 /// How many methods the text names.
 const MOST_METHODS: usize = 10;
 
+/// These say how a run was trained, and measure nothing.
+const TRAINING_FLAGS: [&str; 2] = ["self_trained", "training_cut_short"];
+
 /// One of the two runs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Side {
@@ -99,7 +102,7 @@ impl Diff {
         let columns = a.outcome.metrics.columns().into_iter().zip(b.outcome.metrics.columns());
         let metrics = columns
             .map(|((name, a), (_, b))| Change { name, a, b })
-            .filter(|each| each.a.or(each.b).is_some());
+            .filter(|each| each.a.or(each.b).is_some() && !TRAINING_FLAGS.contains(&each.name.as_str()));
         let (mut methods, mut decisions) = (method_changes(runs), decision_changes(runs));
         methods.retain(|method| is_wanted(&method.name));
         decisions.retain(|decision| decision.chain.iter().any(is_wanted));
@@ -152,7 +155,9 @@ impl Diff {
                 .message
                 .as_ref()
                 .map(|why| format!("; ended early: {}", why.lines().next().unwrap_or_default()));
-            text += &paragraph(&format!("{letter}: {settings}{}", ending.unwrap_or_default()), width);
+            let caveats: String = run.metrics.caveats().map(|caveat| format!("; {caveat}")).collect();
+            text +=
+                &paragraph(&format!("{letter}: {settings}{caveats}{}", ending.unwrap_or_default()), width);
         }
         if !self.same_result {
             text += &paragraph("The two runs differ in what they wrote or in how they ended.", width);

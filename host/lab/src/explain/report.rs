@@ -10,8 +10,11 @@ use inlab_runtime::trace::Detail;
 use serde::Serialize;
 
 use super::outline::{Outlined, narrow};
+use super::stages::join;
 use super::statistics::pool;
-use super::{CallRow, ExpansionRow, Explainer, ProfileRow, RunSummary, StatisticsRow, Unit, VERSION};
+use super::{
+    CallRow, ExpansionRow, Explainer, ProfileRow, RunSummary, StagesRow, StatisticsRow, Unit, VERSION,
+};
 use crate::Table;
 
 /// What to explain.
@@ -37,8 +40,8 @@ pub enum View {
 pub struct Request {
     /// The view.
     pub view: View,
-    /// The stage whose IR nodes are counted.
-    pub stage: Stage,
+    /// The stages whose IR nodes are counted.
+    pub stages: BTreeSet<Stage>,
     /// Only what is about the function of this name.
     pub function: Option<String>,
     /// How many flips to check by running again.
@@ -57,6 +60,8 @@ pub enum Rows {
     Expansions(Vec<ExpansionRow>),
     /// Of `method-stats` and `node-stats`.
     Statistics(Vec<StatisticsRow>),
+    /// Of any of those four, at several stages.
+    Stages(Vec<StagesRow>),
 }
 
 /// One view of one run.
@@ -66,7 +71,7 @@ pub struct Report {
     pub version: u32,
     /// The view.
     pub view: View,
-    /// The stage whose IR nodes are counted, if the view counts any.
+    /// The stage whose IR nodes are counted, if the view counts any. Several have commas between them.
     pub stage: Option<String>,
     /// The function that it is narrowed to.
     pub function: Option<String>,
@@ -81,7 +86,7 @@ pub struct Report {
 impl Request {
     /// All of `view`, for optimised code.
     pub fn new(view: View) -> Self {
-        Request { view, stage: Stage::Optimized, function: None, check_flips: 0 }
+        Request { view, stages: [Stage::Optimized].into(), function: None, check_flips: 0 }
     }
 
     fn counts_nodes(&self) -> bool {
@@ -133,9 +138,19 @@ impl Explainer {
         fn only<R: Outlined>(rows: Vec<R>, names: &Option<Vec<String>>, with_ancestors: bool) -> Vec<R> {
             if let Some(names) = names { narrow(rows, names, with_ancestors) } else { rows }
         }
-        let (stage, mut units) = (request.stage, self.units());
+        let (stages, mut units) = (Vec::from_iter(request.stages.clone()), self.units());
         let names = &request.function.as_deref().map(|name| self.names_for(name)).transpose()?;
         let titles: HashMap<_, _> = units.iter().map(|unit| (unit.unit, unit.title.clone())).collect();
+        let by_method = matches!(request.view, View::Methods | View::MethodStats);
+        let tree = |stage, with_ancestors| {
+            only(if by_method { self.methods(stage) } else { self.nodes(stage) }, names, with_ancestors)
+        };
+        let kind = |row: &ExpansionRow| match row.depth {
+            _ if by_method => row.function.clone(),
+            0 => "(no construct)".into(),
+            _ => row.name.clone(),
+        };
+        let statistics = |stage| pool(&tree(stage, false), &titles, kind);
         let rows = match request.view {
             View::Decisions => {
                 let mut rows = only(self.decisions()?, names, true);
@@ -143,18 +158,14 @@ impl Explainer {
                 Rows::Calls(rows)
             }
             View::Profiles => Rows::Profiles(only(self.profiles(), names, true)),
-            View::Methods => Rows::Expansions(only(self.methods(stage), names, true)),
-            View::Nodes => Rows::Expansions(only(self.nodes(stage), names, true)),
-            View::MethodStats => {
-                Rows::Statistics(pool(&only(self.methods(stage), names, false), &titles, |row| {
-                    row.function.clone()
-                }))
-            }
-            View::NodeStats => {
-                let kind =
-                    |row: &ExpansionRow| if row.depth == 0 { "(no construct)" } else { &row.name }.into();
-                Rows::Statistics(pool(&only(self.nodes(stage), names, false), &titles, kind))
-            }
+            View::Methods | View::Nodes => match stages[..] {
+                [stage] => Rows::Expansions(tree(stage, true)),
+                _ => Rows::Stages(join(&stages, |stage| tree(stage, true))),
+            },
+            View::MethodStats | View::NodeStats => match stages[..] {
+                [stage] => Rows::Statistics(statistics(stage)),
+                _ => Rows::Stages(join(&stages, statistics)),
+            },
         };
         let mentioned: BTreeSet<usize> = match &rows {
             Rows::Calls(rows) => rows.iter().map(|row| row.unit).collect(),
@@ -162,13 +173,15 @@ impl Explainer {
             Rows::Statistics(rows) => {
                 rows.iter().filter_map(|row| Some(row.largest.as_ref()?.unit)).collect()
             }
+            Rows::Stages(rows) => rows.iter().filter_map(|row| row.unit).collect(),
             Rows::Profiles(_) => Default::default(),
         };
         units.retain(|unit| mentioned.contains(&unit.unit));
+        let stages: Vec<_> = stages.iter().map(|stage| format!("{stage:?}").to_lowercase()).collect();
         Ok(Report {
             version: VERSION,
             view: request.view,
-            stage: request.counts_nodes().then(|| format!("{stage:?}").to_lowercase()),
+            stage: request.counts_nodes().then(|| stages.join(",")),
             function: request.function.clone(),
             run: self.summary(),
             units,
@@ -185,13 +198,14 @@ impl Report {
             Rows::Profiles(rows) => Table::of(rows),
             Rows::Expansions(rows) => Table::of(rows),
             Rows::Statistics(rows) => Table::of(rows),
+            Rows::Stages(rows) => Table::of(rows),
         }
     }
 
     /// A line for each chain of inlined rows, with its own cost, as flame-graph tools read.
     pub fn folded(&self) -> anyhow::Result<String> {
         let Rows::Expansions(rows) = &self.rows else {
-            bail!("only the views `methods` and `nodes` have stacks")
+            bail!("only the views `methods` and `nodes` have stacks, and only at one stage")
         };
         ensure!(self.run.measured.is_some(), "the run's cost could not be measured, so it has no stacks");
         let (mut stacks, mut open) = (BTreeMap::<String, u64>::new(), Vec::new());

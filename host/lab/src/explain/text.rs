@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::grid::{self, Column, change, grouped, paragraph, percent};
 use super::outline::{Line, Outlined, fold};
 use super::{
-    CallRow, Counts, ExpansionRow, ProfileRow, Report, Rows, RunSummary, Source, Spread, StatisticsRow, Tier,
-    Verdict, View,
+    CallRow, Counts, ExpansionRow, ProfileRow, Report, Rows, RunSummary, Source, Spread, StagesRow,
+    StatisticsRow, Tier, Verdict, View,
 };
 use crate::groups::group_by;
 
@@ -142,6 +142,12 @@ impl Report {
                     "IR nodes at the stage `{stage}`, as sum (min average max). Size and Cycles are static estimates."
                 ),
             ),
+            Rows::Stages(rows) => (
+                self.stage_columns(rows, layout),
+                "IR nodes at each stage, with those of descendants. The other columns go from stage to stage. Size and \
+                 Cycles are static estimates."
+                    .into(),
+            ),
         };
         let more = if layout.top.is_some() { " --all shows every row." } else { "" };
         let summary = self.run.text(self.view != View::Profiles, layout.width);
@@ -245,17 +251,23 @@ impl Report {
         ]
     }
 
+    /// What a tree calls an inlined method, or a construct with this `text`.
+    fn label(&self, name: &str, text: Option<&str>) -> String {
+        match text.filter(|_| self.view == View::Nodes) {
+            Some(text) if name.starts_with("call ") || name == "primitive" || text.starts_with(name) => {
+                text.into()
+            }
+            Some(text) => format!("{name} {text}"),
+            None => name.into(),
+        }
+    }
+
     fn expansion_columns(&self, rows: &[ExpansionRow], layout: Layout) -> Vec<Column> {
         let lines = Lines::new(self, rows, layout, |row| self.is_notable(row.tier, row.cost));
         let title = self.unit_titles();
-        let name = |row: &ExpansionRow| match (row.depth, self.view, &row.text) {
-            (0, ..) => title(row.unit, &row.name),
-            (_, View::Nodes, Some(text)) if row.name.starts_with("call ") || row.name == "primitive" => {
-                text.clone()
-            }
-            (_, View::Nodes, Some(text)) if !text.starts_with(&row.name) => format!("{} {text}", row.name),
-            (_, View::Nodes, Some(text)) => text.clone(),
-            _ => row.name.clone(),
+        let name = |row: &ExpansionRow| match row.depth {
+            0 => title(row.unit, &row.name),
+            _ => self.label(&row.name, row.text.as_deref()),
         };
         let pair = |heading: &str, importance: u8, figure: fn(&Counts) -> u64| {
             let cell = |row: &ExpansionRow| match figure(&row.deep) {
@@ -279,6 +291,39 @@ impl Report {
             pair("Allocs", 7, |counts| counts.allocs),
             Column::numbers("IR", lines.cells(|row| row.first_node.clone())).optional(2),
             Column::text("At", 18, lines.cells(|row| place(&row.source))).optional(10),
+        ]);
+        columns
+    }
+
+    fn stage_columns(&self, rows: &[StagesRow], layout: Layout) -> Vec<Column> {
+        let lines =
+            Lines::new(self, rows, layout, |row| row.tier.is_none_or(|tier| self.is_notable(tier, row.cost)));
+        let title = self.unit_titles();
+        let name = |row: &StagesRow| match (row.depth, row.unit) {
+            (0, Some(unit)) => title(unit, &row.name),
+            _ => self.label(&row.name, row.text.as_deref()),
+        };
+        let steps = |heading: &str, importance: u8, figure: fn(Counts) -> u64| {
+            let cell = |row: &StagesRow| {
+                let figures: Vec<_> = row.counts().map(|counts| figure(counts).to_string()).collect();
+                row.counts().any(|counts| figure(counts) > 0).then(|| figures.join("→"))
+            };
+            Column::numbers(heading, lines.cells(cell)).optional(importance)
+        };
+        let mut columns = Vec::from(lines.costs());
+        columns.push(lines.names("Name", name));
+        for (index, stage) in self.stage.iter().flat_map(|stages| stages.split(',')).enumerate() {
+            let nodes = |row: &StagesRow| Some(row.counts().nth(index)?.count.to_string());
+            columns.push(Column::numbers(stage, lines.cells(nodes)));
+        }
+        columns.extend([
+            steps("Size", 3, |counts| counts.size),
+            steps("Cycles", 2, |counts| counts.cycles),
+            steps("Ifs", 4, |counts| counts.ifs),
+            steps("Loops", 5, |counts| counts.loops),
+            steps("Invokes", 7, |counts| counts.invokes),
+            steps("Allocs", 6, |counts| counts.allocs),
+            Column::text("At", 18, lines.cells(|row| place(&row.source))).optional(8),
         ]);
         columns
     }
