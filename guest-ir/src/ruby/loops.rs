@@ -58,26 +58,35 @@ pub(super) fn test(
     })
 }
 
-/// If the header tests `i < limit` for an `i` that counts up from 0, the Integer `limit`.
-pub(super) fn counted_limit(function: &Function, cfg: &Cfg, ends: Ends) -> Option<Value> {
+/// If the header tests `i < limit` for an `i` that counts up from 0, the place of the Integer `limit` among the
+/// values that are `live` before the loop.
+pub(super) fn counted_limit(function: &Function, cfg: &Cfg, ends: Ends, live: &[Value]) -> Option<usize> {
     let operands =
         |value, op: Op| function.producer(value).filter(|inst| inst.op == op).map(|inst| &inst.args[..]);
-    let unboxed = |value| Some(operands(value, RubyOp::Unbox(Boxed::Int).into())?[0]);
+    // One Integer goes by several values: cast, boxed and unboxed.
+    let original = |mut value| {
+        use RubyOp::{Box, Cast, Unbox};
+        while let Some(inst) = function.producer(value)
+            && matches!(inst.op, Op::Ruby(Cast(_) | Box(Boxed::Int) | Unbox(Boxed::Int)))
+        {
+            value = inst.args[0];
+        }
+        value
+    };
     let is_integer = |value, n: i64| {
-        let value = unboxed(value).unwrap_or(value);
+        let value = original(value);
         function.constant(value)
             == Some(if function.ty(value) == Type::Tagged { word::from_int(n) } else { n as u64 })
     };
     let header = &function.blocks[ends.header];
     let compared = operands(*header.terminator.args.first()?, Op::Binary(Binary::LtS))?;
-    let (counter, limit) = (unboxed(compared[0])?, unboxed(compared[1])?);
+    let (counter, limit) = (original(compared[0]), original(compared[1]));
     let index = header.params.iter().position(|&param| param == counter)?;
     let passed = |to| cfg.incoming(to).iter().map(|&edge| function.edge(edge).args[index]);
     let is_next = |value| {
-        let sum = operands(value, RubyOp::Box(Boxed::Int).into())
-            .and_then(|raw| operands(raw[0], Op::Binary(Binary::Add)));
-        sum.is_some_and(|terms| unboxed(terms[0]) == Some(counter) && is_integer(terms[1], 1))
+        let sum = operands(original(value), Op::Binary(Binary::Add));
+        sum.is_some_and(|terms| original(terms[0]) == counter && is_integer(terms[1], 1))
     };
-    (passed(ends.preheader).all(|first| is_integer(first, 0)) && passed(ends.latch).all(is_next))
-        .then_some(limit)
+    let counts = passed(ends.preheader).all(|first| is_integer(first, 0)) && passed(ends.latch).all(is_next);
+    live.iter().position(|&value| counts && function.ty(value) == Type::Tagged && original(value) == limit)
 }

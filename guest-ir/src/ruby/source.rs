@@ -102,9 +102,8 @@ impl Source {
             let test = loops
                 .headed_by(ends.header)
                 .and_then(|of| loops::test(&marker.function, &dominators, &loops, of, ends));
-            let limit = loops::counted_limit(&marker.function, &cfg, ends)
+            let trips = loops::counted_limit(&marker.function, &cfg, ends, liveness.live_out(ends.preheader))
                 .filter(|_| test == Some((ends.header, true)));
-            let trips = limit.and_then(|limit| liveness.live_out(ends.preheader).binary_search(&limit).ok());
             let kind = if trips.is_some() { Kind::CountedLoop } else { Kind::LoopCondition };
             let slot = marker.profile((params.profile_loops && test.is_some()).then_some(kind));
             at_end[ends.preheader] = Some(PointKind::LoopEntry(slot.zip(trips)));

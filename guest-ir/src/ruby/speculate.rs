@@ -75,6 +75,8 @@ impl Speculator<'_> {
         let Some(profile) = self.licence.profile.filter(|_| self.licence.deopt) else { return true };
         match *point {
             PointKind::Send(site) => area::count(profile, site_offset(site)) > 0,
+            // It reports only as it starts, so after a reset a running one would look unreached for ever.
+            PointKind::LoopCondition(Some(Slot { kind: Kind::CountedLoop, .. }), _) => true,
             PointKind::Condition(slot) | PointKind::LoopCondition(slot, _) | PointKind::Landing(slot) => {
                 self.read(slot) != Some(State::Uninitialized)
             }

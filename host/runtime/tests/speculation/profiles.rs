@@ -141,3 +141,69 @@ fn a_disabled_profile_rules_nothing_out_until_it_is_reset() {
         assert_eq!(subject.see(&[2]), first, "{kind:?}");
     }
 }
+
+/// The kind and the state of each profile of `function`, after a run of `source`.
+fn seen_in(function: &str, source: &str, settings: &[&str]) -> Vec<String> {
+    let trace = crate::run(source, &[&["compiler=native"], settings].concat()).trace;
+    let own = trace.profiles.iter().filter(|record| trace.name(record.function) == function);
+    own.map(|record| format!("{}: {}", record.kind, record.state)).collect()
+}
+
+#[test]
+fn ruby_source_gets_each_kind_of_profile() {
+    let condition = "def f(x) = x > 1 ? 1 : 2\n[1, 2, 3].each { |x| f(x) }";
+    let constant = |value| format!("def f(x) = x * 2\nf({value}); f({value})");
+    let rescuing = "def f(x)\n  1 / x\nrescue ZeroDivisionError\nend\nf(0)";
+    let looping = "def f(n)\n  n -= 1 while n > 0\nend\nf(4); f(3)";
+    let cases = [
+        (Kind::Branch, rescuing, "profile.branches=true", State::Visited),
+        (Kind::Condition, condition, "profile.conditions=plain", State::Seen([true, true])),
+        (Kind::CountingCondition, condition, "profile.conditions=counting", State::Counted([2, 1])),
+        (Kind::LoopCondition, looping, "profile.loops=true", State::Counted([7, 2])),
+        (
+            Kind::CountedLoop,
+            "4.times {}; 0.times {}; -5.times {}; 3.times {}",
+            "profile.loops=true",
+            State::Counted([7, 4]),
+        ),
+        (Kind::Byte, &constant("7"), "profile.integers=byte", State::Only(Kind::Byte, 7)),
+        (Kind::Int, &constant("700"), "profile.integers=int", State::Only(Kind::Int, 700)),
+        (Kind::Long, &constant("1 << 40"), "profile.integers=long", State::Only(Kind::Long, 1 << 40)),
+        (
+            Kind::Float,
+            &constant("0.5"),
+            "profile.floats=float",
+            State::Only(Kind::Float, 0.5f32.to_bits().into()),
+        ),
+        (
+            Kind::Double,
+            &constant("0.1"),
+            "profile.floats=double",
+            State::Only(Kind::Double, 0.1f64.to_bits()),
+        ),
+        (Kind::ExactClass, "def f(x) = x.to_s\nf(1); f(:a)", "profile.classes=true", State::Generic),
+    ];
+    assert!(Kind::ALL.iter().all(|kind| cases.iter().any(|case| case.0 == *kind)));
+    for (kind, source, setting, state) in cases {
+        let function = if kind == Kind::CountedLoop { "Integer#times" } else { "Object#f" };
+        let seen = seen_in(function, source, &[setting]);
+        assert!(seen.contains(&format!("{}: {state}", kind.name())), "{kind:?}: {seen:?}");
+    }
+}
+
+#[test]
+fn a_loop_whose_limit_may_move_is_not_counted() {
+    let seen = seen_in("Array#each", "list = [1, 2]\nlist.each { |x| list << 0 if x == 1 }", &[]);
+    assert!(
+        seen.contains(&format!("{}: {}", Kind::LoopCondition.name(), State::Counted([3, 1]))),
+        "{seen:?}"
+    );
+}
+
+#[test]
+fn a_counted_loop_does_not_deoptimise_after_a_reset() {
+    let source = "sum = 0\n30_000.times { |i| Time.now if i < 5; sum += i }\np sum";
+    let settings =
+        ["compiler=native", "inline.policy=none", "profile.reset_after_warmup=true", "measure.warmup=5"];
+    assert_eq!(crate::run(source, &settings).outcome.metrics.deopts, Some(0));
+}
