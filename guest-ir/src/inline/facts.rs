@@ -57,6 +57,12 @@ pub struct CalleeFacts {
     pub is_block: bool,
     /// Whether it is the Ruby version of a core method.
     pub is_core: bool,
+    /// Whether it is `Integer#times`.
+    pub is_times: bool,
+    /// Whether it is a Ruby `initialize`.
+    pub is_constructor: bool,
+    /// Whether it calls itself directly.
+    pub is_recursive: bool,
     /// What is left of it at this site.
     pub trial: TrialFacts,
     /// How many calls within it are inlined with it.

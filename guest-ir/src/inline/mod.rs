@@ -51,10 +51,12 @@ impl CalleeFacts {
             seen.insert(block);
             body.blocks[block].terminator.edges.iter().any(|edge| seen.contains(edge.to))
         });
-        let calls = Call::all_in(body, &order).len() as u32;
+        let calls = Call::all_in(body, &order);
+        let is_recursive = self.is_recursive || calls.iter().any(|call| call.callee == Some(body.id));
+        let calls = calls.len() as u32;
         let size = order.iter().map(|&block| body.block_size(block)).sum();
         let trial = TrialFacts { size, hot_size: trial::hot_size(body), ..TrialFacts::default() };
-        CalleeFacts { size, blocks: order.len() as u32, calls, has_loop, trial, ..self }
+        CalleeFacts { size, blocks: order.len() as u32, calls, has_loop, is_recursive, trial, ..self }
     }
 }
 

@@ -32,7 +32,9 @@ impl Params {
     /// The parameter that `name` also sets, if it was a number of the chosen policy in release 0.2.0.
     pub fn successor_of(&self, name: &str) -> Option<&'static str> {
         match (BuiltIn::parse(&self.inline_policy)?, name) {
-            (BuiltIn::Hotspot | BuiltIn::Truffle | BuiltIn::V8, "policy.max_depth") => Some("inline.max_depth"),
+            (BuiltIn::Hotspot | BuiltIn::Truffle | BuiltIn::V8, "policy.max_depth") => {
+                Some("inline.max_depth")
+            }
             (BuiltIn::Hotspot | BuiltIn::Truffle, "policy.max_recursion") => Some("inline.max_recursion"),
             _ => None,
         }
@@ -46,7 +48,8 @@ impl Params {
         let renamed = self.policy_numbers.iter().filter_map(|(name, &value)| {
             self.successor_of(name).map(|successor| (successor, (value as u32).to_string()))
         });
-        let values: Vec<_> = general.chain(own.map(|(name, value)| (name, value.into()))).chain(renamed).collect();
+        let values: Vec<_> =
+            general.chain(own.map(|(name, value)| (name, value.into()))).chain(renamed).collect();
         // Of two values for one parameter, the later holds.
         for (name, value) in values {
             if !self.given.contains(name) {

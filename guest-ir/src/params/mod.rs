@@ -144,7 +144,7 @@ choice! {
 
 parameters! {
     /// Who decides what is inlined: `default`; `none` to optimise without inlining; `jruby`, `hotspot`, `truffle`,
-    /// `llvm`, `v8` or `binaryen`; or the path of a `.wat` or `.wasm` policy module. A named policy brings its own
+    /// `llvm`, `v8` or `binaryen`; `random`; or the path of a `.wat` or `.wasm` policy module. A named policy brings its own
     /// values for some other parameters.
     "inline.policy" inline_policy: String = "default".into();
     /// A policy as one expression, in the place of `default`, such as `calls > 20 && size < policy.limit`.
@@ -179,7 +179,8 @@ parameters! {
     "inline.min_share" inline_min_share: Share = Share(None);
     /// Inline blocks at `yield`.
     "inline.blocks" inline_blocks: bool = true;
-    /// Inline the Ruby versions of core methods, such as `Integer#times`.
+    /// Inline the Ruby versions of core methods, such as `Integer#times`. With `false` they are opaque, as native
+    /// methods are: none is inlined, and no block is inlined into one.
     "inline.replacements" inline_replacements: bool = true;
     /// What a failed guard does: `deopt` carries on in baseline code, `fallback` makes the plain call.
     "inline.guard" inline_guard: GuardKind = GuardKind::Deopt;
@@ -292,7 +293,7 @@ parameters! {
     "profile.simple_methods" profile_simple_methods: bool = true;
     /// The most IR nodes of a simple method.
     "profile.simple_size" profile_simple_size: u32 = 256;
-    /// The most calls of a simple method.
+    /// The most calls of a simple method. Operators and constants are no calls.
     "profile.simple_calls" profile_simple_calls: u32 = 1;
     /// The most dynamic calls of a simple method.
     "profile.simple_indirect_calls" profile_simple_indirect_calls: u32 = 0;

@@ -100,7 +100,7 @@ impl Compiler {
         }
         observer.step(Step::Stage(Stage::Optimized), &function);
         let size = function.size();
-        counters::finalize(&mut function, params, &mut |id| {
+        counters::finalize(&mut function, params, &mut knowledge, &|knowledge, id| {
             let area = if id == task.function { task.area } else { knowledge.profile(id)?.address };
             Some(Counts { area, is_block: knowledge.source(id).traits.home.is_some() })
         });

@@ -4,6 +4,7 @@
 //! their own notification frequency, and turns each node into the code that counts.
 
 use super::abi::Import;
+use super::knowledge::Knowledge;
 use super::{area, layout, lower, ruby_calls};
 use crate::analysis::{Cfg, Dominators, Loop, Loops};
 use crate::inline::Call;
@@ -26,7 +27,8 @@ pub(super) struct Counts {
 pub(super) fn finalize(
     function: &mut Function,
     params: &Params,
-    counts: &mut dyn FnMut(FuncId) -> Option<Counts>,
+    knowledge: &mut Knowledge,
+    counts: &dyn Fn(&mut Knowledge, FuncId) -> Option<Counts>,
 ) {
     let is_node = |function: &Function, inst: Inst| node(function.insts[inst].op).is_some();
     let mut blocks = function.reverse_postorder();
@@ -36,7 +38,7 @@ pub(super) fn finalize(
     }
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-    if !params.profile_simple_methods && is_simple(function, &loops, params) {
+    if !params.profile_simple_methods && is_simple(function, &loops, knowledge, params) {
         for block in blocks {
             function.blocks[block].insts.retain(|&inst| node(function.insts[inst].op).is_none());
         }
@@ -55,7 +57,9 @@ pub(super) fn finalize(
             builder.origin = builder.function.insts[inst].origin;
             if !is_node(builder.function, inst) {
                 builder.function.blocks[builder.block].insts.push(inst);
-            } else if let Some(counts) = counts(builder.function.frames[builder.origin.frame].function) {
+            } else if let Some(counts) =
+                counts(knowledge, builder.function.frames[builder.origin.frame].function)
+            {
                 let sources = sources.as_mut().map(|sources| (sources, loops.innermost(block)));
                 expand(&mut builder, inst, counts, sources, params);
             }
@@ -74,9 +78,14 @@ fn node(op: Op) -> Option<(bool, u32)> {
     }
 }
 
-fn is_simple(function: &Function, loops: &Loops, params: &Params) -> bool {
+fn is_simple(function: &Function, loops: &Loops, knowledge: &Knowledge, params: &Params) -> bool {
+    // Graal's limits were made for Java, where `x + 1` is no call.
+    let is_call = |call: &Call| match call.op(function) {
+        Op::Ruby(RubyOp::Send(selector, ..)) => !knowledge.is_operator(selector),
+        _ => true,
+    };
     let (direct, indirect): (Vec<Call>, Vec<Call>) =
-        ruby_calls(function).partition(|call| call.callee.is_some());
+        ruby_calls(function).filter(is_call).partition(|call| call.callee.is_some());
     loops.all.is_empty()
         && function.size() <= params.profile_simple_size
         && (direct.len() + indirect.len()) as u32 <= params.profile_simple_calls

@@ -20,6 +20,8 @@ pub enum Query {
     Resolve(ClassId, Selector),
     /// The block that closures of this class have run.
     BlockOf(ClassId),
+    /// Whether the selector is an operator or a constant, rather than a call by name.
+    IsOperator(Selector),
 }
 
 /// A copy of a profile area.
@@ -42,6 +44,8 @@ pub enum Answer {
     Profile(Option<Profile>),
     /// To `Resolve` and `BlockOf`.
     Function(Option<FuncId>),
+    /// To `IsOperator`.
+    Truth(bool),
 }
 
 /// The functions seen so far in a run. They never change.
@@ -87,6 +91,10 @@ impl<'a> Knowledge<'a> {
 
     pub fn resolve(&mut self, class: ClassId, selector: Selector) -> FuncId {
         self.function(Query::Resolve(class, selector)).expect("every send resolves, if only to an error")
+    }
+
+    pub fn is_operator(&self, selector: Selector) -> bool {
+        matches!((self.ask)(Query::IsOperator(selector)), Answer::Truth(true))
     }
 
     pub fn block_of(&mut self, class: ClassId) -> Option<FuncId> {

@@ -35,6 +35,12 @@ pub struct Traits {
     pub core: bool,
     /// For a block, the function in which it is written.
     pub home: Option<FuncId>,
+    /// It is an `initialize`.
+    pub constructor: bool,
+    /// It is the core library's `Integer#times`.
+    pub times: bool,
+    /// It is a method of the user's that calls its own name on `self`.
+    pub recursive: bool,
     /// A call that it makes may define a method or a constant, or include a module.
     pub may_redefine: bool,
 }

@@ -61,6 +61,8 @@ pub(super) struct Specializer<'a> {
     options: &'a Optimize,
     /// The word to check after a call, if a call can redefine something.
     pub validity: Option<u32>,
+    /// Whether it compiles a core method as if that were native, and so knew nothing of the user's code.
+    is_opaque: bool,
     callees: FxHashMap<FuncId, (CalleeFacts, Rc<Function>)>,
     /// Intrinsics by the class of their first argument; `None` while one is being prepared.
     intrinsics: FxHashMap<(FuncId, Option<ClassId>), Option<Rc<Function>>>,
@@ -74,6 +76,7 @@ impl<'a> Specializer<'a> {
             params,
             options,
             validity,
+            is_opaque: root.traits.core && !params.inline_replacements,
             callees: FxHashMap::default(),
             intrinsics: FxHashMap::default(),
         }
@@ -161,10 +164,13 @@ impl<'a> Specializer<'a> {
                 (chosen, if missed == 0 && self.may_deopt() { Rest::Deopt } else { Rest::Fallback(missed) })
             }
         };
-        let targets = receivers
+        let targets: Vec<_> = receivers
             .into_iter()
             .map(|(class, calls)| (class, self.knowledge.resolve(class, selector), calls))
             .collect();
+        let mut callees = targets.iter().map(|&(_, callee, _)| callee);
+        Reason::ReplacementsOff
+            .refuse_if(self.is_opaque && callees.any(|id| !self.knowledge.source(id).traits.core))?;
         let argument = record.argument.filter(|_| self.may_deopt() && self.params.profile_classes);
         Ok(Dispatch { targets, rest, argument })
     }
@@ -277,6 +283,9 @@ impl Language for Specializer<'_> {
             compiled_size: profile.map_or(0, |profile| profile.compiled_size),
             is_block: source.traits.home.is_some(),
             is_core: source.traits.core,
+            is_constructor: source.traits.constructor,
+            is_times: source.traits.times,
+            is_recursive: source.traits.recursive,
             ..CalleeFacts::default()
         };
         let body = self.finish_callee(body);

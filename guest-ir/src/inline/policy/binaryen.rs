@@ -5,7 +5,7 @@
 //! of an indirect call; here a site with one target has already been made direct.
 
 use super::limits::numbers;
-use super::{Limits, Policy};
+use super::{Limits, NO_BUDGET, Policy, Settings};
 use crate::inline::{Approval, Features, Reason};
 
 numbers! { Binaryen:
@@ -22,6 +22,10 @@ numbers! { Binaryen:
 pub(super) struct Binaryen;
 
 impl Policy for Binaryen {
+    fn settings(&self) -> Settings {
+        &[NO_BUDGET]
+    }
+
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
         Reason::Recursive.refuse_if(site.recursion > 0)?;
         Reason::Polymorphic.refuse_if(site.profile.targets > 1)?;

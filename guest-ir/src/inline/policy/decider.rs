@@ -137,7 +137,7 @@ impl<'a> Decider<'a> {
         match (forced, self.policy()) {
             (Some(turn @ (Turn::KeepUnseen | Turn::WaitUnseen)), _) => Err(turn.reason()),
             (None, Some(policy)) if question.grouped_by.is_none() => {
-                policy.screen(&question.features.profile, &mut self.setup.limits.borrow_mut())
+                policy.screen_site(question, &mut self.setup.limits.borrow_mut())
             }
             _ => Ok(()),
         }

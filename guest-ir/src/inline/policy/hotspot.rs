@@ -11,11 +11,11 @@ use crate::inline::{Approval, Features, Reason, SiteProfile};
 numbers! { Hotspot:
     /// Bytes of bytecode per IR node; an estimate.
     BytesPerNode "bytes_per_node" for "" = 2;
-    /// The largest callee that is inlined however rare the site.
+    /// The largest callee that is inlined even at a site that never ran.
     TrivialSize "trivial_size" for "bytes" = 6;
     /// The largest callee at an ordinary site.
     MaxSize "max_size" for "bytes" = 35;
-    /// The largest callee at a hot site. HotSpot has 175 on s390x.
+    /// The largest callee at a hot site, and the largest constructor. HotSpot has 175 on s390x.
     HotSize "hot_size" for "bytes" = 325;
     /// The frequency from which a site is hot.
     HotFrequency "hot_frequency" for "frequency" = 0.25;
@@ -35,7 +35,6 @@ impl Policy for Hotspot {
     }
 
     fn screen(&self, profile: &SiteProfile, limits: &mut Limits) -> Result<(), Reason> {
-        Reason::NeverRan.refuse_if(profile.calls == 0)?;
         if profile.targets > 2 { limits.at_least(Own::DominantShare, profile.share) } else { Ok(()) }
     }
 
@@ -43,6 +42,12 @@ impl Policy for Hotspot {
         let bytes = f64::from(site.callee.size) * limits.read(Own::BytesPerNode);
         let reason = if limits.at_most(Own::TrivialSize, bytes).is_ok() {
             Reason::Trivial
+        } else if site.profile.calls == 0 {
+            return Err(Reason::NeverRan);
+        } else if site.callee.is_constructor {
+            // Escape analysis can remove an object only if it sees the constructor.
+            limits.at_most(Own::HotSize, bytes)?;
+            Reason::Constructor
         } else if limits.at_least(Own::HotFrequency, site.frequency).is_ok() {
             limits.at_most(Own::HotSize, bytes)?;
             Reason::HotAndSmall

@@ -1,12 +1,13 @@
 //! An approximation of JRuby's profiling inliner (`ProfilingCachingCallSite`, `CFGInliner`).
 //!
-//! It inlines one call per function: a monomorphic one that passes a literal block, and then that block at each
-//! `yield`. JRuby takes the first site to reach the threshold and has no size limit; this takes the hottest, and
-//! obeys `inline.max_size`. JRuby also refuses callees whose closures use their locals, which is not modelled.
+//! It inlines one call per function: one that passes a literal block and has had the same class of receiver
+//! `inline.threshold` times in a row, and then that block at each `yield`. JRuby's core methods are native, and only
+//! `Integer#times` has a replacement in Ruby. JRuby takes the first site to reach the threshold, and this takes the
+//! hottest. JRuby also refuses callees whose closures use their locals, which is not modelled.
 
 use super::limits::numbers;
-use super::{Limits, Policy};
-use crate::inline::{Approval, Features, Limit, Reason, SiteProfile};
+use super::{Limits, NO_BUDGET, Policy, Settings};
+use crate::inline::{Approval, Features, Limit, Reason};
 
 numbers! { Jruby:
     /// How many calls may be inlined into one function before a call that passes a block is refused.
@@ -16,17 +17,20 @@ numbers! { Jruby:
 pub(super) struct Jruby;
 
 impl Policy for Jruby {
-    fn screen(&self, profile: &SiteProfile, limits: &mut Limits) -> Result<(), Reason> {
-        limits.at_least(Limit::Threshold, profile.calls as f64)
+    fn settings(&self) -> Settings {
+        &[NO_BUDGET, ("inline.max_size", NO_BUDGET.1)]
     }
 
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
         // Deeper than 1, a block is the one that the inlined call was given.
         if !(site.callee.is_block && site.depth > 1) {
             Reason::NoBlock.refuse_if(site.profile.block.is_none())?;
+            Reason::Native.refuse_if(site.callee.is_core && !site.callee.is_times)?;
             Reason::Polymorphic.refuse_if(site.profile.targets > 1)?;
             Reason::Recursive.refuse_if(site.recursion > 0)?;
         }
+        // This comes late, since a site that is refused for its count goes on counting.
+        limits.at_least(Limit::Threshold, site.profile.calls as f64)?;
         limits.at_most(Limit::MaxSize, site.callee.size)?;
         Ok(Approval { priority: site.frequency, reason: Reason::CarriesBlock })
     }

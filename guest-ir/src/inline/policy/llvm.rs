@@ -6,7 +6,7 @@
 //! profile, where this uses a count.
 
 use super::limits::numbers;
-use super::{Limits, Policy};
+use super::{Limits, NO_BUDGET, Policy, Settings};
 use crate::inline::{Approval, Features, Reason};
 
 numbers! { Llvm:
@@ -14,8 +14,8 @@ numbers! { Llvm:
     Threshold "threshold" for "cost" = 225;
     /// The most cost at a site that runs less than once in 50 entries of the function.
     ColdThreshold "cold_threshold" for "cost" = 45;
-    /// The most cost at a site that runs 60 times or more per entry.
-    LocallyHotThreshold "locally_hot_threshold" for "cost" = 525;
+    /// The most cost at a site that runs 60 times or more per entry: 525 at -O3. At 0, as at -O2, such a site is ordinary.
+    LocallyHotThreshold "locally_hot_threshold" for "cost" = 0;
     /// The most cost at a hot site.
     HotThreshold "hot_threshold" for "cost" = 3000;
     /// The calls from which a site is hot; an estimate.
@@ -34,15 +34,21 @@ const SINGLE_BLOCK_BONUS: f64 = 1.5;
 pub(super) struct Llvm;
 
 impl Policy for Llvm {
+    fn settings(&self) -> Settings {
+        &[NO_BUDGET, ("inline.order", "bottom-up"), ("inline.trials", "true")]
+    }
+
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
-        Reason::Recursive.refuse_if(site.recursion > 0)?;
+        Reason::Recursive.refuse_if(site.recursion > 0 || site.callee.is_recursive)?;
         let threshold = match site.frequency {
             _ if limits.at_least(Own::HotCalls, site.profile.calls as f64).is_ok() => Own::HotThreshold,
-            60.0.. => Own::LocallyHotThreshold,
+            60.0.. if limits.at_most(Own::LocallyHotThreshold, 1).is_ok() => Own::LocallyHotThreshold,
             ..0.02 => Own::ColdThreshold,
             _ => Own::Threshold,
         };
         let cost = cost(site, limits);
+        let cost =
+            if matches!(threshold, Own::ColdThreshold) { cost } else { with_bonuses(cost, site, limits) };
         limits.at_most(threshold, cost)?;
         Ok(Approval { priority: (1.0 / cost.max(1.0)) as f32, reason: Reason::Cheap })
     }
@@ -52,7 +58,11 @@ fn cost(site: &Features, limits: &mut Limits) -> f64 {
     let body = INSTRUCTION_COST * f64::from(site.callee.size) + CALL_COST * f64::from(site.callee.calls);
     let call = INSTRUCTION_COST * f64::from(site.arguments + 1) + CALL_COST;
     let constants = limits.read(Own::ConstantBonus) * f64::from(site.constant_arguments);
-    let last_call = if site.callee.used_once { limits.read(Own::LastCallBonus) } else { 0.0 };
-    let cost = body - call - constants - last_call;
+    body - call - constants
+}
+
+/// A cold site gets none of these.
+fn with_bonuses(cost: f64, site: &Features, limits: &mut Limits) -> f64 {
+    let cost = if site.callee.used_once { cost - limits.read(Own::LastCallBonus) } else { cost };
     if site.callee.blocks == 1 { cost / SINGLE_BLOCK_BONUS } else { cost }
 }

@@ -11,6 +11,7 @@ mod hotspot;
 mod jruby;
 mod limits;
 mod llvm;
+mod random;
 mod reason;
 mod rule;
 mod truffle;
@@ -24,7 +25,7 @@ pub use reason::{Approval, Limit, Reason};
 pub use rule::{Rule, RuleError};
 pub use turn::{PolicyKind, Turn};
 
-use super::{Features, SiteProfile};
+use super::{Features, Question, SiteProfile};
 use crate::params::{ParamValue, choice};
 
 /// Parameters with their values, as `--set` takes them.
@@ -45,6 +46,11 @@ pub trait Policy {
     /// Refuses a call on its profile alone, which spares preparing the callee.
     fn screen(&self, _profile: &SiteProfile, _limits: &mut Limits) -> Result<(), Reason> {
         Ok(())
+    }
+
+    /// The same, for a policy that must know which site it is.
+    fn screen_site(&self, question: &Question, limits: &mut Limits) -> Result<(), Reason> {
+        self.screen(&question.features.profile, limits)
     }
 
     /// Approves the call, or refuses it with a reason.
@@ -78,6 +84,8 @@ choice! {
         Binaryen = "binaryen",
         /// After Graal's priority inliner.
         Graal = "graal",
+        /// A seeded coin, as a baseline.
+        Random = "random",
     }
 }
 
@@ -93,6 +101,7 @@ impl BuiltIn {
             BuiltIn::Llvm => (&llvm::Llvm, llvm::NUMBERS),
             BuiltIn::V8 => (&v8::V8, v8::NUMBERS),
             BuiltIn::Binaryen => (&binaryen::Binaryen, binaryen::NUMBERS),
+            BuiltIn::Random => (&random::Random, random::NUMBERS),
         }
     }
 

@@ -81,7 +81,13 @@ pub enum Reason {
     NoBlock,
     /// The policy inlines only at sites with one target.
     Polymorphic,
-    /// The policy does not inline a function into itself.
+    /// The policy takes the callee for a native method.
+    Native,
+    /// The callee is a constructor, whose object may then need no allocation.
+    Constructor,
+    /// The policy `random` picked the call.
+    Chance,
+    /// The policy does not inline a function into itself, or one that calls itself.
     Recursive,
     /// The policy inlines no callee of this size with calls or loops.
     CallsOrLoops,
@@ -170,7 +176,10 @@ impl fmt::Display for Reason {
             Reason::Grouped(_) => "inlined into its caller first",
             Reason::NoBlock => "passes no literal block",
             Reason::Polymorphic => "the site has several targets",
-            Reason::Recursive => "the call is recursive",
+            Reason::Native => "the callee is native in JRuby",
+            Reason::Constructor => "a constructor, and small enough",
+            Reason::Chance => "chosen at random",
+            Reason::Recursive => "the call or its callee is recursive",
             Reason::CallsOrLoops => "the callee has calls or loops",
             Reason::Forced => "forced by inline.decisions",
             Reason::Replayed(_) => "kept this time by inline.decisions",

@@ -86,7 +86,9 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
         text += &match options.markdown {
             _ if settings.is_empty() => continue,
             true => format!("| `{}` | `{}` |\n", policy.show(), settings.join("`, `")),
-            false => format!("The policy {} sets, unless you do:\n    {}\n", policy.show(), settings.join(" ")),
+            false => {
+                format!("The policy {} sets, unless you do:\n    {}\n", policy.show(), settings.join(" "))
+            }
         };
     }
     output::print(text)?;

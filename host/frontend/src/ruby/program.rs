@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use inlab_guest_ir::ir::{ClassId, FuncId, Function, Position, Selector};
 use inlab_guest_ir::ruby::Traits;
 
-use super::ast::{CodeId, CodeKind, Tree};
+use super::ast::{CodeId, CodeKind, Step, Tree};
 use super::core_files::{FILES, SET_FILE};
 use super::host::{self, call::Call};
 use super::model::{Model, Query, Recipe};
@@ -70,11 +70,17 @@ impl Program {
         let recipe = &self.model.functions[id];
         let code = self.model.code_of(recipe);
         let is_body = code.is_some_and(|code| tree.codes[code].kind == CodeKind::Body);
+        let method = code.map(|code| &tree.codes[code]).filter(|code| code.kind == CodeKind::Method);
         Traits {
             intrinsic: matches!(recipe, Recipe::Constant(_))
                 || code.is_some_and(|code| tree.intrinsics.contains(&code)),
             core: code.is_none_or(|code| tree.codes[code].core),
             home: self.model.home_of(id),
+            constructor: method.is_some_and(|method| &*method.name == "initialize"),
+            times: method.is_some_and(|method| method.core && &*method.name == "times"),
+            recursive: method.is_some_and(|method| {
+                method.steps.iter().any(|(step, _)| matches!(step, Step::Call(name) if *name == method.name))
+            }),
             may_redefine: is_body || matches!(recipe, Recipe::Main(_)) || tree.facts.defines_late,
         }
     }
@@ -116,6 +122,15 @@ impl Program {
             Query::Run { code, .. } | Query::Accessor { code, .. } => {
                 self.model.tree.codes[*code].name.to_string()
             }
+        }
+    }
+
+    /// Whether a selector stands for what is no call in most languages: an operator, a constant or a test of a class.
+    pub fn is_operator(&self, selector: Selector) -> bool {
+        match &self.model.selectors[selector] {
+            Query::Method { name, .. } => !name.contains(|c: char| c.is_alphanumeric() || c == '_'),
+            Query::Constant { .. } | Query::IsA(_) | Query::Accessor { .. } => true,
+            Query::Super { .. } | Query::Responds { .. } | Query::Run { .. } => false,
         }
     }
 

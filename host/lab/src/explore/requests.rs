@@ -70,7 +70,8 @@ pub fn answer_run(request: &[u8]) -> Value {
     answer(request, |request, run| {
         let view = View::new(run, request.unit.into()..usize::from(request.unit) + 1)?;
         let problem = view.summary.message.as_deref().map(problem);
-        let settings: BTreeMap<_, _> = CONTROLS.iter().map(|&(name, _)| (name, run.params.get(name))).collect();
+        let settings: BTreeMap<_, _> =
+            CONTROLS.iter().map(|&(name, _)| (name, run.params.get(name))).collect();
         Ok(json!({ "view": view, "problem": problem, "settings": settings }))
     })
 }

@@ -168,7 +168,11 @@ impl Chosen {
         }
         let of_module = self.module.iter().flat_map(PolicyModule::number_names);
         let known: Vec<String> = self.numbers.iter().map(|(name, _)| name.clone()).chain(of_module).collect();
-        for name in params.policy_numbers.keys().filter(|name| !known.contains(name) && params.successor_of(name).is_none()) {
+        for name in params
+            .policy_numbers
+            .keys()
+            .filter(|name| !known.contains(name) && params.successor_of(name).is_none())
+        {
             let hint = did_you_mean(name.trim_start_matches("policy."), known.iter().map(String::as_str));
             lines.push(format!("{who} ignores {name}{hint}"));
         }

@@ -35,6 +35,7 @@ impl Oracle for Informant<'_> {
                 self.assumptions.push((class, selector, function));
                 Answer::Function(Some(function))
             }
+            Query::IsOperator(selector) => Answer::Truth(self.program.is_operator(selector)),
             Query::BlockOf(class) => Answer::Function(self.blocks.get(&class).copied()),
         })
     }

@@ -69,17 +69,18 @@ fn an_inlined_function_notifies_only_at_its_own_frequency() {
 
 #[test]
 fn a_method_is_simple_only_within_all_three_limits() {
-    let is_counted = |limits: &[&str]| {
-        let run = run(&[
-            &["profile.simple_methods=false", "inline.policy=none", "profile.simple_indirect_calls=1"],
-            limits,
-        ]
-        .concat());
-        assert!(counts(&run, "Object#work")[0] > 0, "a method with a loop is never simple");
-        counts(&run, "Object#odd")[0] > 0
+    let source = "STEP = 2\ndef inc(x) = x + 1\ndef skip(x) = -x < STEP ? [x][0] : 0\ndef twice(x) = inc(x) * 2\n\
+                  def spin(x) = (x -= 1 while x > 0)\nspin(skip(twice(3)))";
+    let counted = |limits: &[&str]| {
+        let settings = [&["compiler=native", "profile.simple_methods=false"], limits].concat();
+        let run = run_with(source, &settings, Detail::Events);
+        ["inc", "skip", "twice", "spin"].map(|name| counts(&run, &format!("Object#{name}"))[0] > 0)
     };
-    assert!(!is_counted(&[]));
-    for limit in ["profile.simple_size=1", "profile.simple_calls=0", "profile.simple_indirect_calls=0"] {
-        assert!(is_counted(&[limit]), "{limit}");
-    }
+    assert_eq!(counted(&[]), [false, false, true, true], "operators and constants are no calls");
+    assert_eq!(counted(&["profile.simple_indirect_calls=1"]), [false, false, false, true]);
+    assert_eq!(
+        counted(&["profile.simple_indirect_calls=1", "profile.simple_calls=0"]),
+        [false, false, true, true]
+    );
+    assert_eq!(counted(&["profile.simple_size=1"]), [true; 4]);
 }

@@ -25,8 +25,13 @@ const LEVELS: [&[(&str, Operator)]; 5] = [
 /// The level at which operators do not chain: `1 < size < 9` would not mean what it seems to.
 const COMPARISONS: usize = 2;
 
-const FUNCTIONS: [(&str, Operator, usize); 5] =
-    [("min", Operator::Min, 2), ("max", Operator::Max, 2), ("sqrt", Operator::Sqrt, 1), ("log", Operator::Log, 1), ("pow", Operator::Pow, 2)];
+const FUNCTIONS: [(&str, Operator, usize); 5] = [
+    ("min", Operator::Min, 2),
+    ("max", Operator::Max, 2),
+    ("sqrt", Operator::Sqrt, 1),
+    ("log", Operator::Log, 1),
+    ("pow", Operator::Pow, 2),
+];
 
 /// Why a rule could not be read.
 #[derive(Clone, Debug, PartialEq, Eq)]
