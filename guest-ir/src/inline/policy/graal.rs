@@ -5,7 +5,7 @@
 //! those before it, explores against a threshold of its own, and peels loops between rounds. Those are not modelled.
 
 use super::limits::numbers;
-use super::{Limits, Policy};
+use super::{Limits, NO_BUDGET, Policy, Settings};
 use crate::inline::{Approval, Features, Reason, SiteProfile};
 
 numbers! { Graal:
@@ -31,6 +31,10 @@ const MOST_ITERATIONS: f64 = 100.0;
 pub(super) struct Graal;
 
 impl Policy for Graal {
+    fn settings(&self) -> Settings {
+        &[NO_BUDGET, ("inline.order", "tree"), ("inline.trials", "true")]
+    }
+
     fn screen(&self, profile: &SiteProfile, _: &mut Limits) -> Result<(), Reason> {
         Reason::NeverRan.refuse_if(profile.calls == 0)
     }

@@ -1,9 +1,8 @@
 //! An approximation of LLVM's `InlineCost` at -O2 with a profile: a cost per instruction against a threshold that
 //! depends on how hot the site is.
 //!
-//! LLVM counts only what is left of the callee after simplifying it with the site's constants; here each constant
-//! argument earns a fixed discount. LLVM works bottom-up, and calls a site hot by its percentile in the whole
-//! profile, where this uses a count.
+//! As in LLVM, callees come first, and only what is left of one after a trial counts. Its discounts for loads and
+//! stack slots that vanish, and its bonus for vector code, are not modelled.
 
 use super::limits::numbers;
 use super::{Limits, NO_BUDGET, Policy, Settings};
@@ -18,10 +17,12 @@ numbers! { Llvm:
     LocallyHotThreshold "locally_hot_threshold" for "cost" = 0;
     /// The most cost at a hot site.
     HotThreshold "hot_threshold" for "cost" = 3000;
-    /// The calls from which a site is hot; an estimate.
-    HotCalls "hot_calls" for "calls" = 1000;
-    /// The discount for each constant argument; an estimate.
-    ConstantBonus "constant_bonus" for "" = 15;
+    /// The hot sites are the busiest ones that together make this share of all calls.
+    HotShare "hot_share" for "rank" = 0.99;
+    /// The least calls of a hot site.
+    HotCalls "hot_calls" for "calls" = 1;
+    /// A discount for each constant argument, which can stand in for trials.
+    ConstantBonus "constant_bonus" for "" = 0;
     /// The discount for the only call of a function.
     LastCallBonus "last_call_bonus" for "" = 15000;
 }
@@ -40,8 +41,9 @@ impl Policy for Llvm {
 
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
         Reason::Recursive.refuse_if(site.recursion > 0 || site.callee.is_recursive)?;
+        let is_hot = limits.at_least(Own::HotCalls, site.profile.calls as f64).is_ok() && limits.at_most(Own::HotShare, site.rank).is_ok();
         let threshold = match site.frequency {
-            _ if limits.at_least(Own::HotCalls, site.profile.calls as f64).is_ok() => Own::HotThreshold,
+            _ if is_hot => Own::HotThreshold,
             60.0.. if limits.at_most(Own::LocallyHotThreshold, 1).is_ok() => Own::LocallyHotThreshold,
             ..0.02 => Own::ColdThreshold,
             _ => Own::Threshold,
@@ -55,7 +57,7 @@ impl Policy for Llvm {
 }
 
 fn cost(site: &Features, limits: &mut Limits) -> f64 {
-    let body = INSTRUCTION_COST * f64::from(site.callee.size) + CALL_COST * f64::from(site.callee.calls);
+    let body = INSTRUCTION_COST * f64::from(site.callee.trial.size) + CALL_COST * f64::from(site.callee.calls);
     let call = INSTRUCTION_COST * f64::from(site.arguments + 1) + CALL_COST;
     let constants = limits.read(Own::ConstantBonus) * f64::from(site.constant_arguments);
     body - call - constants

@@ -6,6 +6,7 @@ mod binaryen;
 mod decider;
 mod default;
 mod features;
+mod go;
 mod graal;
 mod hotspot;
 mod jruby;
@@ -84,6 +85,8 @@ choice! {
         Binaryen = "binaryen",
         /// After Graal's priority inliner.
         Graal = "graal",
+        /// After Go's, with a profile.
+        Go = "go",
         /// A seeded coin, as a baseline.
         Random = "random",
     }
@@ -101,6 +104,7 @@ impl BuiltIn {
             BuiltIn::Llvm => (&llvm::Llvm, llvm::NUMBERS),
             BuiltIn::V8 => (&v8::V8, v8::NUMBERS),
             BuiltIn::Binaryen => (&binaryen::Binaryen, binaryen::NUMBERS),
+            BuiltIn::Go => (&go::Go, go::NUMBERS),
             BuiltIn::Random => (&random::Random, random::NUMBERS),
         }
     }

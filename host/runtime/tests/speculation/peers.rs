@@ -75,7 +75,7 @@ fn llvm_gives_no_bonus_at_a_cold_site() {
 #[test]
 fn llvm_has_a_threshold_for_locally_hot_sites_only_on_request() {
     let (functions, body) = (storing("twice", 90, ""), "(call $twice (local.get $i))".repeat(2));
-    let level = |setting| inlines(&wasm(&functions, &body, &["inline.policy=llvm", setting]), "twice");
+    let level = |setting| inlines(&wasm(&functions, &body, &["inline.policy=llvm", "policy.hot_calls=1000", setting]), "twice");
     assert!(!level("policy.threshold=225") && level("policy.locally_hot_threshold=525"));
 }
 
@@ -97,6 +97,16 @@ fn truffle_fills_its_own_budget() {
         |settings: &[&str]| verdicts(&wasm(&functions, &body, settings), "wide").iter().flatten().count();
     assert_eq!(count(&["inline.policy=truffle"]), 23);
     assert_eq!(count(&["inline.budget=2000", "inline.policy=truffle"]), 3);
+}
+
+#[test]
+fn go_has_a_large_budget_only_for_the_sites_that_make_most_calls() {
+    let functions = storing("hot", 100, "") + &storing("rare", 100, "") + &storing("small", 30, "");
+    let body = "(call $hot (local.get $i)) (call $hot (local.get $i)) (call $hot (local.get $i))
+        (if (i32.eq (local.get $i) (i32.const 1)) (then (call $rare (local.get $i)) (call $small (local.get $i))))";
+    let trace = wasm(&functions, body, &["inline.policy=go"]);
+    assert_eq!(["hot", "rare", "small"].map(|callee| inlines(&trace, callee)), [true, false, true]);
+    assert!(!inlines(&wasm(&functions, body, &["inline.policy=go", "policy.big_caller=1"]), "hot"));
 }
 
 #[test]
