@@ -36,14 +36,16 @@ impl Policy for Go {
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
         Reason::Recursive.refuse_if(site.recursion > 0)?;
         let per_node = limits.read(Own::CostPerNode);
-        let cost = per_node * f64::from(site.callee.size) + limits.read(Own::CallCost) * f64::from(site.callee.calls);
-        let (budget, reason) = if limits.at_least(Own::BigCaller, per_node * f64::from(site.caller_size)).is_ok() {
-            (Own::BigCallerBudget, Reason::Cheap)
-        } else if site.profile.calls > 0 && limits.at_most(Own::HotShare, site.rank).is_ok() {
-            (Own::HotBudget, Reason::HotAndSmall)
-        } else {
-            (Own::Budget, Reason::Cheap)
-        };
+        let cost = per_node * f64::from(site.callee.size)
+            + limits.read(Own::CallCost) * f64::from(site.callee.calls);
+        let (budget, reason) =
+            if limits.at_least(Own::BigCaller, per_node * f64::from(site.caller_size)).is_ok() {
+                (Own::BigCallerBudget, Reason::Cheap)
+            } else if site.profile.calls > 0 && limits.at_most(Own::HotShare, site.rank).is_ok() {
+                (Own::HotBudget, Reason::HotAndSmall)
+            } else {
+                (Own::Budget, Reason::Cheap)
+            };
         limits.at_most(budget, cost)?;
         Ok(Approval { priority: 1.0, reason })
     }

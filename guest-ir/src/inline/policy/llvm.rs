@@ -41,7 +41,8 @@ impl Policy for Llvm {
 
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
         Reason::Recursive.refuse_if(site.recursion > 0 || site.callee.is_recursive)?;
-        let is_hot = limits.at_least(Own::HotCalls, site.profile.calls as f64).is_ok() && limits.at_most(Own::HotShare, site.rank).is_ok();
+        let is_hot = limits.at_least(Own::HotCalls, site.profile.calls as f64).is_ok()
+            && limits.at_most(Own::HotShare, site.rank).is_ok();
         let threshold = match site.frequency {
             _ if is_hot => Own::HotThreshold,
             60.0.. if limits.at_most(Own::LocallyHotThreshold, 1).is_ok() => Own::LocallyHotThreshold,
@@ -57,7 +58,8 @@ impl Policy for Llvm {
 }
 
 fn cost(site: &Features, limits: &mut Limits) -> f64 {
-    let body = INSTRUCTION_COST * f64::from(site.callee.trial.size) + CALL_COST * f64::from(site.callee.calls);
+    let body =
+        INSTRUCTION_COST * f64::from(site.callee.trial.size) + CALL_COST * f64::from(site.callee.calls);
     let call = INSTRUCTION_COST * f64::from(site.arguments + 1) + CALL_COST;
     let constants = limits.read(Own::ConstantBonus) * f64::from(site.constant_arguments);
     body - call - constants

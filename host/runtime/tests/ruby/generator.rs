@@ -29,7 +29,11 @@ const SETTINGS: &[(&str, &[&str], u32)] = &[
     ("profile.backedge_notify_log", &["1", "3", "4", "6"], 1),
     ("inline.threshold", &["0", "1", "2", "5", "20"], 1),
     ("inline.guard", &["fallback"], 3),
-    ("inline.policy", &["none", "jruby", "hotspot", "truffle", "llvm", "v8", "binaryen", "graal", "go", "random"], 5),
+    (
+        "inline.policy",
+        &["none", "jruby", "hotspot", "truffle", "llvm", "v8", "binaryen", "graal", "go", "random"],
+        5,
+    ),
     ("inline.order", &["bottom-up", "tree"], 2),
     ("inline.trials", &["true", "true", "false"], 1),
     ("inline.max_size", &["10", "60", "2000"], 4),

@@ -75,7 +75,9 @@ fn llvm_gives_no_bonus_at_a_cold_site() {
 #[test]
 fn llvm_has_a_threshold_for_locally_hot_sites_only_on_request() {
     let (functions, body) = (storing("twice", 90, ""), "(call $twice (local.get $i))".repeat(2));
-    let level = |setting| inlines(&wasm(&functions, &body, &["inline.policy=llvm", "policy.hot_calls=1000", setting]), "twice");
+    let level = |setting| {
+        inlines(&wasm(&functions, &body, &["inline.policy=llvm", "policy.hot_calls=1000", setting]), "twice")
+    };
     assert!(!level("policy.threshold=225") && level("policy.locally_hot_threshold=525"));
 }
 
