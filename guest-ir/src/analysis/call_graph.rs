@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::Groups;
+use super::{Groups, Survey};
 use crate::ir::{Bodies, Control, FuncId, Function, Initial, Module, Op};
 
 impl Function {
@@ -28,6 +28,8 @@ pub struct CallGraph {
     pub callers_first: Vec<FuncId>,
     /// The functions that a call through a table or a reference may reach.
     pub address_taken: Vec<FuncId>,
+    /// What was found in the code, for other analyses of the whole module.
+    pub survey: Survey,
     callees: Groups<FuncId, FuncId>,
     uses: SecondaryMap<FuncId, u32>,
 }
@@ -36,10 +38,13 @@ impl CallGraph {
     /// The graph of `module`, whose initial values refer to `referenced`.
     pub fn new(module: &Module, bodies: Bodies, referenced: &[FuncId]) -> Self {
         let (mut pairs, mut address_taken) = (Vec::new(), Vec::new());
-        for function in module.functions.keys().filter_map(bodies) {
-            pairs.extend(function.references().map(|callee| (function.id, callee)));
-            let taken = |op| if let Op::RefFunc(id) = op { Some(id) } else { None };
-            address_taken.extend(function.insts.values().filter_map(|inst| taken(inst.op)));
+        let survey = Survey::new(module, bodies);
+        for id in module.functions.keys() {
+            for &op in survey.ops(id) {
+                let (Op::Call(callee, _) | Op::RefFunc(callee)) = op else { continue };
+                pairs.push((id, callee));
+                address_taken.extend((!op.is_call()).then_some(callee));
+            }
         }
         let callees = Groups::new(module.functions.len(), &pairs);
         // The search ends at the exports, which puts them before what they call through a table.
@@ -67,7 +72,7 @@ impl CallGraph {
             }
         }
         callers_first.reverse();
-        CallGraph { roots, callers_first, address_taken, callees, uses }
+        CallGraph { roots, callers_first, address_taken, survey, callees, uses }
     }
 
     /// The functions that `id` refers to.

@@ -8,6 +8,7 @@ mod frequencies;
 mod groups;
 mod liveness;
 mod loops;
+mod survey;
 
 pub use call_graph::CallGraph;
 pub use cfg::{Cfg, EdgeId};
@@ -17,3 +18,4 @@ pub use frequencies::Frequencies;
 pub use groups::Groups;
 pub use liveness::Liveness;
 pub use loops::{Loop, LoopData, Loops};
+pub use survey::{Subtraction, Survey};

@@ -8,6 +8,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::native_frame::FrameLimit;
+use super::profile::GUESSED_ENTRIES;
 use super::references::Source;
 use super::tables::Tables;
 use super::{FunctionProfile, Profile, SiteCounts};
@@ -34,6 +35,9 @@ pub fn worth(site: &Features) -> f32 {
     };
     if added == 0.0 { f32::MAX } else { site.profile.calls as f32 * site.saved_calls() / added }
 }
+
+/// So many instructions of a function that ran are optimised whatever `opt.threshold` says.
+const FREE_INSTRUCTIONS: u32 = 100;
 
 const MEASURED: &str = "a callee that has been measured has code";
 
@@ -90,12 +94,25 @@ impl<'a> Calls<'a> {
         }
     }
 
-    /// Starts on `function`, whose frame may grow by a percentage, and says whether it is expected to run at all.
-    pub fn begin(&mut self, function: &Function, frame_growth: Option<u32>) -> bool {
+    /// The entries of the function `id` that inlining has left. Without a training run, every function has some.
+    pub fn entries_left(&self, id: FuncId) -> u64 {
+        if self.trained { self.entries_of(id).saturating_sub(self.saved_entries[id]) } else { GUESSED_ENTRIES }
+    }
+
+    /// Whether those entries take enough branches to repay optimising the function.
+    pub fn is_hot(&self, id: FuncId) -> bool {
+        let Some(counts) = self.profile.functions.get(&id).filter(|_| self.trained) else { return !self.trained };
+        let steps = counts.branches.iter().flatten().fold(counts.entries, |sum, &count| sum.saturating_add(count));
+        let share = self.entries_left(id) as f64 / counts.entries.max(1) as f64;
+        let size = self.graph.survey.instructions(id).saturating_sub(FREE_INSTRUCTIONS);
+        share > 0.0 && steps as f64 * share >= f64::from(size) * f64::from(self.params.opt_threshold)
+    }
+
+    /// Starts on `function`, whose frame may grow by a percentage.
+    pub fn begin(&mut self, function: &Function, frame_growth: Option<u32>) {
         self.frame_limit.begin(function, frame_growth);
         self.examined.clear();
-        self.entries = self.entries_of(function.id).saturating_sub(self.saved_entries[function.id]);
-        self.entries > 0
+        self.entries = self.entries_left(function.id);
     }
 
     /// Notes the calls that the function no longer makes.

@@ -4,6 +4,8 @@
 //! calls were inlined away, so it gets only the inlining that the remaining calls deserve, and it is dropped if
 //! nothing refers to it any more. The compiler asks for each function when it needs it, and hands each over when it
 //! is done, so its memory follows the largest function and not the module.
+//!
+//! A function that ran little or never, and has nothing inlined, is handed over as it came.
 
 mod calls;
 mod instrument;
@@ -99,11 +101,13 @@ pub fn compile(
 ) -> CompiledModule {
     let ModuleTask { mut module, outside, profile, least_worth } = task;
     let first_global = module.globals.len();
-    let tables = Tables::prepare(&mut module, bodies, &outside);
-    let bodies = &|id| bodies(id).map(|function| tables.watch(function));
     let graph = CallGraph::new(&module, bodies, &outside.referenced);
-    let surroundings = Surroundings::new(&module, bodies, &graph, params.opt_assume);
-    let recursive = recursion::recursive_functions(&module, bodies, &graph);
+    let tables = Tables::prepare(&mut module, &graph.survey, &outside);
+    let bodies = &|id| bodies(id).map(|function| tables.watch(function));
+    let wanted = profile.as_ref().map(|profile| profile.ran_or_mentioned(&graph));
+    let is_wanted = |id| wanted.as_ref().is_none_or(|wanted| wanted.contains(id));
+    let surroundings = Surroundings::new(&module, bodies, &graph, params.opt_assume, is_wanted);
+    let recursive = recursion::recursive_functions(&module, &graph);
 
     let mut inliner = Inliner::new(policy, params, profile.as_ref().map(Profile::ranking));
     let mut calls = Calls::new(&module, bodies, &graph, &tables, profile, params, least_worth);
@@ -119,29 +123,41 @@ pub fn compile(
     let mut growth = 0;
     while let Some((_, id)) = queue.pop_first() {
         let Some(mut function) = bodies(id) else { continue };
-        calls.meet(&function);
-        passes::simplify(&mut function, params);
-        let frame_growth = params.inline_frame_growth.0.filter(|_| recursive.contains(id));
-        let runs = calls.begin(&function, frame_growth);
-
-        let size = function.size();
-        let decisions = inliner.inline(&mut function, &mut calls, observer);
-        growth += function.size().saturating_sub(size);
+        let (is_hot, mut decisions) = (calls.is_hot(id), Vec::new());
+        let is_asked_about = calls.entries_left(id) > 0 || !policy.refuses_all_cold_calls();
+        if is_asked_about {
+            calls.meet(&function);
+            if is_hot {
+                passes::simplify(&mut function, params);
+            }
+            calls.begin(&function, params.inline_frame_growth.0.filter(|_| recursive.contains(id)));
+            let size = function.size();
+            decisions = inliner.inline(&mut function, &mut calls, observer);
+            growth += function.size().saturating_sub(size);
+            calls.end(&decisions);
+        } else {
+            observer.step(Step::Start, &function);
+            observer.step(Step::Stage(Stage::Inlined), &function);
+        }
         if decisions.iter().any(|decision| decision.reason == Reason::Ceiling) {
             return CompiledModule::given_up(Overgrown::Function(id));
         } else if growth > MOST_MODULE_GROWTH {
             return CompiledModule::given_up(Overgrown::Module);
         }
-        calls.end(&decisions);
-        if runs || decisions.iter().any(|decision| decision.inlined) {
+        let mut enqueue = |id| _ = queued.insert(id) && queue.insert((ranks[id], id));
+        if is_hot || decisions.iter().any(|decision| decision.inlined) {
             passes::optimize_wasm(&mut function, &surroundings, params, observer);
+            function.references().for_each(enqueue);
         } else {
-            function.compact();
+            if is_asked_about {
+                // Guards that led to nothing inlined are not kept.
+                function = bodies(id).expect("it had code just now");
+            }
+            graph.callees(id).iter().for_each(|&callee| enqueue(callee));
         }
         // Code from Wasm is as low as it gets.
         observer.step(Step::Stage(Stage::Optimized), &function);
         observer.step(Step::Stage(Stage::Lowered), &function);
-        queue.extend(function.references().filter(|&id| queued.insert(id)).map(|id| (ranks[id], id)));
         deliver(CompiledFunction { function, decisions, essential: tables.is_writer(id) });
     }
     let globals = module.globals.values().skip(first_global).cloned().collect();

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use cranelift_entity::EntitySet;
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::{Cfg, Dominators, Frequencies, Loops};
+use crate::analysis::{CallGraph, Cfg, Dominators, Frequencies, Loops};
 use crate::inline::{Call, Ranking};
 use crate::ir::{FuncId, Function, Module, Site};
 
@@ -13,7 +14,7 @@ const WEIGHT_BITS: u32 = 24;
 /// No run counts further than this in a week, and sums of such counts do not overflow.
 const MOST_COUNTED: u64 = 1 << 50;
 /// How often each function is taken to be entered when there has been no training run.
-const GUESSED_ENTRIES: u64 = 100;
+pub(super) const GUESSED_ENTRIES: u64 = 100;
 /// The most that such a guess believes of a site, for each entry: two loops deep.
 const MOST_GUESSED_RUNS: f32 = 64.0;
 
@@ -69,6 +70,15 @@ impl Profile {
     pub(super) fn ranking(&self) -> Ranking {
         let sites = self.functions.values().flat_map(|function| function.sites.values());
         Ranking::new(sites.map(|site| site.calls as f64))
+    }
+
+    /// The functions that ran, and those that they refer to.
+    pub fn ran_or_mentioned(&self, graph: &CallGraph) -> EntitySet<FuncId> {
+        let mut found = EntitySet::new();
+        for (&id, _) in self.functions.iter().filter(|(_, counts)| counts.entries > 0) {
+            found.extend(graph.callees(id).iter().copied().chain([id]));
+        }
+        found
     }
 
     /// How many calls the whole run made.

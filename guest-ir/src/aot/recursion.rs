@@ -4,11 +4,11 @@ use cranelift_entity::{EntityRef, EntitySet};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{CallGraph, Groups};
-use crate::ir::{Bodies, FuncId, Module, Op, SigId};
+use crate::ir::{FuncId, Module, Op, SigId};
 
 /// The functions that lie on a cycle of calls.
-pub fn recursive_functions(module: &Module, bodies: Bodies, graph: &CallGraph) -> EntitySet<FuncId> {
-    let (nodes, calls) = possible_calls(module, bodies, graph);
+pub fn recursive_functions(module: &Module, graph: &CallGraph) -> EntitySet<FuncId> {
+    let (nodes, calls) = possible_calls(module, graph);
     let reversed: Vec<_> = calls.iter().map(|&(caller, callee)| (callee, caller)).collect();
     let (callees, callers) = (Groups::new(nodes, &calls), Groups::new(nodes, &reversed));
 
@@ -28,14 +28,12 @@ pub fn recursive_functions(module: &Module, bodies: Bodies, graph: &CallGraph) -
 
 /// The number of nodes, and each pair of a caller and a callee. Past the functions comes a node for the indirect
 /// calls of each type.
-fn possible_calls(module: &Module, bodies: Bodies, graph: &CallGraph) -> (usize, Vec<(FuncId, FuncId)>) {
+fn possible_calls(module: &Module, graph: &CallGraph) -> (usize, Vec<(FuncId, FuncId)>) {
     let types: FxHashMap<_, _> = module.signatures.iter().map(|(id, signature)| (signature, id)).collect();
     let indirect = |id: SigId| FuncId::new(module.functions.len() + types[&module.signatures[id]].index());
     let mut calls = Vec::new();
     for &id in &graph.callers_first {
-        let Some(function) = bodies(id) else { continue };
-        let tails = function.blocks.values().filter_map(|block| block.terminator.control.as_call());
-        for op in function.insts.values().map(|inst| inst.op).chain(tails) {
+        for &op in graph.survey.ops(id) {
             match op {
                 Op::Call(callee, _) => calls.push((id, callee)),
                 Op::CallIndirect(_, signature, _) | Op::CallRef(signature, _) => {

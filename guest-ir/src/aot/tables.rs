@@ -7,7 +7,8 @@
 use std::collections::BTreeMap;
 
 use super::{Outside, References};
-use crate::ir::{Bodies, Builder, FuncId, Function, Global, GlobalId, Module, Op, TableId, Type};
+use crate::analysis::Survey;
+use crate::ir::{Builder, FuncId, Function, Global, GlobalId, Module, Op, TableId, Type};
 
 pub struct Tables {
     /// What is known about the other places that hold functions.
@@ -21,7 +22,7 @@ pub struct Tables {
 
 impl Tables {
     /// Reads the segments of `module`, and gives it a flag for each table that is written.
-    pub fn prepare(module: &mut Module, bodies: Bodies, outside: &Outside) -> Self {
+    pub fn prepare(module: &mut Module, survey: &Survey, outside: &Outside) -> Self {
         let open = &outside.open_tables;
         let mut tables = Tables {
             references: outside.references.clone(),
@@ -37,12 +38,12 @@ impl Tables {
                     .extend((start..=u32::MAX).zip(&segment.items).map(|(at, &item)| ((table, at), item)));
             }
         }
-        for function in module.functions.keys().filter_map(bodies) {
-            let written = function.insts.values().filter_map(|inst| written_table(inst.op));
+        for id in module.functions.keys() {
+            let written = survey.ops(id).iter().filter_map(|op| op.written_table());
             for table in written.filter(|table| !open.contains(table)) {
                 let flag = || module.globals.push(Global { ty: Type::I32, mutable: true, initial: Some(1) });
                 tables.intact.entry(table).or_insert_with(flag);
-                tables.writers.push(function.id);
+                tables.writers.push(id);
             }
         }
         tables
@@ -51,7 +52,7 @@ impl Tables {
     /// Makes each write to a table in `function` clear that table's flag.
     pub fn watch(&self, mut function: Function) -> Function {
         if self.is_writer(function.id) {
-            clear_flags(&mut function, |op| self.intact_flag(written_table(op)?));
+            clear_flags(&mut function, |op| self.intact_flag(op.written_table()?));
         }
         function
     }
@@ -73,16 +74,6 @@ impl Tables {
     /// Whether the function must clear a flag.
     pub fn is_writer(&self, id: FuncId) -> bool {
         self.writers.binary_search(&id).is_ok()
-    }
-}
-
-/// Growing a table changes none of its entries.
-fn written_table(op: Op) -> Option<TableId> {
-    match op {
-        Op::TableSet(table) | Op::TableFill(table) | Op::TableCopy(table, _) | Op::TableInit(table, _) => {
-            Some(table)
-        }
-        _ => None,
     }
 }
 

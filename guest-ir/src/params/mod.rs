@@ -190,6 +190,9 @@ parameters! {
     /// For Wasm: `nothing`, or `stack` to assume that the module keeps LLVM's shadow-stack convention and has no
     /// undefined behaviour.
     "opt.assume" opt_assume: Assume = Assume::Nothing;
+    /// For Wasm and IR: the branches that training must have seen a function take for each instruction past its 100th,
+    /// or else it is optimised only if something is inlined into it. 0 optimises all that ran.
+    "opt.threshold" opt_threshold: u32 = 2;
     /// Replace a running loop by optimised code.
     "opt.osr" opt_osr: bool = true;
     /// Fold constants, branches, boxes and class tests.

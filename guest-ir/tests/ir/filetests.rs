@@ -44,7 +44,7 @@ fn optimised(path: &Path, input: &str, params: &Params) -> String {
             let body = |id| module.body(id);
             let (first, graph) = (bodies.next().unwrap(), CallGraph::new(&module, &body, &[]));
             let under = |(name, assume)| {
-                let surroundings = Surroundings::new(&module, &body, &graph, assume);
+                let surroundings = Surroundings::new(&module, &body, &graph, assume, |_| true);
                 let optimize =
                     |first: &mut Function| passes::optimize_wasm(first, &surroundings, params, &mut ());
                 format!("; opt.assume={name}\n{:#}", printer.function(&changed(first.clone(), &optimize)))

@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use serde::{Deserialize, Serialize};
 
 use super::{BuiltIn, Limits, Policy, PolicyKind, Rule, Turn, default};
-use crate::inline::{Approval, CalleeFacts, Features, Limit, Link, Question, Reason};
+use crate::inline::{Approval, CalleeFacts, Features, Limit, Link, Question, Reason, SiteProfile};
 use crate::ir::FuncId;
 use crate::params::Params;
 
@@ -130,6 +130,14 @@ impl<'a> Decider<'a> {
     /// Whether the policy would approve of a site that no file has forced.
     pub fn would_approve(self, question: &mut Question, trial: &mut dyn Trial) -> bool {
         self.screen(question, None).is_ok() && self.examine(question, trial, None).is_ok()
+    }
+
+    /// Whether every call that never ran is sure to be refused, so that code which never ran need not be asked about.
+    pub fn refuses_all_cold_calls(self) -> bool {
+        let screens = |policy: &dyn Policy| {
+            policy.screen(&SiteProfile::default(), &mut self.setup.limits.borrow_mut()).is_err()
+        };
+        !self.setup.has_forced && self.policy().is_some_and(screens)
     }
 
     /// Refuses a call without a look at its callee.

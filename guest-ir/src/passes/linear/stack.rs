@@ -7,32 +7,19 @@ use cranelift_entity::SecondaryMap;
 use super::events::{Events, Kind, Place};
 use super::pointers::{Pointers, STACK_ALIGNMENT};
 use super::surroundings::{Maker, Surroundings};
-use crate::analysis::Cfg;
-use crate::ir::{
-    Binary, Block, Bodies, Control, Function, GlobalId, InstData, Module, Op, Position, Type, Value,
-};
+use crate::analysis::{Cfg, Subtraction, Survey};
+use crate::ir::{Binary, Block, Control, Function, GlobalId, InstData, Module, Op, Type, Value};
 
 /// The global that is most often read to make a frame, and the size of each frame.
-pub fn find_frames(module: &Module, bodies: Bodies) -> Option<(GlobalId, BTreeMap<Maker, i64>)> {
+pub fn find_frames(module: &Module, survey: &Survey) -> Option<(GlobalId, BTreeMap<Maker, i64>)> {
     let mut frames: BTreeMap<GlobalId, BTreeMap<_, _>> = BTreeMap::new();
-    for id in module.functions.keys() {
-        let Some(function) = &bodies(id) else { continue };
-        for (global, read, size) in function.insts.values().filter_map(|inst| made_frame(function, inst)) {
-            frames.entry(global).or_default().entry((id, read)).or_insert(size);
+    for &Subtraction { function, global, read, amount } in &survey.subtractions {
+        if amount > 0 && amount % STACK_ALIGNMENT == 0 {
+            frames.entry(global).or_default().entry((function, read)).or_insert(amount);
         }
     }
     frames.retain(|&global, _| module.globals[global].mutable && module.globals[global].ty == Type::I32);
     frames.into_iter().rev().max_by_key(|(_, sizes)| sizes.len())
-}
-
-/// If `inst` subtracts a multiple of 16 from a global: that global, the place where it is read, and the multiple.
-fn made_frame(function: &Function, inst: &InstData) -> Option<(GlobalId, Position, i64)> {
-    let (Op::Binary(op @ (Binary::Add | Binary::Sub)), &[top, size]) = (inst.op, &inst.args[..]) else {
-        return None;
-    };
-    let &InstData { op: Op::GlobalGet(global), origin, .. } = function.producer(top)? else { return None };
-    let size = i64::from(function.constant(size)? as i32) * if op == Binary::Sub { 1 } else { -1 };
-    (size > 0 && size % STACK_ALIGNMENT == 0).then_some((global, origin.position, size))
 }
 
 /// How many bytes the stack pointer stands below where it stood on entry. It is `None` if that depends on the path

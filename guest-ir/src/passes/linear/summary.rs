@@ -6,17 +6,18 @@ use super::events::{Events, Kind, Place, Span};
 use super::stack::{Depths, find_frames, keeps_convention};
 use super::surroundings::{Reach, Summary, Surroundings, maker};
 use crate::analysis::{CallGraph, Cfg, Groups};
-use crate::ir::{Bodies, Function, GlobalId, Module, Op, PAGE_BYTES};
+use crate::ir::{Bodies, FuncId, Function, GlobalId, Module, Op, PAGE_BYTES};
 use crate::params::Assume;
 
 impl Surroundings {
-    /// Summarises the functions of `module`, callees first. Within a cycle, the worst is assumed.
-    pub fn new(module: &Module, bodies: Bodies, graph: &CallGraph, assume: Assume) -> Self {
+    /// Summarises the functions of `module`, callees first. Within a cycle, the worst is assumed. So it is of
+    /// a function that is not `wanted`, unless all have to be checked for what `assume` says.
+    pub fn new(module: &Module, bodies: Bodies, graph: &CallGraph, assume: Assume, wanted: impl Fn(FuncId) -> bool) -> Self {
         // A global that is imported could be imported twice, and be changed under its other name.
         let is_usable = |&(global, _): &(GlobalId, _)| {
             assume == Assume::Stack || module.globals[global].initial.is_some()
         };
-        let (stack_pointer, frame_bytes) = find_frames(module, bodies).filter(is_usable).unzip();
+        let (stack_pointer, frame_bytes) = find_frames(module, &graph.survey).filter(is_usable).unzip();
         let mut this = Surroundings {
             stack_pointer,
             frame_bytes: frame_bytes.unwrap_or_default(),
@@ -29,7 +30,7 @@ impl Surroundings {
         let indirect = module.functions.next_key();
         callers.extend(graph.address_taken.iter().map(|&id| (id, indirect)));
         for &id in graph.callers_first.iter().rev() {
-            let Some(function) = &bodies(id) else { continue };
+            let Some(function) = &(this.assumed || wanted(id)).then(|| bodies(id)).flatten() else { continue };
             let cfg = Cfg::new(function);
             let mut events = Events::with_parameters(function, &cfg, &this, function.params());
             let summary = this.summarize(function, &cfg, &events);
