@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use inlab_guest_ir::inline::{CalleeFacts, Decision};
+use inlab_guest_ir::inline::{Call, CalleeFacts, Decision};
 use inlab_guest_ir::ir::{DeoptReason, FuncId, Function, Position, Site};
 use inlab_guest_ir::observer::{Observer, Stage, Step};
 use inlab_guest_ir::profile::State;
@@ -51,6 +51,12 @@ impl Compilation {
     /// The code at `stage`, if that was recorded.
     pub fn at(&self, stage: Stage) -> Option<&Function> {
         self.steps.iter().find(|(step, _)| *step == Step::Stage(stage)).map(|(_, function)| function)
+    }
+
+    /// Whether it makes calls although the inliner was asked about none, as in a Wasm function that never ran.
+    pub fn keeps_unjudged_calls(&self) -> bool {
+        let calls = |code: &Function| !Call::all_in(code, &code.reverse_postorder()).is_empty();
+        self.decisions.is_empty() && self.at_or_after(Stage::Inlined).is_some_and(calls)
     }
 
     /// The code at `stage`, or else at the next one that was recorded. Baseline code skips the inliner.

@@ -49,7 +49,7 @@ fn check(assume: &str, manners: &[Manners], watched: Watched, holds: impl Fn(&[u
             (FORCED, &mut with_passes),
             (&plain, &mut without_passes),
             (&["compiler=native", "inline.max_size=60"], &mut 0),
-            (&["compiler=native", "inline.policy=none"], &mut 0),
+            (&["compiler=native", "inline.policy=none", "opt.threshold=0"], &mut 0),
         ] {
             let after = behaviour(&program, &[settings, &[assume]].concat(), watched);
             let first = before.seen.iter().zip(&after.seen).find(|(before, after)| before != after);
