@@ -88,3 +88,37 @@ fn a_run_that_traps_has_the_fuel_that_it_used() {
         assert!(whole > 70_000 && ending_with(trap).abs_diff(whole) < 200, "{trap}");
     }
 }
+
+/// A module whose `main` calls a function of 2,000 additions of zero `calls` times. The call is in the code either way.
+fn with_library(calls: u32) -> Run {
+    let additions = "i32.const 0 i32.add ".repeat(2000);
+    let text = format!(
+        r#"(module (func $library (param i32) (result i32) local.get 0 {additions} local.get 0 i32.div_u)
+             (func (export "main") (param $n i32) (result i32) (local $sum i32)
+               (loop $again (if (local.get $n) (then
+                 (local.set $sum (i32.add (local.get $sum) (call $library (local.get $n))))
+                 (local.set $n (i32.sub (local.get $n) (i32.const 1)))
+                 (br $again))))
+               local.get $sum))"#
+    );
+    Run { invoke: Some("main".into()), args: vec![calls.to_string()], ..job("m.wat", &text) }
+}
+
+#[test]
+fn a_function_is_optimised_only_if_it_ran_enough() {
+    let measure = |calls: u32, target: &str, threshold: &str| {
+        let run = with_library(calls).on(target).unwrap().with(["inline.policy=none", threshold]).unwrap();
+        let captured = capture(&run).unwrap();
+        assert_eq!(captured.stdout, format!("{calls}\n").as_bytes());
+        captured.outcome.metrics
+    };
+    let [never, little, asked, often] = [(0, 2), (10, 2), (10, 0), (10_000, 2)].map(|(calls, threshold)| {
+        let threshold = format!("opt.threshold={threshold}");
+        measure(calls, "x86-64", &threshold);
+        measure(calls, "wasm", &threshold)
+    });
+    assert!(little.fuel > Some(10 * 2000) && asked.fuel < Some(2000) && often.fuel < Some(10_000 * 100));
+    if let [Some(never), Some(little), Some(asked)] = [never, little, asked].map(|each| each.compile_fuel) {
+        assert!(never <= little && little * 2 < asked, "{never}, {little} and {asked}");
+    }
+}
