@@ -96,13 +96,20 @@ impl<'a> Calls<'a> {
 
     /// The entries of the function `id` that inlining has left. Without a training run, every function has some.
     pub fn entries_left(&self, id: FuncId) -> u64 {
-        if self.trained { self.entries_of(id).saturating_sub(self.saved_entries[id]) } else { GUESSED_ENTRIES }
+        if self.trained {
+            self.entries_of(id).saturating_sub(self.saved_entries[id])
+        } else {
+            GUESSED_ENTRIES
+        }
     }
 
     /// Whether those entries take enough branches to repay optimising the function.
     pub fn is_hot(&self, id: FuncId) -> bool {
-        let Some(counts) = self.profile.functions.get(&id).filter(|_| self.trained) else { return !self.trained };
-        let steps = counts.branches.iter().flatten().fold(counts.entries, |sum, &count| sum.saturating_add(count));
+        let Some(counts) = self.profile.functions.get(&id).filter(|_| self.trained) else {
+            return !self.trained;
+        };
+        let steps =
+            counts.branches.iter().flatten().fold(counts.entries, |sum, &count| sum.saturating_add(count));
         let share = self.entries_left(id) as f64 / counts.entries.max(1) as f64;
         let size = self.graph.survey.instructions(id).saturating_sub(FREE_INSTRUCTIONS);
         share > 0.0 && steps as f64 * share >= f64::from(size) * f64::from(self.params.opt_threshold)

@@ -12,7 +12,13 @@ use crate::params::Assume;
 impl Surroundings {
     /// Summarises the functions of `module`, callees first. Within a cycle, the worst is assumed. So it is of
     /// a function that is not `wanted`, unless all have to be checked for what `assume` says.
-    pub fn new(module: &Module, bodies: Bodies, graph: &CallGraph, assume: Assume, wanted: impl Fn(FuncId) -> bool) -> Self {
+    pub fn new(
+        module: &Module,
+        bodies: Bodies,
+        graph: &CallGraph,
+        assume: Assume,
+        wanted: impl Fn(FuncId) -> bool,
+    ) -> Self {
         // A global that is imported could be imported twice, and be changed under its other name.
         let is_usable = |&(global, _): &(GlobalId, _)| {
             assume == Assume::Stack || module.globals[global].initial.is_some()
@@ -30,7 +36,9 @@ impl Surroundings {
         let indirect = module.functions.next_key();
         callers.extend(graph.address_taken.iter().map(|&id| (id, indirect)));
         for &id in graph.callers_first.iter().rev() {
-            let Some(function) = &(this.assumed || wanted(id)).then(|| bodies(id)).flatten() else { continue };
+            let Some(function) = &(this.assumed || wanted(id)).then(|| bodies(id)).flatten() else {
+                continue;
+            };
             let cfg = Cfg::new(function);
             let mut events = Events::with_parameters(function, &cfg, &this, function.params());
             let summary = this.summarize(function, &cfg, &events);

@@ -36,7 +36,8 @@ impl Host for Idle {
 }
 
 /// Settings under which every call is inlined that the limits allow.
-const FORCED: &[&str] = &["compiler=native", "inline.threshold=0", "inline.max_size=100000", "opt.threshold=0"];
+const FORCED: &[&str] =
+    &["compiler=native", "inline.threshold=0", "inline.max_size=100000", "opt.threshold=0"];
 
 /// A run that has only a target and settings, for a program that is already read.
 fn setup(target: &str, settings: &[&str]) -> Run {
