@@ -11,7 +11,7 @@ use crate::profile::Kind;
 /// The table that calls go through.
 pub const TABLE: TableId = TableId::at(0);
 /// Its size.
-pub const TABLE_ENTRIES: u32 = 1 << 16;
+pub const TABLE_ENTRIES: u32 = 1 << 19;
 /// The deepest that calls may nest, whatever has been inlined. One more raises `SystemStackError`.
 pub const MAX_DEPTH: u32 = 30_000;
 /// The most operands that a call may have, its receiver and block included.

@@ -25,16 +25,22 @@ pub const NOTIFY_AT: u32 = 4;
 pub mod site {
     use super::{Kind, Slot};
 
-    /// An `I32`: the selector.
-    pub const SELECTOR: u32 = 8;
+    /// An `I64`: the class key of the last receiver, plus the [`EPOCH`](crate::ruby::layout::EPOCH) of that call.
+    pub const LAST_RECEIVER: u32 = 8;
+    /// An `I32`: the table index of what that receiver ran.
+    pub const LAST_TARGET: u32 = 16;
+    /// An `I32`: the address of that receiver's count.
+    pub const LAST_COUNT: u32 = 20;
     /// An `I32`: its position if it is in the user's code, or else 0.
-    pub const POSITION: u32 = 12;
-    /// An `I32`: calls whose receiver found the table of classes full.
-    pub const OTHER: u32 = 16;
+    pub const POSITION: u32 = 24;
     /// The class of the first argument.
-    pub const ARGUMENT: Slot = Slot { kind: Kind::ExactClass, flags: 20 * 8, data: 24 };
+    pub const ARGUMENT: Slot = Slot { kind: Kind::ExactClass, flags: 32 * 8, data: 28 };
+    /// An `I32`: the selector.
+    pub const SELECTOR: u32 = 36;
+    /// An `I32`: calls whose receiver found the table of classes full.
+    pub const OTHER: u32 = 40;
     /// The table of receiver classes, in the order they were seen: each a class key and a count.
-    pub const RECEIVERS: u32 = 32;
+    pub const RECEIVERS: u32 = 48;
     /// Where a [`HashTable`](crate::profile::HashTable) lies in the place of that one, if one is asked for.
     pub const HASHED_RECEIVERS: u32 = RECEIVERS - 4;
     /// The size of a record.

@@ -7,6 +7,8 @@ const MIB: u32 = 1 << 20;
 
 /// Four class keys, one per tag, that stand in for the headers that Integers and Floats lack.
 pub const TAG_CLASSES: u32 = 64;
+/// An `I64` whose high half counts the redefinitions. A site forgets its last receiver when this changes.
+pub const EPOCH: u32 = 120;
 /// An `I32`: the reference that the next object gets.
 pub const HEAP_TOP: u32 = 128;
 /// An `I32`: how far [`HEAP_TOP`] may go before the collector must find more room.
@@ -31,11 +33,12 @@ pub const ENTRY_VALUES: Range<u32> = 768 * KIB..MIB;
 
 /// The front end's objects and variables: classes, symbols, literals, constants and globals. Every word in
 /// use is a value or a header, and all of them are roots for the collector.
-pub const STATICS: Range<u32> = MIB..9 * MIB;
+pub const STATICS: Range<u32> = MIB..65 * MIB;
 /// The front end's objects that hold raw bits: the bytes of literals. The collector does not read them.
-pub const STATIC_BYTES: Range<u32> = STATICS.end..STATICS.end + 23 * MIB;
-/// The profile areas of functions and the validity words of optimised code.
-pub const PROFILES: Range<u32> = STATIC_BYTES.end..STATIC_BYTES.end + 32 * MIB;
+pub const STATIC_BYTES: Range<u32> = STATICS.end..STATICS.end + 63 * MIB;
+/// The profile areas of functions and the validity words of optimised code. Flags are addressed in bits, so this
+/// must end within 512 MiB.
+pub const PROFILES: Range<u32> = STATIC_BYTES.end..STATIC_BYTES.end + 352 * MIB;
 /// The references that running functions hold across calls.
 pub const SHADOW_STACK: Range<u32> = PROFILES.end..PROFILES.end + 160 * MIB;
 /// Where the heap starts. It ends where memory does.

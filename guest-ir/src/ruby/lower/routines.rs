@@ -7,7 +7,7 @@ use crate::params::Params;
 use crate::profile;
 use crate::ruby::abi::{self, Failure, Import, Routine, TABLE};
 use crate::ruby::area::{NOTIFY_AT, site};
-use crate::ruby::layout::{CURRENT_POSITION, EXIT_VALUES, PROFILED_CALLS};
+use crate::ruby::layout::{CURRENT_POSITION, EPOCH, EXIT_VALUES, PROFILED_CALLS};
 use crate::word::{self, FIELDS_OFFSET, INT_MAX, INT_MIN};
 
 /// The lowered code of a routine. `stack_overflow` is the function that raises `SystemStackError`.
@@ -176,12 +176,16 @@ impl Lowerer<'_> {
         let current = builder.select(position, position, previous);
         builder.store(zero, CURRENT_POSITION, current);
         let key = class_key(builder, call[1]);
-        let selector = builder.load(Type::I32, record, site::SELECTOR);
-        let index = self.look_up(key, selector);
+        let hashed = profile::HashTable::of(self.plan.params);
+        self.remember_receiver(record, key, is_profiled && hashed.is_none());
+        let index = self.builder.load(Type::I32, record, site::LAST_TARGET);
         if is_profiled {
-            match profile::HashTable::of(self.plan.params) {
+            match hashed {
                 Some(shape) => self.hash_receiver(shape, record, key),
-                None => self.record_receiver(record, key),
+                None => {
+                    let count = self.builder.load(Type::I32, record, site::LAST_COUNT);
+                    self.increment(count, 0);
+                }
             }
             if let Some(&argument) = call.get(2).filter(|_| self.plan.params.profile_classes) {
                 self.record_argument(record, argument);
@@ -203,22 +207,41 @@ impl Lowerer<'_> {
         });
     }
 
-    /// Counts the class in the first entry of the site's table that has it or is empty, or else as "other".
-    fn record_receiver(&mut self, record: Value, key: Value) {
+    /// Makes `key` the site's last receiver. Nearly always it is that already, and nothing has to be looked up.
+    fn remember_receiver(&mut self, record: Value, key: Value, is_listed: bool) {
         let builder = &mut self.builder;
-        let [search, done] = [&[Type::I32][..], &[]].map(|params| builder.function.add_block(params));
+        let (zero, wide) = (builder.i32(0), builder.unary(Unary::ExtendU, key, Type::I64));
+        let epoch = builder.load(Type::I64, zero, EPOCH);
+        let receiver = builder.binary(Binary::Or, wide, epoch);
+        let last = builder.load(Type::I64, record, site::LAST_RECEIVER);
+        let differs = builder.binary(Binary::Ne, last, receiver);
+        let [change, done] = [(); 2].map(|()| builder.function.add_block(&[]));
+        builder.branch(differs, Edge::new(change, &[]).weighted(0), Edge::new(done, &[]));
+
+        builder.enter(change);
+        builder.store(record, site::LAST_RECEIVER, receiver);
+        let selector = builder.load(Type::I32, record, site::SELECTOR);
+        let index = self.look_up(key, selector);
+        self.builder.store(record, site::LAST_TARGET, index);
+        if is_listed {
+            let count = self.count_of_receiver(record, key);
+            self.builder.store(record, site::LAST_COUNT, count);
+        }
+        self.builder.jump(done, &[]);
+        self.builder.enter(done);
+    }
+
+    /// The address of the count in the first entry of the site's table that has the class or is empty, or else of
+    /// the count of "other".
+    fn count_of_receiver(&mut self, record: Value, key: Value) -> Value {
+        let builder = &mut self.builder;
+        let [search, done] = [(); 2].map(|()| builder.function.add_block(&[Type::I32]));
+        let [found, differs, taken, full] = [(); 4].map(|()| builder.function.add_block(&[]));
         builder.jump(search, &[record]);
         let entry = builder.enter(search)[0];
-        let found = self.aside(&[], |lowerer, _| {
-            lowerer.builder.store(entry, site::RECEIVERS, key);
-            lowerer.increment(entry, site::RECEIVERS + 4);
-            lowerer.builder.jump(done, &[]);
-        });
-        let builder = &mut self.builder;
-        let [differs, taken, full] = [(); 3].map(|()| builder.function.add_block(&[]));
         let seen = builder.load(Type::I32, entry, site::RECEIVERS);
         let is_same = builder.binary(Binary::Eq, seen, key);
-        builder.branch(is_same, Edge::new(found, &[]).weighted(8), Edge::new(differs, &[]));
+        builder.branch(is_same, Edge::new(found, &[]), Edge::new(differs, &[]));
         builder.enter(differs);
         builder.branch(seen, Edge::new(taken, &[]), Edge::new(found, &[]));
         builder.enter(taken);
@@ -227,18 +250,27 @@ impl Lowerer<'_> {
         let has_more = builder.binary(Binary::Ne, next, end);
         builder.branch(has_more, Edge::new(search, &[next]), Edge::new(full, &[]));
         builder.enter(full);
-        self.increment(record, site::OTHER);
-        self.builder.jump(done, &[]);
-        self.builder.enter(done);
+        let other = builder.binary_const(Binary::Add, record, site::OTHER.into());
+        builder.jump(done, &[other]);
+        builder.enter(found);
+        builder.store(entry, site::RECEIVERS, key);
+        let own = builder.binary_const(Binary::Add, entry, (site::RECEIVERS + 4).into());
+        builder.jump(done, &[own]);
+        builder.enter(done)[0]
     }
 
+    /// A profile that holds the argument's class already has nothing to learn, whatever its state.
     fn record_argument(&mut self, record: Value, argument: Value) {
         let builder = &mut self.builder;
         let key = class_key(builder, argument);
-        let key = builder.unary(Unary::ExtendU, key, Type::I64);
-        let bits = builder.binary_const(Binary::Shl, record, 3);
-        let flags = builder.binary_const(Binary::Add, bits, site::ARGUMENT.flags.into());
-        let data = builder.binary_const(Binary::Add, record, site::ARGUMENT.data.into());
-        profile::record(builder, site::ARGUMENT.kind, flags, data, key);
+        let held = builder.load(Type::I32, record, site::ARGUMENT.data);
+        let differs = builder.binary(Binary::Ne, held, key);
+        builder.rarely(differs, |builder| {
+            let key = builder.unary(Unary::ExtendU, key, Type::I64);
+            let bits = builder.binary_const(Binary::Shl, record, 3);
+            let flags = builder.binary_const(Binary::Add, bits, site::ARGUMENT.flags.into());
+            let data = builder.binary_const(Binary::Add, record, site::ARGUMENT.data.into());
+            profile::record(builder, site::ARGUMENT.kind, flags, data, key);
+        });
     }
 }

@@ -160,8 +160,9 @@ impl CodeTable {
         Ok(callee)
     }
 
-    /// Empties the method cache.
+    /// Empties the method cache, and makes every site forget its last receiver.
     pub fn forget_methods(&mut self, memory: &mut [u8]) {
+        memory.set_u64(layout::EPOCH, memory.u64_at(layout::EPOCH).wrapping_add(1 << 32));
         self.entries.cached_methods.drain(..).for_each(|entry| memory.set_u64(entry, 0));
     }
 

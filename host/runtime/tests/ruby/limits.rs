@@ -53,16 +53,18 @@ fn lists_of_branches_are_not_nesting() {
 #[test]
 fn the_size_of_the_source() {
     let padded = |bytes: usize| format!("p 1\n{}", "#".repeat(bytes - 4));
-    assert_eq!(printed(&padded(2 << 20)), "1");
-    assert!(refusal(&padded((2 << 20) + 1)).contains("2 MiB"));
+    assert_eq!(printed(&padded(16 << 20)), "1");
+    assert!(refusal(&padded((16 << 20) + 1)).contains("16 MiB"));
 
     let literals = |count| format!("p [{}].size", numbered(count, |n| format!("'{n}',")));
-    assert_eq!(printed(&literals(48_000)), "48000");
-    assert!(refusal(&literals(60_000)).contains("too many literals"));
+    assert_eq!(printed(&literals(60_000)), "60000");
+    assert!(refusal(&literals(420_000)).contains("too many literals"));
 
-    let variables = |methods| numbered(methods, |_| "def f(a, b, c, d, e, g, h, i, j); end\n".into());
-    assert_eq!(printed(&format!("if false\n{}end\np 1", variables(5900))), "1");
-    assert!(refusal(&variables(6600)).contains("too many local variables"));
+    let methods = numbered(8000, |_| "def f(a, b, c, d, e, g, h, i, j); end\n".into());
+    assert_eq!(printed(&format!("def unused\n{methods}end\np 1")), "1");
+    let variables = |count| format!("def unused\n{}end\np 1", numbered(count, |n| format!("v{n} = nil\n")));
+    assert_eq!(printed(&variables(64_000)), "1");
+    assert!(refusal(&variables(65_001)).contains("too many local variables"));
 }
 
 #[test]
@@ -89,7 +91,7 @@ fn classes_and_symbols() {
     assert_eq!(printed("p ('a' * 65_536).to_sym.size"), "65536");
     assert_reaches_limit("('a' * 65_537).to_sym", &[], "65536 bytes");
     assert_eq!(printed("p 50_000.times { it.to_s.to_sym }"), "50000");
-    assert_reaches_limit("100_000.times { it.to_s.to_sym }", &[], "too many symbols");
+    assert_reaches_limit("500_000.times { it.to_s.to_sym }", &[], "too many symbols");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::ruby::ast::{CodeId, CodeKind, Visibility};
 use crate::ruby::source::{Diagnostic, File};
 
 /// The most text that a program's files may hold together.
-const MAX_SOURCE_BYTES: usize = 2 << 20;
+const MAX_SOURCE_BYTES: usize = 16 << 20;
 
 impl Parser<'_> {
     pub fn core_file(&mut self, name: &str, text: &str) -> Parsed<CodeId> {
@@ -44,7 +44,7 @@ impl Parser<'_> {
         let bytes = self.files.bytes(number);
         self.source_bytes += bytes.len();
         if self.source_bytes > MAX_SOURCE_BYTES {
-            return Err("the program is larger than the limit of 2 MiB".into());
+            return Err("the program is larger than the limit of 16 MiB".into());
         }
         // Ruby takes a NUL for the end of the file, so UTF-16 would run as its first letter.
         if bytes.iter().take(4).any(|&byte| byte == 0) {

@@ -7,7 +7,7 @@ use super::{Parsed, Parser};
 use crate::ruby::ast::{Expr, Item, Kind, Pair};
 
 /// How much of the static area literals may take.
-const MAX_STATIC_BYTES: usize = 4 << 20;
+const MAX_STATIC_BYTES: usize = 32 << 20;
 /// The room that an interpolated value is expected to need.
 const BYTES_PER_VALUE: usize = 8;
 /// How many parts of an interpolation are evaluated before they are appended. Each is a live value until then.
@@ -51,7 +51,7 @@ impl Parser<'_> {
         });
         self.static_bytes += if matches!(expr.kind, Kind::Word(_) | Kind::Float(_)) { 8 } else { 80 };
         if self.static_bytes > MAX_STATIC_BYTES {
-            return Err(self.error("the program has too many literals: the limit is about 50,000"));
+            return Err(self.error("the program has too many literals: the limit is about 400,000"));
         }
         Ok(Some(expr))
     }

@@ -31,7 +31,7 @@ use scope::Scope;
 
 /// How deeply constructs may nest. Reading and translating them recurses.
 const MAX_NESTING: u32 = 500;
-/// How many local variables there may be in all. A closure's fields are numbered in 16 bits.
+/// How many local variables a scope and those around it may have. A closure's fields are numbered in 16 bits.
 const MAX_VARIABLES: usize = 65_000;
 
 type Parsed<T = Expr> = Result<T, Diagnostic>;
@@ -101,8 +101,8 @@ impl<'a> Parser<'a> {
                 self.error(format!("constructs nest more than {MAX_NESTING} deep, which is the limit"))
             );
         }
-        if self.tree.variables.len() > MAX_VARIABLES {
-            return Err(self.error("the program has too many local variables: the limit is about 60,000"));
+        if self.scopes.iter().map(|scope| scope.code.locals.len()).sum::<usize>() > MAX_VARIABLES {
+            return Err(self.error("this code has too many local variables: the limit is 65,000"));
         }
         self.nesting += 1;
         let result = read(self)?;
