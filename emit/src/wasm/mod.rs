@@ -23,6 +23,7 @@ mod shape;
 mod signs;
 mod stackify;
 mod structure;
+mod takeover;
 mod template;
 mod unset;
 
@@ -40,6 +41,7 @@ pub use module::{FunctionIndices, module};
 pub use rewrite::{Rewrite, code_bytes, has_dwarf, main_memory};
 use shape::Shape;
 pub use signs::{extends_signs, with_shifts_for_signs};
+pub use takeover::{entered_at_loop, of_one_operator};
 pub use template::Constant;
 pub use wasm_encoder::ExportKind;
 

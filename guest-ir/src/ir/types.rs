@@ -112,11 +112,13 @@ impl Type {
     pub const EXTERNREF: Type = Type::reference(true, Heap::Extern);
 
     /// Whether this is `F32` or `F64`.
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Type::F32 | Type::F64)
     }
 
     /// The width of a value in bits.
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Type::I32 | Type::F32 => 32,
@@ -126,6 +128,7 @@ impl Type {
     }
 
     /// The bits that a constant of this type has room for.
+    #[inline]
     pub fn mask(self) -> u64 {
         if self.bits() == 32 { u32::MAX.into() } else { u64::MAX }
     }

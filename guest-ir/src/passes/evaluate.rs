@@ -5,19 +5,23 @@
 use crate::ir::{Binary, Type, Unary};
 
 /// All the bits of a `ty`.
+#[inline]
 pub fn mask(ty: Type) -> u64 {
     ty.mask()
 }
 
 /// The bits of a `ty` as a signed number.
+#[inline]
 pub fn signed(ty: Type, bits: u64) -> i64 {
     if ty.bits() == 32 { i64::from(bits as i32) } else { bits as i64 }
 }
 
+#[inline]
 fn sign_bit(ty: Type) -> u64 {
     1 << (ty.bits() - 1)
 }
 
+#[inline]
 fn to_float(ty: Type, bits: u64) -> f64 {
     if ty == Type::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
 }
@@ -28,6 +32,7 @@ fn from_float(ty: Type, value: f64) -> Option<u64> {
 }
 
 /// The result of `op` on an operand of type `from`, unless it traps or makes a NaN.
+#[inline(always)]
 pub fn unary(op: Unary, from: Type, to: Type, x: u64) -> Option<u64> {
     let float = to_float(from, x);
     let least = -i128::from(sign_bit(to));
@@ -65,10 +70,12 @@ pub fn unary(op: Unary, from: Type, to: Type, x: u64) -> Option<u64> {
 }
 
 /// The result of `op` on operands of type `ty`, unless it traps or makes a NaN.
+#[inline]
 pub fn binary(op: Binary, ty: Type, a: u64, b: u64) -> Option<u64> {
     if ty.is_float() { float_binary(op, ty, a, b) } else { Some(integer_binary(op, ty, a, b)? & mask(ty)) }
 }
 
+#[inline(always)]
 fn integer_binary(op: Binary, ty: Type, a: u64, b: u64) -> Option<u64> {
     let (x, y) = (signed(ty, a), signed(ty, b));
     let count = b as u32 % ty.bits();

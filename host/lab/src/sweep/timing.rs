@@ -78,9 +78,11 @@ impl Sweep {
             !points.is_empty(),
             "only the `wasm` target runs in real time, and the experiment does not use it"
         );
-        // With the cache, a point's time would depend on which points had run before it.
-        let unmetered =
-            |run: &mut Run| (run.params.fuel_model, run.params.wasmtime_cache) = (FuelModel::Off, false);
+        // With the cache, a point's time would depend on which points had run before it. With the interpreter, it
+        // would not be that of the point's code.
+        let unmetered = |Run { params, .. }: &mut Run| {
+            (params.fuel_model, params.wasmtime_cache, params.wasmtime_warmup) = (FuelModel::Off, false, 0)
+        };
         let batch = Batch::of_points(experiment, &points, unmetered, &self.inputs)?;
 
         // The first round checks the output and trains. It is not timed.

@@ -4,6 +4,7 @@
 //! memory or a table. Fuel is the exception. An engine that has none must add the counting to the code, at the prices
 //! of [`Engine::prices`]. Values cross the seam as bits, zero-extended to 64.
 
+mod interpreter;
 mod wasmtime;
 
 use inlab_guest_ir::ir::{Signature, Type};
@@ -37,6 +38,15 @@ pub(crate) struct Settings {
     pub fuel: FuelModel,
     /// Whether machine code may be kept for other runs, and taken from them.
     pub may_cache: bool,
+}
+
+/// Which matters more for some code. That changes how long the host takes, and nothing that a machine counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Haste {
+    /// That it is ready soon.
+    ToStart,
+    /// That it runs fast.
+    ToRun,
 }
 
 /// What runs Wasm.
@@ -89,6 +99,16 @@ pub(crate) trait Store {
         imports: &[Given],
         host: &mut Callback,
     ) -> Result<Vec<(String, Item)>, Stop>;
+    /// Compiles a [`Purpose::Piece`] that imports no [`Given::Host`], adds an instance, and gives its exports in
+    /// order. The engine may put off compiling, by interpreting it for `warmup` steps for each of its bytes.
+    fn extend(
+        &mut self,
+        wasm: &[u8],
+        imports: &[Given],
+        settings: Settings,
+        haste: Haste,
+        warmup: u32,
+    ) -> Result<Vec<Item>, Stop>;
     /// Calls a function, and gives its results. Missing arguments are 0.
     fn call(&mut self, function: Item, args: &[u64], host: &mut Callback) -> Result<Vec<u64>, Stop>;
     /// The type of an item, if it is a function.

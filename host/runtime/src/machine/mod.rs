@@ -17,7 +17,7 @@ pub use wasm::encode;
 pub(crate) use wasm::{Exposure, WasmProcess, portable};
 pub use work::{PRICES, Price, Work, fuel_per_cycle};
 
-pub use crate::engine::{CodeStore, keep_code_in, with_stack};
+pub use crate::engine::{CodeStore, Haste, keep_code_in, with_stack};
 pub use crate::stop::Stop;
 
 /// Instantiates a lowered module on `target`, and runs its start function. Call it within [`with_stack`].
@@ -68,15 +68,6 @@ pub struct Meter {
     pub host_fuel: Option<u64>,
     /// The part of the simulated cycles that was charged for the host's work.
     pub host_cycles: Option<u64>,
-}
-
-/// Which matters more for some code. That changes how long the host takes, and nothing that a machine counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Haste {
-    /// That it is ready soon.
-    ToStart,
-    /// That it runs fast.
-    ToRun,
 }
 
 /// A machine that holds an instance of a lowered module. All of this also works during a host call.

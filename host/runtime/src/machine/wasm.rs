@@ -14,7 +14,7 @@ use super::costs::{Costs, Provenance, Tally};
 use super::statistics::{self, Statistics};
 use super::work::{Bill, Work, fuel_per_cycle};
 use super::{Haste, Host, Machine, Meter, Process, Stop};
-use crate::engine::{Code, Current, Engine, Given, Item, Purpose, Settings, Store, export, no_host};
+use crate::engine::{Code, Current, Engine, Given, Item, Purpose, Settings, Store, no_host};
 use crate::stopwatch::{self, Phase};
 
 /// A table can hold only what a module exports, so the hook of [`Exposure::Counters`] passes through this one.
@@ -165,7 +165,11 @@ impl<H: Host> WasmProcess<H> {
 }
 
 fn compile(wasm: &[u8], purpose: Purpose, params: &Params) -> Result<Code, Stop> {
-    Current::compile(wasm, Settings { purpose, fuel: params.fuel_model, may_cache: params.wasmtime_cache })
+    Current::compile(wasm, settings(purpose, params))
+}
+
+fn settings(purpose: Purpose, params: &Params) -> Settings {
+    Settings { purpose, fuel: params.fuel_model, may_cache: params.wasmtime_cache }
 }
 
 impl Parts {
@@ -246,12 +250,12 @@ impl Machine for View<'_> {
             .chain(parts.globals.iter().take(needs.globals as usize).copied());
         let constants = needs.constants.iter().map(|&(ty, bits)| Given::Constant(ty, bits));
         let imports: Vec<_> = items.map(Given::Item).chain(constants).collect();
-        let code = compile(&extension.bytes, Purpose::Piece, &parts.params)?;
-        let exports = self.store.instantiate(&code, &imports, &mut no_host)?;
-        let added = functions.iter().zip(&exports).map(|(ir, &(_, item))| (ir.id, (item, ir.signature())));
+        let (settings, warmup) = (settings(Purpose::Piece, &parts.params), parts.params.wasmtime_warmup);
+        let exports = self.store.extend(&extension.bytes, &imports, settings, haste, warmup)?;
+        let added = functions.iter().zip(&exports).map(|(ir, &item)| (ir.id, (item, ir.signature())));
         parts.functions.extend(added);
         if let Some(tallies) = &mut parts.tallies {
-            tallies.extend(export(&exports, CounterMemory::EXPORT).zip(tally));
+            tallies.extend(exports.get(functions.len()).copied().zip(tally));
         }
         Ok(extension.code_bytes - counting_bytes)
     }

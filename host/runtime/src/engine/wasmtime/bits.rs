@@ -1,7 +1,7 @@
 //! wasmtime's values as the bits in which they cross the seam, and its types as the IR's.
 
 use inlab_guest_ir::ir::{Signature, Type};
-use wasmtime::{FuncType, Val, ValType};
+use wasmtime::{Engine, FuncType, Val, ValRaw, ValType};
 
 pub(super) fn signature(ty: &FuncType) -> Signature {
     let convert = |ty| match ty {
@@ -12,6 +12,26 @@ pub(super) fn signature(ty: &FuncType) -> Signature {
         _ => Type::FuncRef,
     };
     Signature { params: ty.params().map(convert).collect(), results: ty.results().map(convert).collect() }
+}
+
+/// The type of a function of numbers.
+pub(super) fn func_type(engine: &Engine, signature: &Signature) -> FuncType {
+    let convert = |ty: &Type| match ty {
+        Type::I32 => ValType::I32,
+        Type::F32 => ValType::F32,
+        Type::F64 => ValType::F64,
+        _ => ValType::I64,
+    };
+    FuncType::new(engine, signature.params.iter().map(convert), signature.results.iter().map(convert))
+}
+
+/// A number as wasmtime passes it without its type. A reference is null.
+pub(super) fn to_raw(ty: Type, bits: u64) -> ValRaw {
+    ValRaw::u64(if ty == Type::FuncRef { 0 } else { bits })
+}
+
+pub(super) fn from_raw(ty: Type, raw: ValRaw) -> u64 {
+    if ty.bits() == 32 { raw.get_u32().into() } else { raw.get_u64() }
 }
 
 /// A reference gives 1, or 0 if it is null.

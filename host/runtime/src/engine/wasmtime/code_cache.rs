@@ -5,16 +5,13 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{Read, Write};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use lz4_flex::frame::{FrameDecoder, FrameEncoder, FrameInfo};
-use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 use wasmtime::{Engine, Module};
 
-/// Each module takes memory mappings, of which a process has some tens of thousands.
-const MOST_REMEMBERED: usize = 4096;
 /// The later points of a long sweep would only push each other out, and a cluster's file system is slow.
 const MOST_WRITTEN: usize = 4096;
 /// How much Wasm the slots of one size are for. Its machine code takes about twice that on disk.
@@ -40,22 +37,6 @@ static STORE: OnceLock<Box<dyn CodeStore>> = OnceLock::new();
 /// Gives all later runs of this process a store, unless they have one.
 pub fn keep_code_in(store: impl CodeStore + 'static) {
     STORE.get_or_init(|| Box::new(store));
-}
-
-/// Like [`compile`], for small modules: this process compiles or reads each only once.
-pub(super) fn compile_remembering(engine: &Engine, shelf: &str, wasm: &[u8]) -> wasmtime::Result<Module> {
-    static REMEMBERED: LazyLock<Mutex<FxHashMap<Vec<u8>, Module>>> = LazyLock::new(Mutex::default);
-    let remembered = || REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(module) = remembered().get(wasm).filter(|module| Engine::same(module.engine(), engine)) {
-        return Ok(module.clone());
-    }
-    let module = compile(engine, shelf, wasm)?;
-    let mut remembered = remembered();
-    if remembered.len() == MOST_REMEMBERED {
-        remembered.clear();
-    }
-    remembered.insert(wasm.to_vec(), module.clone());
-    Ok(module)
 }
 
 /// Compiles `wasm`, unless the store has it. Modules on one `shelf` never push out those on another.

@@ -76,8 +76,11 @@ pub(super) fn engine(purpose: Purpose, model: FuelModel) -> &'static Engine {
         let mut config = config(model);
         match purpose {
             Purpose::Program | Purpose::Compiler => config.parallel_compilation(true),
-            // Sharing out a small module saves little, and takes CPU time from a sweep.
-            Purpose::Piece => &mut config,
+            // Sharing out a small module saves little, and takes CPU time from a sweep. Ruby's code has no
+            // references, so these two can be the free jump that `entered_at_loop` needs.
+            Purpose::Piece => {
+                config.operator_cost(OperatorCost { RefNull: 0, BrOnNull: 0, ..operator_cost(model) })
+            }
             // Without shared memory a module cannot wait, which no amount of fuel would end.
             Purpose::Policy => {
                 config.max_wasm_stack(POLICY_STACK_BYTES).wasm_threads(false).shared_memory(false)

@@ -4,6 +4,7 @@ mod bits;
 mod code_cache;
 mod config;
 mod limits;
+mod piece;
 mod store;
 
 use anyhow::anyhow;
@@ -13,6 +14,7 @@ use inlab_guest_ir::params::FuelModel;
 use wasmparser::Operator;
 use wasmtime::{Module, Trap};
 
+use self::piece::Piece;
 use super::{Engine, Purpose, Settings, Store, Wanted};
 use crate::stop::Stop;
 
@@ -21,12 +23,13 @@ pub(crate) struct Wasmtime;
 impl Engine for Wasmtime {
     type Code = Module;
 
-    fn compile(wasm: &[u8], Settings { purpose, fuel, may_cache }: Settings) -> Result<Module, Stop> {
+    fn compile(wasm: &[u8], settings: Settings) -> Result<Module, Stop> {
+        let Settings { purpose, fuel, may_cache } = settings;
         let engine = config::engine(purpose, fuel);
         let compiled = match purpose {
             _ if !may_cache => Module::new(engine, wasm),
             Purpose::Program | Purpose::Policy => code_cache::compile(engine, "programs", wasm),
-            Purpose::Piece => code_cache::compile_remembering(engine, "programs", wasm),
+            Purpose::Piece => Piece::of(wasm, settings).module().cloned(),
             Purpose::Compiler => code_cache::compile(engine, &format!("compiler-{}", fuel as u8), wasm),
         };
         compiled.map_err(stop)

@@ -1,5 +1,7 @@
 //! A wasmtime store, seen from outside a call or from a host function.
 
+mod lazy;
+
 use std::ptr::NonNull;
 
 use inlab_guest_ir::ir::{Signature, Type};
@@ -11,13 +13,15 @@ use wasmtime::{
 
 use super::bits::{self, from_bits, to_bits};
 use super::limits::MemoryLimit;
+use super::piece::Piece;
 use super::stop;
-use crate::engine::{Callback, Given, Item, Store};
+use crate::engine::{Callback, Given, Haste, Item, Settings, Store};
 use crate::stop::Stop;
 
 struct State {
     items: Vec<Extern>,
     limit: MemoryLimit,
+    lazy: lazy::Lazy,
     /// Set only while [`Context::lending`] borrows it. A store cannot hold a borrow.
     host: Option<NonNull<Callback<'static>>>,
 }
@@ -25,7 +29,12 @@ struct State {
 struct Context<C>(C);
 
 pub(super) fn new(engine: &Engine, most_bytes: u64) -> Box<dyn Store> {
-    let state = State { items: Vec::new(), limit: MemoryLimit::new(most_bytes), host: None };
+    let state = State {
+        items: Vec::new(),
+        limit: MemoryLimit::new(most_bytes),
+        lazy: Default::default(),
+        host: None,
+    };
     let mut store = wasmtime::Store::new(engine, state);
     store.limiter(|state| &mut state.limit);
     Box::new(Context(store))
@@ -52,18 +61,38 @@ impl<C: AsContextMut<Data = State>> Context<C> {
         result
     }
 
-    fn supply(&mut self, given: Given, wanted: wasmtime::ImportType) -> Extern {
-        match given {
-            Given::Item(item) => self.item(item),
-            Given::Host(id) => host_function(&mut self.0, id, wanted.ty().unwrap_func().clone()).into(),
-            Given::Constant(ty, bits) => {
-                let ty = if ty == Type::I32 { ValType::I32 } else { ValType::I64 };
-                let value = from_bits(&ty, bits);
-                let global = Global::new(&mut self.0, GlobalType::new(ty, Mutability::Const), value);
-                global.expect("the value has that type").into()
-            }
-        }
+    /// Makes items of an instance's exports.
+    fn keep(&mut self, exports: Vec<(String, Extern)>) -> Vec<(String, Item)> {
+        let mut store = self.0.as_context_mut();
+        let items = &mut store.data_mut().items;
+        let keep = |(name, export)| {
+            items.push(export);
+            (name, Item(items.len() - 1))
+        };
+        exports.into_iter().map(keep).collect()
     }
+}
+
+/// Adds an instance, and gives its exports.
+fn instantiate(
+    store: &mut StoreContextMut<State>,
+    code: &Module,
+    imports: &[Given],
+) -> wasmtime::Result<Vec<(String, Extern)>> {
+    let supply = |(&given, wanted): (&Given, wasmtime::ImportType)| match given {
+        Given::Item(item) => store.data().items[item.0].clone(),
+        Given::Host(id) => host_function(&mut *store, id, wanted.ty().unwrap_func().clone()).into(),
+        Given::Constant(ty, bits) => {
+            let ty = if ty == Type::I32 { ValType::I32 } else { ValType::I64 };
+            let value = from_bits(&ty, bits);
+            let global = Global::new(&mut *store, GlobalType::new(ty, Mutability::Const), value);
+            global.expect("the value has that type").into()
+        }
+    };
+    let imports: Vec<Extern> = imports.iter().zip(code.imports()).map(supply).collect();
+    store.data_mut().limit.exempt_counters(code);
+    let instance = Instance::new(&mut *store, code, &imports)?;
+    Ok(instance.exports(store).map(|export| (export.name().into(), export.into_extern())).collect())
 }
 
 impl<C: AsContextMut<Data = State>> Store for Context<C> {
@@ -73,16 +102,24 @@ impl<C: AsContextMut<Data = State>> Store for Context<C> {
         imports: &[Given],
         host: &mut Callback,
     ) -> Result<Vec<(String, Item)>, Stop> {
-        let imports: Vec<_> =
-            imports.iter().zip(code.imports()).map(|(&given, wanted)| self.supply(given, wanted)).collect();
-        self.0.as_context_mut().data_mut().limit.exempt_counters(code);
-        let instance = self.lending(host, |store| Instance::new(store, code, &imports)).map_err(stop)?;
-        let mut store = self.0.as_context_mut();
-        let (names, items): (Vec<String>, Vec<Extern>) =
-            instance.exports(&mut store).map(|export| (export.name().into(), export.into_extern())).unzip();
-        let first = store.data().items.len();
-        store.data_mut().items.extend(items);
-        Ok(names.into_iter().zip((first..).map(Item)).collect())
+        let exports = self.lending(host, |mut store| instantiate(&mut store, code, imports));
+        Ok(self.keep(exports.map_err(stop)?))
+    }
+
+    fn extend(
+        &mut self,
+        wasm: &[u8],
+        imports: &[Given],
+        settings: Settings,
+        haste: Haste,
+        warmup: u32,
+    ) -> Result<Vec<Item>, Stop> {
+        let (piece, store) = (Piece::of(wasm, settings), &mut self.0.as_context_mut());
+        if warmup > 0 && piece.program().is_some() {
+            return Ok(lazy::add(store, piece, imports, haste, warmup));
+        }
+        let exports = lazy::add_compiled(store, &piece, imports).map_err(stop)?;
+        Ok(self.keep(exports).into_iter().map(|(_, item)| item).collect())
     }
 
     fn call(&mut self, function: Item, args: &[u64], host: &mut Callback) -> Result<Vec<u64>, Stop> {
@@ -113,8 +150,10 @@ impl<C: AsContextMut<Data = State>> Store for Context<C> {
     }
 
     fn set_entry(&mut self, table: Item, index: u32, function: Item) -> Result<(), Stop> {
-        let (table, function) = (self.item(table).into_table(), self.item(function).into_func());
-        table.expect("the item is a table").set(&mut self.0, index.into(), Ref::Func(function)).map_err(stop)
+        let table = self.item(table).into_table().expect("the item is a table");
+        lazy::note_entry(self.0.as_context().data(), table, index.into(), function);
+        let function = self.item(function).into_func();
+        table.set(&mut self.0, index.into(), Ref::Func(function)).map_err(stop)
     }
 
     fn fuel(&self) -> Option<u64> {
