@@ -8,7 +8,7 @@ use inlab_runtime::{Run, Status, capture};
 
 use crate::generator;
 
-fn number_from(variable: &str, default: u64) -> u64 {
+pub fn number_from(variable: &str, default: u64) -> u64 {
     env::var(variable).map_or(default, |text| text.parse().unwrap())
 }
 

@@ -10,6 +10,7 @@ mod generator;
 mod limits;
 mod loading;
 mod refusals;
+mod warmup;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
