@@ -130,6 +130,9 @@ pub enum Routine {
     Deoptimize,
     /// `[address: I32, amount: I32]` adds to a counter.
     Count,
+    /// `[value, and the flags: I32 and data: I32 of three profiles]` records the class of a parameter, its value if it
+    /// is an Integer, and its value if it is a Float. A profile that is switched off is not looked at.
+    RecordParameter,
     /// `[flags: I32, data: I32, observed]` updates a profile of this kind.
     Record(Kind),
     /// `[context, this many operands, site: I32]` makes a dynamic call and records it at the site.
@@ -142,9 +145,9 @@ pub enum Routine {
 
 impl Routine {
     const FIRST: u32 = 32;
-    const SINGLE: [Routine; 7] = {
+    const SINGLE: [Routine; 8] = {
         use Routine::*;
-        [Allocate, AllocateSlots, AllocateBytes, AllocateFloat, Multiply, Deoptimize, Count]
+        [Allocate, AllocateSlots, AllocateBytes, AllocateFloat, Multiply, Deoptimize, Count, RecordParameter]
     };
     const FIRST_RECORD: u32 = 64;
 

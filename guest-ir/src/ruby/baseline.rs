@@ -6,7 +6,6 @@ use super::source::{ParameterProbe, PointKind, Source};
 use crate::ir::{Binary, Boxed, Builder, Function, Inst, Op, RubyOp, Type, Unary, Value};
 use crate::params::Params;
 use crate::profile::{Kind, Slot};
-use crate::word;
 
 /// Adds profiling to `function`, a copy of `source` or of a part of it, whose profile area is at `area`.
 pub fn add_profiling(function: &mut Function, source: &Source, area: u32, params: &Params) {
@@ -83,17 +82,12 @@ impl Prober<'_> {
     fn record_parameter(&mut self, probe: &ParameterProbe, value: Value) {
         // A resume point is simplified after this, so the IR must stay well typed.
         let bits = self.builder.value(RubyOp::Identity, &[value], Type::I64);
-        let key = lower::class_key(&mut self.builder, bits);
-        let observed = self.builder.unary(Unary::ExtendU, key, Type::I64);
-        record(&mut self.builder, self.area, probe.class, observed);
-        for (slot, class) in [(probe.integer, word::INTEGER), (probe.float, word::FLOAT)] {
-            let Some(slot) = slot else { continue };
-            let has_class = self.builder.binary_const(Binary::Eq, key, word::class_key(class).into());
-            self.builder.rarely(has_class, |builder| {
-                let observed = number_bits(builder, value, class == word::FLOAT);
-                record(builder, self.area, slot, observed);
-            });
+        let mut args = vec![bits];
+        for slot in [Some(probe.class), probe.integer, probe.float] {
+            let slot = slot.unwrap_or(probe.class).within(self.area);
+            args.extend([slot.flags, slot.data].map(|address| self.builder.i32(address)));
         }
+        self.builder.effect(Op::Call(Routine::RecordParameter.id(), lower::NO_SITE), &args);
     }
 }
 

@@ -82,6 +82,22 @@ pub(super) fn is_constant(function: &Function, value: Value) -> bool {
         .is_some_and(|inst| matches!(inst.op, Op::Const(..) | Op::Ruby(RubyOp::Object(..))))
 }
 
+/// The kinds of profile that watch the values of Integer and of Float parameters, if any do.
+pub(super) fn value_profiles(params: &Params) -> [Option<Kind>; 2] {
+        let integers = match params.profile_integers {
+            IntegerProfile::Off => None,
+            IntegerProfile::Byte => Some(Kind::Byte),
+            IntegerProfile::Int => Some(Kind::Int),
+            IntegerProfile::Long => Some(Kind::Long),
+        };
+        let floats = match params.profile_floats {
+            FloatProfile::Off => None,
+            FloatProfile::Float => Some(Kind::Float),
+            FloatProfile::Double => Some(Kind::Double),
+        };
+[integers, floats]
+}
+
 impl Source {
     /// Marks the points of `function`.
     pub fn new(mut function: Function, traits: Traits, params: &Params) -> Self {
@@ -192,17 +208,7 @@ impl Marker<'_> {
     }
 
     fn parameter_probes(&mut self, live: &BTreeSet<Value>) -> Vec<ParameterProbe> {
-        let integers = match self.params.profile_integers {
-            IntegerProfile::Off => None,
-            IntegerProfile::Byte => Some(Kind::Byte),
-            IntegerProfile::Int => Some(Kind::Int),
-            IntegerProfile::Long => Some(Kind::Long),
-        };
-        let floats = match self.params.profile_floats {
-            FloatProfile::Off => None,
-            FloatProfile::Float => Some(Kind::Float),
-            FloatProfile::Double => Some(Kind::Double),
-        };
+        let [integers, floats] = value_profiles(self.params);
         // The library's parameters see every caller's values, and so are never stable.
         if self.traits.core || integers.or(floats).is_none() {
             return Vec::new();

@@ -14,7 +14,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use exits::{Exit, Exits, SavedFrame, SavedObject, SavedValue};
 pub use routines::routine;
-pub(super) use values::class_key;
 
 use super::abi::{self, Failure, Import, Routine};
 use crate::ir::{

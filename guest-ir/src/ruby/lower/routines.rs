@@ -2,12 +2,13 @@
 
 use super::values::{class_key, low_half};
 use super::{Lowerer, NO_SITE, Plan, call_host};
-use crate::ir::{Args, Binary, ClassId, Control, Edge, FuncId, Function, Op, RubyOp, Type, Unary, Value};
+use crate::ir::{Args, Binary, Boxed, ClassId, Control, Edge, FuncId, Function, Op, RubyOp, Type, Unary, Value};
 use crate::params::Params;
-use crate::profile;
+use crate::profile::{self, Kind};
 use crate::ruby::abi::{self, Failure, Import, Routine, TABLE};
 use crate::ruby::area::{NOTIFY_AT, site};
 use crate::ruby::layout::{CURRENT_POSITION, EPOCH, EXIT_VALUES, PROFILED_CALLS};
+use crate::ruby::source::value_profiles;
 use crate::word::{self, FIELDS_OFFSET, INT_MAX, INT_MIN};
 
 /// The lowered code of a routine. `stack_overflow` is the function that raises `SystemStackError`.
@@ -21,6 +22,7 @@ pub fn routine(routine: Routine, stack_overflow: FuncId, params: &Params) -> Fun
         Routine::Multiply => (vec![I64; 3], vec![I64]),
         Routine::Deoptimize => (vec![I64; 3], call(0).results),
         Routine::Count => (vec![I32; 2], vec![]),
+        Routine::RecordParameter => ([&[I64][..], &[I32; 6]].concat(), vec![]),
         Routine::Record(_) => (vec![I32, I32, I64], vec![]),
         Routine::Dispatch(n) | Routine::DispatchPlain(n) => {
             ([call(n).params, vec![I32]].concat(), call(n).results)
@@ -47,6 +49,7 @@ pub fn routine(routine: Routine, stack_overflow: FuncId, params: &Params) -> Fun
         _ => {
             match routine {
                 Routine::Count => lowerer.count(args[0], args[1]),
+                Routine::RecordParameter => lowerer.record_parameter(args[0], args[1..].as_chunks().0),
                 Routine::Record(kind) => {
                     profile::record(&mut lowerer.builder, kind, args[0], args[1], args[2])
                 }
@@ -166,6 +169,30 @@ impl Lowerer<'_> {
             let address = builder.unary(Unary::ExtendU, counter, Type::I64);
             call_host(builder, Import::CounterFull, &[address]);
         });
+    }
+
+    /// `profiles` are the flags and the data of the profiles of the class, of an Integer and of a Float.
+    fn record_parameter(&mut self, value: Value, profiles: &[[Value; 2]]) {
+        let key = class_key(&mut self.builder, value);
+        let class = self.builder.unary(Unary::ExtendU, key, Type::I64);
+        profile::record(&mut self.builder, Kind::ExactClass, profiles[0][0], profiles[0][1], class);
+        let numbers = [(word::INTEGER, Boxed::Int), (word::FLOAT, Boxed::Float)];
+        for ((kind, (class, boxed)), &[flags, data]) in
+            value_profiles(self.plan.params).into_iter().zip(numbers).zip(&profiles[1..])
+        {
+            let Some(kind) = kind else { continue };
+            let has_class = self.builder.binary_const(Binary::Eq, key, word::class_key(class).into());
+            let number = self.aside(&[], |lowerer, _| {
+                let number = lowerer.lower_value(RubyOp::Unbox(boxed), &[value], &[value]);
+                let (mut bits, builder) = (number.expect("unboxing gives a value"), &mut lowerer.builder);
+                if boxed == Boxed::Float {
+                    bits = builder.unary(Unary::Reinterpret, bits, Type::I64);
+                }
+                profile::record(builder, kind, flags, data, bits);
+                builder.exit(Control::Return, &[]);
+            });
+            self.builder.side_exit(has_class, true, Edge::new(number, &[]));
+        }
     }
 
     fn dispatch(&mut self, args: &[Value], is_profiled: bool) {

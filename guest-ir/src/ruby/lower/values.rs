@@ -30,7 +30,7 @@ fn header_key(
 }
 
 /// The `I32` class key of any value.
-pub(in crate::ruby) fn class_key(builder: &mut Builder, word: Value) -> Value {
+pub(super) fn class_key(builder: &mut Builder, word: Value) -> Value {
     header_key(builder, word, |builder, tag| {
         let offset = builder.binary_const(Binary::Shl, tag, 2);
         builder.binary_const(Binary::Add, offset, (TAG_CLASSES - HEADER_OFFSET).into())

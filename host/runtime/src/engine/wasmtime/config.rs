@@ -1,7 +1,7 @@
 //! How wasmtime is set up.
 
 use std::num::NonZeroUsize;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use anyhow::Context;
 use inlab_emit::wasm::fuel::Class;
@@ -50,23 +50,25 @@ pub(super) fn config(model: FuelModel) -> Config {
         // Windows needs it to handle traps.
         .native_unwind_info(cfg!(windows));
     if model == FuelModel::Weighted {
-        config.operator_cost(operator_cost(model));
+        config.operator_cost(operator_cost(model).clone());
     }
     config
 }
 
 /// What each operator costs under a fuel model.
-pub(super) fn operator_cost(model: FuelModel) -> OperatorCost {
-    let mut costs = OperatorCost::new();
-    macro_rules! weigh {
-        ($(@$proposal:ident $name:ident $({ $($field:tt)* })? => $visit:ident ($($arity:tt)*))*) => {
-            $(costs.$name = Class::named(stringify!($name)).weight();)*
-        };
-    }
-    if model == FuelModel::Weighted {
+pub(super) fn operator_cost(model: FuelModel) -> &'static OperatorCost {
+    static PLAIN: OperatorCost = OperatorCost::new();
+    static WEIGHTED: LazyLock<OperatorCost> = LazyLock::new(|| {
+        let mut costs = OperatorCost::new();
+        macro_rules! weigh {
+            ($(@$proposal:ident $name:ident $({ $($field:tt)* })? => $visit:ident ($($arity:tt)*))*) => {
+                $(costs.$name = Class::named(stringify!($name)).weight();)*
+            };
+        }
         wasmparser::for_each_operator!(weigh);
-    }
-    costs
+        costs
+    });
+    if model == FuelModel::Weighted { &WEIGHTED } else { &PLAIN }
 }
 
 /// The engine that all modules of one purpose share under one fuel model.
@@ -79,7 +81,7 @@ pub(super) fn engine(purpose: Purpose, model: FuelModel) -> &'static Engine {
             // Sharing out a small module saves little, and takes CPU time from a sweep. Ruby's code has no
             // references, so these two can be the free jump that `entered_at_loop` needs.
             Purpose::Piece => {
-                config.operator_cost(OperatorCost { RefNull: 0, BrOnNull: 0, ..operator_cost(model) })
+                config.operator_cost(OperatorCost { RefNull: 0, BrOnNull: 0, ..operator_cost(model).clone() })
             }
             // Without shared memory a module cannot wait, which no amount of fuel would end.
             Purpose::Policy => {
