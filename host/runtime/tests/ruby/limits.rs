@@ -91,7 +91,7 @@ fn classes_and_symbols() {
     assert_eq!(printed("p ('a' * 65_536).to_sym.size"), "65536");
     assert_reaches_limit("('a' * 65_537).to_sym", &[], "65536 bytes");
     assert_eq!(printed("p 50_000.times { it.to_s.to_sym }"), "50000");
-    assert_reaches_limit("500_000.times { it.to_s.to_sym }", &[], "too many symbols");
+    assert_reaches_limit("600.times { (it.to_s + 'a' * 60_000).to_sym }", &[], "too many symbols");
 }
 
 #[test]

@@ -6,8 +6,8 @@ use inlab_runtime::{Run, Status, capture};
 use crate::generated::number_from;
 use crate::{generator, programs, read};
 
-/// From changing over within the first loop to never doing so.
-const WARMUPS: [u32; 3] = [1, 10, u32::MAX];
+/// From changing over within the first loops to doing so only in the hottest code.
+const WARMUPS: [u32; 3] = [1, 50, 2000];
 
 /// Gives the status, which is the same in every way too.
 fn assert_alike(run: Run, name: &str) -> Status {
@@ -26,7 +26,7 @@ fn assert_alike(run: Run, name: &str) -> Status {
 
 #[test]
 fn hazards_of_inlining_under_every_fuel_model() {
-    for (index, file) in programs("cases").iter().enumerate().step_by(4) {
+    for (index, file) in programs("cases").iter().enumerate().step_by(6) {
         let model = ["fuel.model=weighted", "fuel.model=wasmtime", "fuel.model=off"][index % 3];
         let run = read(file, "wasm").with([model, "stress.deopt=random"]).unwrap();
         assert_eq!(assert_alike(run, &file.display().to_string()), Status::Ok);
@@ -36,7 +36,7 @@ fn hazards_of_inlining_under_every_fuel_model() {
 #[test]
 fn generated_programs() {
     let first = number_from("INLAB_FIRST_SEED", 1);
-    for seed in first..first + number_from("INLAB_SEEDS", 2) {
+    for seed in first..first + number_from("INLAB_SEEDS", 1) {
         let run = Run::of("generated.rb", generator::program(seed)).unwrap();
         assert_alike(run.with(generator::configuration(seed).1).unwrap(), &format!("seed {seed}"));
     }

@@ -114,7 +114,8 @@ fn a_call_costs_the_same_wherever_it_leaves_the_interpreter() {
     for model in ["fuel.model=weighted", "fuel.model=wasmtime"] {
         let costs = |warmup| costs(&graphs, Haste::ToRun, &[model, warmup, "wasmtime.cache=false"]);
         let compiled = costs("wasmtime.warmup=0");
-        assert_eq!(costs("wasmtime.warmup=1"), compiled);
-        assert_eq!(costs("wasmtime.warmup=1000000"), compiled);
+        for warmup in ["wasmtime.warmup=1", "wasmtime.warmup=20", "wasmtime.warmup=1000000"] {
+            assert_eq!(costs(warmup), compiled, "{model} {warmup}");
+        }
     }
 }

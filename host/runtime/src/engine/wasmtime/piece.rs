@@ -17,6 +17,8 @@ use crate::engine::{Purpose, Settings};
 const MOST_REMEMBERED: usize = 4096;
 /// Compiling even an empty module takes as long as so many bytes of one do.
 const OVERHEAD_BYTES: u64 = 200;
+/// A debug build slows the interpreter down, and not Cranelift.
+const SLOWNESS: u64 = if cfg!(debug_assertions) { 16 } else { 1 };
 /// A module that is this many times as warm as it need be is waited for.
 const OVERDUE: u64 = 4;
 /// More threads would seldom have work.
@@ -81,7 +83,7 @@ impl Piece {
 
     /// How many steps make it warm, at `warmup` for each byte.
     pub fn steps_to_warm(&self, warmup: u32) -> u64 {
-        (self.wasm.len() as u64 + OVERHEAD_BYTES) * u64::from(warmup)
+        (self.wasm.len() as u64 + OVERHEAD_BYTES) * u64::from(warmup) / SLOWNESS
     }
 
     /// Notes that it has been interpreted for more `steps`, and says whether to use [`Piece::module`] from now on.
