@@ -321,7 +321,7 @@ parameters! {
     /// Reuse the machine code that wasmtime made for a program earlier. No metric depends on it, but wall time does.
     "wasmtime.cache" wasmtime_cache: bool = true;
     /// For how many steps per byte Ruby's Wasm is interpreted before it gets machine code; 0 never interprets. No metric depends on it, but wall time does.
-    "wasmtime.warmup" wasmtime_warmup: u32 = 200;
+    "wasmtime.warmup" wasmtime_warmup: u32 = 100;
     /// The program's clock: `real` (the default of `run`) or `virtual`, a fixed step per reading.
     "clock" clock: Clock = Clock::Virtual;
     /// The fuel at which a runaway program stops; on a CPU target, the instructions.

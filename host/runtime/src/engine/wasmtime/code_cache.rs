@@ -39,13 +39,18 @@ pub fn keep_code_in(store: impl CodeStore + 'static) {
     STORE.get_or_init(|| Box::new(store));
 }
 
+/// The machine code of `wasm`, if the store has it.
+pub(super) fn read(engine: &Engine, shelf: &str, wasm: &[u8]) -> Option<Module> {
+    Entry::new(engine, wasm)?.read(&**STORE.get()?, engine, shelf)
+}
+
 /// Compiles `wasm`, unless the store has it. Modules on one `shelf` never push out those on another.
 pub(super) fn compile(engine: &Engine, shelf: &str, wasm: &[u8]) -> wasmtime::Result<Module> {
     static WRITTEN: AtomicUsize = AtomicUsize::new(0);
     let Some((store, entry)) = STORE.get().and_then(|store| Some((store, Entry::new(engine, wasm)?))) else {
         return Module::new(engine, wasm);
     };
-    if let Some(module) = store.read(shelf, &entry.slot).and_then(|bytes| entry.unpack(engine, &bytes)) {
+    if let Some(module) = entry.read(&**store, engine, shelf) {
         return Ok(module);
     }
     let module = Module::new(engine, wasm)?;
@@ -73,6 +78,10 @@ impl Entry {
         let size = wasm.len().max(SMALLEST_SIZE).next_power_of_two();
         let slot = usize::from(u16::from_le_bytes([key[0], key[1]])).checked_rem(BYTES_PER_SIZE / size)?;
         Some(Entry { slot: format!("{size}-{slot}"), key })
+    }
+
+    fn read(&self, store: &dyn CodeStore, engine: &Engine, shelf: &str) -> Option<Module> {
+        self.unpack(engine, &store.read(shelf, &self.slot)?)
     }
 
     #[allow(unsafe_code)]

@@ -246,7 +246,7 @@ impl Instance {
         if self.native.get().is_some() || state.lazy.depth >= DEEPEST {
             return true;
         }
-        if self.steps.get() < STEPS_TO_INSTANTIATE.min(self.piece.steps_to_warm(self.warmup)) {
+        if self.steps.get() < STEPS_TO_INSTANTIATE.min(self.piece.most_steps(self.warmup)) {
             return false;
         }
         self.piece.warm_up(self.steps.take(), self.warmup)
@@ -284,7 +284,7 @@ impl Instance {
     fn interpret(self: &Rc<Self>, store: &mut Context, index: usize, args: &[u64]) -> Result<End> {
         let fuel = self.fuel(store)?.saturating_sub(1);
         let mut frame = Frame::new(&self.program().functions[index], args, &self.globals, fuel);
-        let most_steps = self.piece.steps_to_warm(self.warmup);
+        let most_steps = self.piece.most_steps(self.warmup);
         let mut pause = if fuel == 0 { Some(Pause::OutOfFuel) } else { None };
         let end = loop {
             let memory = self.memory.map_or(&mut [][..], |memory| memory.data_mut(&mut *store));
