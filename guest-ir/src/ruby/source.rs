@@ -84,18 +84,18 @@ pub(super) fn is_constant(function: &Function, value: Value) -> bool {
 
 /// The kinds of profile that watch the values of Integer and of Float parameters, if any do.
 pub(super) fn value_profiles(params: &Params) -> [Option<Kind>; 2] {
-        let integers = match params.profile_integers {
-            IntegerProfile::Off => None,
-            IntegerProfile::Byte => Some(Kind::Byte),
-            IntegerProfile::Int => Some(Kind::Int),
-            IntegerProfile::Long => Some(Kind::Long),
-        };
-        let floats = match params.profile_floats {
-            FloatProfile::Off => None,
-            FloatProfile::Float => Some(Kind::Float),
-            FloatProfile::Double => Some(Kind::Double),
-        };
-[integers, floats]
+    let integers = match params.profile_integers {
+        IntegerProfile::Off => None,
+        IntegerProfile::Byte => Some(Kind::Byte),
+        IntegerProfile::Int => Some(Kind::Int),
+        IntegerProfile::Long => Some(Kind::Long),
+    };
+    let floats = match params.profile_floats {
+        FloatProfile::Off => None,
+        FloatProfile::Float => Some(Kind::Float),
+        FloatProfile::Double => Some(Kind::Double),
+    };
+    [integers, floats]
 }
 
 impl Source {

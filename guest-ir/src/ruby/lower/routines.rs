@@ -2,7 +2,9 @@
 
 use super::values::{class_key, low_half};
 use super::{Lowerer, NO_SITE, Plan, call_host};
-use crate::ir::{Args, Binary, Boxed, ClassId, Control, Edge, FuncId, Function, Op, RubyOp, Type, Unary, Value};
+use crate::ir::{
+    Args, Binary, Boxed, ClassId, Control, Edge, FuncId, Function, Op, RubyOp, Type, Unary, Value,
+};
 use crate::params::Params;
 use crate::profile::{self, Kind};
 use crate::ruby::abi::{self, Failure, Import, Routine, TABLE};

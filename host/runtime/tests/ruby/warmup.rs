@@ -44,9 +44,13 @@ fn generated_programs() {
 
 #[test]
 fn the_engine_chooses_the_bits_of_a_nan() {
-    let source = "zero = 0.0\n[zero / zero, Float::NAN + 1, Float::INFINITY * zero].each { p it.equal?(Float::NAN) }";
+    let source =
+        "zero = 0.0\n[zero / zero, Float::NAN + 1, Float::INFINITY * zero].each { p it.equal?(Float::NAN) }";
     for model in ["fuel.model=weighted", "fuel.model=off"] {
-        assert_eq!(assert_alike(Run::of("nan.rb", source).unwrap().with([model]).unwrap(), model), Status::Ok);
+        assert_eq!(
+            assert_alike(Run::of("nan.rb", source).unwrap().with([model]).unwrap(), model),
+            Status::Ok
+        );
     }
 }
 

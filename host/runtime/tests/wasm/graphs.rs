@@ -92,7 +92,11 @@ fn costs(graphs: &[Graph], haste: Haste, settings: &[&str]) -> Vec<(u64, u64)> {
             fuel = machine.meter().fuel.unwrap();
         });
         for start in (0..10).map(|start| start * 977) {
-            assert_eq!(process.call(id, &[start.into()]).unwrap(), [u64::from(walk(graph, start))], "{graph:?}");
+            assert_eq!(
+                process.call(id, &[start.into()]).unwrap(),
+                [u64::from(walk(graph, start))],
+                "{graph:?}"
+            );
         }
         process.with(&mut |_, machine| fuel = machine.meter().fuel.unwrap() - fuel);
         (bytes, fuel)
