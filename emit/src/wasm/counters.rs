@@ -47,6 +47,12 @@ impl CounterMemory {
         u64::from_le_bytes(memory.as_chunks().0[counter])
     }
 
+    /// The immediates of an access to a counter.
+    pub(super) fn place(self, counter: usize) -> MemArg {
+        let offset = (counter * COUNTER_BYTES) as u64;
+        MemArg { offset, align: COUNTER_BYTES.ilog2(), memory_index: self.0 }
+    }
+
     /// Writes code that adds to a counter the `i64` which `amount` pushes.
     pub(super) fn add<'s, 'b>(
         self,
@@ -54,8 +60,7 @@ impl CounterMemory {
         counter: usize,
         amount: impl FnOnce(&'s mut InstructionSink<'b>) -> &'s mut InstructionSink<'b>,
     ) -> &'s mut InstructionSink<'b> {
-        let offset = (counter * COUNTER_BYTES) as u64;
-        let place = MemArg { offset, align: COUNTER_BYTES.ilog2(), memory_index: self.0 };
+        let place = self.place(counter);
         amount(sink.i32_const(0).i32_const(0).i64_load(place)).i64_add().i64_store(place)
     }
 }

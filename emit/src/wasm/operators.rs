@@ -98,6 +98,8 @@ pub fn encode(bytes: &mut Vec<u8>, op: Op, operand: Type, indices: &dyn Indices)
         Op::Count { memory, counter } => {
             CounterMemory(memory).add(&mut sink, counter as usize, |sink| sink.i64_const(1))
         }
+        Op::CounterGet { memory, counter } => sink.i64_load(CounterMemory(memory).place(counter as usize)),
+        Op::CounterSet { memory, counter } => sink.i64_store(CounterMemory(memory).place(counter as usize)),
         Op::Call(callee, _) => sink.call(indices.function(callee)),
         Op::CallIndirect(table, ty, _) => sink.call_indirect(table.as_u32(), indices.signature(ty)),
         Op::CallRef(ty, _) => sink.call_ref(indices.signature(ty)),

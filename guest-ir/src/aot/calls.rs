@@ -17,8 +17,8 @@ use crate::inline::{
     self, Call, CalleeFacts, Decision, Features, Inquiry, Language, Question, Reason, SiteProfile,
 };
 use crate::ir::{
-    Binary, Bodies, Body, Builder, Edge, Frame, FuncId, Function, Module, Op, Origin, SigId, Site, Type,
-    Value,
+    Binary, Bodies, Body, Builder, Edge, Frame, FrameData, FuncId, Function, Module, Op, Origin, SigId, Site,
+    Type, Value,
 };
 use crate::observer::{Observer, Step};
 use crate::params::Params;
@@ -52,7 +52,8 @@ pub struct Calls<'a> {
     profile: Profile,
     /// Whether `profile` comes from a run. If not, it is filled with guesses as they are needed.
     trained: bool,
-    callees: SecondaryMap<FuncId, Option<CalleeFacts>>,
+    /// The facts of each callee, and of each copy of one that has counts of its own.
+    callees: FxHashMap<(FuncId, Option<(FuncId, Site)>), CalleeFacts>,
     /// The entries of each function that inlining has done away with.
     saved_entries: SecondaryMap<FuncId, u64>,
     /// The entries that remain of the function being compiled.
@@ -85,7 +86,7 @@ impl<'a> Calls<'a> {
             least_worth,
             trained: profile.is_some(),
             profile: profile.unwrap_or_default(),
-            callees: SecondaryMap::new(),
+            callees: FxHashMap::default(),
             saved_entries: SecondaryMap::new(),
             entries: 0,
             frame_limit: FrameLimit::default(),
@@ -124,7 +125,9 @@ impl<'a> Calls<'a> {
 
     /// Notes the calls that the function no longer makes.
     pub fn end(&mut self, decisions: &[Decision]) {
-        for decision in decisions.iter().filter(|decision| decision.inlined && self.trained) {
+        // All that a callee does past its head is still done by the function itself.
+        let is_saved = |decision: &&Decision| decision.inlined && decision.features.callee.left_out == 0;
+        for decision in decisions.iter().filter(is_saved).filter(|_| self.trained) {
             if let Some(callee) = decision.callee {
                 self.saved_entries[callee] =
                     self.saved_entries[callee].saturating_add(decision.features.profile.calls);
@@ -143,16 +146,46 @@ impl<'a> Calls<'a> {
         }
     }
 
-    fn counts(&self, caller: FuncId, site: Site) -> Option<&SiteCounts> {
-        self.profile.functions.get(&caller)?.sites.get(&site)
+    /// The counts of `callee` for the calls from one site, if it has such.
+    fn called_from(&self, callee: FuncId, (caller, site): (FuncId, Site)) -> Option<&FunctionProfile> {
+        self.profile.called_from(callee, caller, site).filter(|_| self.params.profile_callers)
+    }
+
+    /// The counts that describe `frame`: those for the site that it was inlined at, or else those of all callers.
+    fn profile_of(&self, function: &Function, frame: Frame) -> Option<&FunctionProfile> {
+        let FrameData { function: id, call, .. } = function.frames[frame];
+        let own =
+            call.and_then(|(at, site)| self.called_from(id, (function.frames[at.frame].function, site)));
+        own.or_else(|| self.profile.functions.get(&id))
+    }
+
+    fn counts(&self, function: &Function, call: &Call) -> Option<&SiteCounts> {
+        self.profile_of(function, call.origin.frame)?.sites.get(&call.site)
+    }
+
+    /// The site of `question`, if its callee has counts of its own for that.
+    fn own_site(&self, question: &Question) -> Option<(FuncId, Site)> {
+        let site = question.path.last().map(|link| (link.caller, link.site));
+        site.filter(|&site| self.called_from(question.callee, site).is_some())
+    }
+
+    /// The code that would take the place of the call in `question`, and its facts.
+    fn prepare(&mut self, question: &Question) -> Result<(Function, CalleeFacts), Reason> {
+        let id = question.callee;
+        let mut body = (self.bodies)(id).ok_or(Reason::Imported)?;
+        self.meet(&body);
+        if let Some(counts) = self.own_site(question).and_then(|site| self.called_from(id, site)) {
+            counts.weigh(&mut body);
+        }
+        let (entries, used_once) = (self.entries_of(id), self.graph.is_used_once(id));
+        let facts =
+            CalleeFacts { entries, used_once, ..CalleeFacts::default() }.of_head(&mut body, self.params);
+        Ok((body, facts))
     }
 
     /// The fraction of a site's calls that went to `callee`, or all of them.
-    fn share(&self, caller: FuncId, site: Site, callee: Option<FuncId>) -> f64 {
-        let (Some(counts), Some(callee)) = (self.counts(caller, site), callee) else { return 1.0 };
-        if counts.entries.is_empty() {
-            return 1.0;
-        }
+    fn share(&self, counts: &SiteCounts, callee: Option<FuncId>) -> f64 {
+        let Some(callee) = callee.filter(|_| !counts.entries.is_empty()) else { return 1.0 };
         let holds = |entry| match self.tables.references.method(entry) {
             Some(method) => method.function == callee,
             None => self.module.tables.keys().any(|table| self.tables.entry(table, entry) == Some(callee)),
@@ -162,17 +195,18 @@ impl<'a> Calls<'a> {
         (calls / counts.calls.max(1) as f64).min(1.0)
     }
 
-    /// How many of a site's calls to `callee` fall to the copy at `origin`. The profile does not tell callers
-    /// apart, so each function on the way is taken to behave the same for all of them.
+    /// How many of a site's calls to `callee` fall to the copy at `origin`. The profile knows one level of
+    /// callers at most, so each function on the way is taken to behave the same whoever called its caller.
     fn calls_here(&self, function: &Function, origin: Origin, site: Site, mut callee: Option<FuncId>) -> u64 {
         let mut calls = self.entries as f64;
         for (origin, site) in
             std::iter::successors(Some((origin, site)), |(at, _)| function.frames[at.frame].call)
         {
             let caller = function.frames[origin.frame].function;
-            let Some(counts) = self.counts(caller, site) else { return 0 };
-            let entries = self.profile.functions[&caller].entries.max(1);
-            calls *= counts.calls as f64 / entries as f64 * self.share(caller, site, callee.replace(caller));
+            let Some(profile) = self.profile_of(function, origin.frame) else { return 0 };
+            let Some(counts) = profile.sites.get(&site) else { return 0 };
+            let entries = profile.entries.max(1);
+            calls *= counts.calls as f64 / entries as f64 * self.share(counts, callee.replace(caller));
         }
         calls.round() as u64
     }
@@ -217,7 +251,7 @@ impl<'a> Calls<'a> {
             Source::Field(..) if self.trained => Reason::UnknownReference,
             _ => Reason::NeverRan,
         };
-        let counts = self.counts(call.caller(function), call.site).ok_or(Reason::NeverRan)?;
+        let counts = self.counts(function, call).ok_or(Reason::NeverRan)?;
         unseen.refuse_if(counts.entries.is_empty())?;
         let mut seen: Vec<_> = counts.entries.iter().map(|(&entry, &calls)| (entry, calls)).collect();
         seen.sort_unstable_by_key(|&(entry, calls)| (Reverse(calls), entry));
@@ -250,20 +284,11 @@ impl<'a> Calls<'a> {
         (source, signature): (Source, SigId),
         targets: &[(u32, u64)],
     ) {
-        let indirect = call.op(function);
-        let total = self.counts(call.caller(function), call.site).map_or(1, |counts| counts.calls).max(1);
+        let total = self.counts(function, call).map_or(1, |counts| counts.calls).max(1);
         let weight = |calls: u64| (calls as f64 / total as f64 * f64::from(1 << 20)).ceil() as u32;
         let gap = inline::split(function, call.block, call.index(function));
         let args = &gap.args[..gap.args.len() - 1];
         let results = &self.module.signatures[signature].results;
-        let finish = |b: &mut Builder, op: Op, args: &[Value]| match gap.after {
-            Some(after) => {
-                let call = b.inst(op, args, results);
-                gap.catch(b);
-                b.jump(after, &b.function.insts[call].results.clone());
-            }
-            None => b.exit(op.as_tail_call().expect("it is a call"), args),
-        };
         let mut b = Builder::new(function, gap.before, gap.origin);
         let mut left = total;
         for &(entry, calls) in targets {
@@ -277,10 +302,10 @@ impl<'a> Calls<'a> {
                 Edge::new(next, &[]).weighted(weight(left)),
             );
             b.block = direct;
-            finish(&mut b, Op::Call(callee, call.site), args);
+            gap.call(&mut b, Op::Call(callee, call.site), args, results);
             b.block = next;
         }
-        finish(&mut b, indirect, &gap.args);
+        gap.call(&mut b, gap.op, &gap.args, results);
     }
 }
 
@@ -316,26 +341,25 @@ impl Language for Calls<'_> {
         }
     }
 
-    fn callee(&mut self, &Question { callee: id, .. }: &Question) -> Result<CalleeFacts, Reason> {
-        if let Some(facts) = self.callees[id] {
-            return Ok(facts);
+    fn callee(&mut self, question: &Question) -> Result<CalleeFacts, Reason> {
+        let key = (question.callee, self.own_site(question));
+        if !self.callees.contains_key(&key) {
+            let (_, facts) = self.prepare(question)?;
+            self.callees.insert(key, facts);
         }
-        let body = (self.bodies)(id).ok_or(Reason::Imported)?;
-        self.meet(&body);
-        let (entries, used_once) = (self.entries_of(id), self.graph.is_used_once(id));
-        Ok(*self.callees[id].insert(CalleeFacts { entries, used_once, ..CalleeFacts::default() }.of(&body)))
+        Ok(self.callees[&key])
     }
 
     fn body(&mut self, question: &Question) -> Rc<Function> {
-        Rc::new((self.bodies)(question.callee).expect(MEASURED))
+        Rc::new(self.prepare(question).expect(MEASURED).0)
     }
 
     fn profile(&mut self, function: &Function, call: &Call) -> SiteProfile {
-        let caller = call.caller(function);
+        let counts = self.counts(function, call);
         SiteProfile {
             calls: self.calls_here(function, call.origin, call.site, call.callee),
-            targets: self.counts(caller, call.site).map_or(0, |counts| counts.entries.len().max(1) as u32),
-            share: self.share(caller, call.site, call.callee) as f32,
+            targets: counts.map_or(0, |counts| counts.entries.len().max(1) as u32),
+            share: counts.map_or(1.0, |counts| self.share(counts, call.callee) as f32),
             ..SiteProfile::default()
         }
     }

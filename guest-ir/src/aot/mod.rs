@@ -9,6 +9,7 @@
 
 mod calls;
 mod instrument;
+mod ledger;
 mod native_frame;
 mod profile;
 mod recursion;

@@ -23,6 +23,10 @@ const MOST_GUESSED_RUNS: f32 = 64.0;
 pub struct Profile {
     /// By function.
     pub functions: BTreeMap<FuncId, FunctionProfile>,
+    /// By function, caller and site: the part of the counts that came of the calls from there. It lacks the sites
+    /// that made few of a function's calls or all of them.
+    #[serde(default)]
+    pub by_caller: BTreeMap<FuncId, BTreeMap<FuncId, BTreeMap<Site, FunctionProfile>>>,
 }
 
 /// The counts of one function.
@@ -46,24 +50,26 @@ pub struct SiteCounts {
 }
 
 impl Profile {
-    /// Gives the edges of `function` their counts as weights.
-    pub fn weigh(&self, function: &mut Function) {
-        let Some(profile) = self.functions.get(&function.id) else { return };
-        let forks = function.blocks.values_mut().map(|block| &mut block.terminator.edges);
-        for (edges, counts) in forks.filter(|edges| edges.len() > 1).zip(&profile.branches) {
-            let Some(bits) = counts.iter().max().and_then(|most| most.checked_ilog2()) else { continue };
-            for (edge, &count) in edges.iter_mut().zip(counts) {
-                edge.weight = count.div_ceil(1 << (bits + 1).saturating_sub(WEIGHT_BITS)) as u32;
-            }
-        }
+    /// The counts of `callee` for the calls from one site, if those were kept apart.
+    pub fn called_from(&self, callee: FuncId, caller: FuncId, site: Site) -> Option<&FunctionProfile> {
+        self.by_caller.get(&callee)?.get(&caller)?.get(&site)
+    }
+
+    /// Each calling site for which `callee` has counts of its own, with those.
+    pub fn callers(&self, callee: FuncId) -> impl Iterator<Item = (FuncId, Site, &FunctionProfile)> {
+        let callers = self.by_caller.get(&callee).into_iter().flatten();
+        callers.flat_map(|(&caller, sites)| sites.iter().map(move |(&site, counts)| (caller, site, counts)))
     }
 
     /// The first function whose counts no run of `module` could have given.
     pub fn misfit(&self, module: &Module) -> Option<FuncId> {
-        let fits = |id: FuncId, counts: &FunctionProfile| {
-            module.functions.is_valid(id) && module.body(id).is_some_and(|function| counts.fits(&function))
+        let fits = |id: FuncId| {
+            let function = module.functions.is_valid(id).then(|| module.body(id))??;
+            let (total, fits) = (self.functions.get(&id)?, FunctionProfile::check_for(&function));
+            let part_fits = |(caller, _, counts)| module.functions.is_valid(caller) && fits(counts);
+            Some(fits(total) && self.callers(id).all(part_fits))
         };
-        self.functions.iter().find(|&(&id, counts)| !fits(id, counts)).map(|(&id, _)| id)
+        self.functions.keys().chain(self.by_caller.keys()).copied().find(|&id| fits(id) != Some(true))
     }
 
     /// Its sites, ranked by their calls.
@@ -88,16 +94,49 @@ impl Profile {
 }
 
 impl FunctionProfile {
-    /// Whether it has the branches of `function`, only sites of that, and counts that a run could reach.
-    fn fits(&self, function: &Function) -> bool {
+    /// Gives the edges of `function` their counts as weights. A branch that never ran keeps those that it has.
+    pub fn weigh(&self, function: &mut Function) {
+        let forks = function.blocks.values_mut().map(|block| &mut block.terminator.edges);
+        for (edges, counts) in forks.filter(|edges| edges.len() > 1).zip(&self.branches) {
+            let Some(bits) = counts.iter().max().and_then(|most| most.checked_ilog2()) else { continue };
+            for (edge, &count) in edges.iter_mut().zip(counts) {
+                edge.weight = count.div_ceil(1 << (bits + 1).saturating_sub(WEIGHT_BITS)) as u32;
+            }
+        }
+    }
+
+    /// Adds the counts of other calls of the same function.
+    pub(super) fn add(&mut self, other: &FunctionProfile) {
+        self.entries += other.entries;
+        let edges = self.branches.iter_mut().flatten().zip(other.branches.iter().flatten());
+        edges.for_each(|(count, more)| *count += more);
+        for (&site, more) in &other.sites {
+            let counts = self.sites.entry(site).or_default();
+            counts.calls += more.calls;
+            more.entries
+                .iter()
+                .for_each(|(&entry, calls)| *counts.entries.entry(entry).or_default() += calls);
+        }
+    }
+
+    /// Whether it has a branch or an indirect call, and so could differ from one caller to the next.
+    pub(super) fn has_choices(&self) -> bool {
+        !self.branches.is_empty() || self.sites.values().any(|site| !site.entries.is_empty())
+    }
+
+    /// The test whether a profile has the branches of `function`, only sites of that, and counts that a run could reach.
+    fn check_for(function: &Function) -> impl Fn(&FunctionProfile) -> bool + use<> {
         let widths = function.blocks.values().map(|block| block.terminator.edges.len());
+        let widths: Vec<usize> = widths.filter(|&width| width > 1).collect();
         let calls = Call::all_in(function, &function.reverse_postorder());
         let sites: BTreeSet<Site> = calls.iter().map(|call| call.site).collect();
-        let of_sites = self.sites.values().flat_map(|site| site.entries.values().chain([&site.calls]));
-        let mut counts = self.branches.iter().flatten().chain(of_sites).chain([&self.entries]);
-        widths.filter(|&width| width > 1).eq(self.branches.iter().map(Vec::len))
-            && self.sites.keys().all(|site| sites.contains(site))
-            && counts.all(|&count| count <= MOST_COUNTED)
+        move |profile| {
+            let of_sites = profile.sites.values().flat_map(|site| site.entries.values().chain([&site.calls]));
+            let mut counts = profile.branches.iter().flatten().chain(of_sites).chain([&profile.entries]);
+            widths.iter().copied().eq(profile.branches.iter().map(Vec::len))
+                && profile.sites.keys().all(|site| sites.contains(site))
+                && counts.all(|&count| count <= MOST_COUNTED)
+        }
     }
 
     /// What the loops and branches of `function` suggest.

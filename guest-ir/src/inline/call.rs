@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::ir::{Block, Control, FuncId, Function, Inst, Op, Origin, Position, RubyOp, Site, Value};
 
+/// The site of the tail call by which the head of a function starts the whole of it again. It is no call of the
+/// source: the splice makes it the call that the head stands for.
+pub const RESTART: Site = Site::at(u32::MAX - 1);
+
 /// One call on the way from the function being compiled to a site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Link {
@@ -53,6 +57,7 @@ impl Call {
                 });
             }
             let (callee, site) = match data.terminator.control {
+                Control::TailCall(_, RESTART) => continue,
                 Control::TailCall(callee, site) => (Some(callee), site),
                 Control::TailCallIndirect(_, _, site) | Control::TailCallRef(_, site) => (None, site),
                 _ => continue,

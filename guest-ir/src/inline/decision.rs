@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::policy::Decider;
-use super::{Features, Link, Question, Reason};
+use super::{CalleeFacts, Features, Link, Question, Reason};
 use crate::ir::FuncId;
 
 /// What became of one target of one call site.
@@ -26,6 +26,19 @@ impl Decision {
     pub(super) fn new(question: Question, verdict: Result<Reason, Reason>) -> Self {
         let (Question { path, callee, features, .. }, Ok(reason) | Err(reason)) = (question, verdict);
         Decision { path, callee: Some(callee), features, inlined: verdict.is_ok(), reason }
+    }
+
+    /// Its reason in words, and whether that is about the callee's head alone.
+    pub fn explanation(&self) -> String {
+        let CalleeFacts { left_out, restarts, .. } = self.features.callee;
+        match left_out {
+            0 => self.reason.to_string(),
+            _ => format!(
+                "{}, as a head without {left_out} nodes that {:.1}% need",
+                self.reason,
+                100.0 * restarts
+            ),
+        }
     }
 
     /// Its question again, as a probe. A call that stayed dynamic has none.

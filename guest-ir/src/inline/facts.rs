@@ -69,6 +69,10 @@ pub struct CalleeFacts {
     pub grouped: u32,
     /// How often those run for each of its entries, if they would otherwise stay calls.
     pub grouped_runs: f32,
+    /// If all these are the facts of its head: how many nodes smaller that is than the whole. Or else 0.
+    pub left_out: u32,
+    /// The share of its calls that leave the head, and so are still made.
+    pub restarts: f32,
 }
 
 /// All that a policy may look at.
@@ -113,7 +117,7 @@ impl Features {
 
     /// The calls that inlining saves each time the site runs.
     pub fn saved_calls(&self) -> f32 {
-        1.0 + self.callee.grouped_runs
+        1.0 + self.callee.grouped_runs - self.callee.restarts
     }
 }
 

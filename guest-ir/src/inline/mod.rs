@@ -14,6 +14,7 @@ mod decision;
 mod facts;
 mod inquiry;
 mod order;
+mod partial;
 pub mod policy;
 mod rank;
 mod splice;
@@ -23,7 +24,7 @@ mod trial;
 use std::rc::Rc;
 
 pub use budget::{MOST_DEPTH, MOST_GROWTH};
-pub use call::{Call, Link};
+pub use call::{Call, Link, RESTART};
 pub use decision::Decision;
 pub use facts::{CalleeFacts, Features, Question, SiteProfile, TrialFacts};
 use inquiry::Candidate;

@@ -5,6 +5,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap, packed_option::PackedOption};
 use smallvec::SmallVec;
 
+use super::RESTART;
 use crate::ir::{
     Args, Block, Builder, Control, Def, Frame, FrameData, Function, InstData, Op, Origin, RubyOp, Site,
     Terminator, Type, Value,
@@ -18,6 +19,8 @@ pub struct Gap {
     pub after: Option<Block>,
     /// The call's handlers in order: what each catches, and the block whose parameters are the results of that.
     pub handlers: Vec<(Op, Block)>,
+    /// The call's operation, with a tail call as a plain one.
+    pub op: Op,
     /// The call's operands, with its frame states last.
     pub args: Args,
     /// The call's origin.
@@ -28,13 +31,14 @@ pub struct Gap {
 pub fn split(function: &mut Function, block: Block, index: usize) -> Gap {
     let data = &mut function.blocks[block];
     let Some(&call) = data.insts.get(index) else {
-        let Terminator { args, origin, .. } = data.terminator.clone();
-        return Gap { before: block, after: None, handlers: Vec::new(), args, origin };
+        let Terminator { control, args, origin, .. } = data.terminator.clone();
+        let op = control.as_call().expect("it is a tail call");
+        return Gap { before: block, after: None, handlers: Vec::new(), op, args, origin };
     };
     let rest = data.insts.split_off(index + 1);
     data.insts.pop();
     let mut terminator = data.terminator.clone();
-    let InstData { args, results, origin, .. } = function.insts[call].clone();
+    let InstData { op, args, results, origin } = function.insts[call].clone();
 
     let mut handlers = Vec::new();
     if rest.is_empty() && terminator.control == Control::Catch {
@@ -51,7 +55,7 @@ pub fn split(function: &mut Function, block: Block, index: usize) -> Gap {
     function.blocks[after].insts = rest;
     function.blocks[after].terminator = terminator;
     Builder::new(function, block, origin).jump(after, &[]);
-    Gap { before: block, after: Some(after), handlers, args, origin }
+    Gap { before: block, after: Some(after), handlers, op, args, origin }
 }
 
 /// Reusing the old results as parameters spares rewriting their uses.
@@ -63,6 +67,16 @@ fn adopt_as_params(function: &mut Function, block: Block, values: &[Value]) {
 }
 
 impl Gap {
+    /// Ends the block with a call whose `results` are those of the call that was cut out.
+    pub fn call(&self, builder: &mut Builder, op: Op, args: &[Value], results: &[Type]) {
+        let Some(after) = self.after else {
+            return builder.exit(op.as_tail_call().expect("it is a call"), args);
+        };
+        let call = builder.inst(op, args, results);
+        self.catch(builder);
+        builder.jump(after, &builder.function.insts[call].results.clone());
+    }
+
     /// Gives the call that `builder` has just appended the handlers of the call that was cut out.
     pub fn catch(&self, builder: &mut Builder) {
         if !self.handlers.is_empty() {
@@ -196,13 +210,14 @@ impl Cloner<'_> {
 
     /// The ways out of the callee become jumps to the ways out of the gap.
     fn clone_terminator(&mut self, builder: &mut Builder, original: &Terminator) {
+        if let Control::TailCall(_, RESTART) = original.control {
+            builder.origin = self.gap.origin;
+            return self.gap.call(builder, self.gap.op, &self.gap.args, &self.callee.results);
+        }
         builder.origin = shifted(original.origin, self.first_frame);
         let args = self.copies_of(&original.args);
-        if let (Some(call), Some(after)) = (original.control.as_call(), self.gap.after) {
-            let call = builder.inst(call, &args, &self.callee.results);
-            let results = builder.function.insts[call].results.clone();
-            self.gap.catch(builder);
-            return builder.jump(after, &results);
+        if let Some(call) = original.control.as_call() {
+            return self.gap.call(builder, call, &args, &self.callee.results);
         }
         match (original.control, self.gap.after, self.gap.handlers.first()) {
             (Control::Return, Some(to), _) | (Control::Unwind, _, Some(&(_, to))) => builder.jump(to, &args),

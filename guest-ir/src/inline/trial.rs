@@ -5,7 +5,7 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::{Call, CalleeFacts, Gap, Language, Question, TrialFacts, clone_into};
+use super::{Call, CalleeFacts, Gap, Language, Question, RESTART, TrialFacts, clone_into};
 use crate::analysis::{class_of, uncast};
 use crate::ir::{
     Args, Builder, ClassId, Control, Frame, FrameData, FuncId, Function, Op, Origin, RubyOp, Type, Value,
@@ -87,7 +87,7 @@ pub(super) fn stand_in(
     let (before, origin) = (copy.entry, Origin { frame, ..call.origin });
     let mut builder = Builder::new(&mut copy, before, origin);
     let args = known.iter().map(|known| known.build(&mut builder)).collect();
-    let gap = Gap { before, after: None, handlers: Vec::new(), args, origin };
+    let gap = Gap { before, after: None, handlers: Vec::new(), op: Op::Call(body.id, RESTART), args, origin };
     clone_into(&mut copy, &gap, call.site, body);
     (copy, gap.args)
 }
@@ -95,7 +95,8 @@ pub(super) fn stand_in(
 /// The trials so far.
 #[derive(Default)]
 pub(super) struct Trials {
-    results: FxHashMap<(FuncId, Vec<Known>), TrialFacts>,
+    /// By callee, what is known, and the size that tells one head of the callee from another.
+    results: FxHashMap<(FuncId, Vec<Known>, u32), TrialFacts>,
     tried_nodes: FxHashMap<FuncId, u32>,
 }
 
@@ -112,7 +113,7 @@ impl Trials {
         if !params.inline_trials || profile.calls == 0 {
             return Ok(facts);
         }
-        let key = (question.callee, Known::arguments(function, call, params));
+        let key = (question.callee, Known::arguments(function, call, params), facts.size);
         // A Ruby method has been translated for the class of its receiver already.
         let is_news = |(index, known): (usize, &Known)| match known {
             Known::Nothing(_) => false,

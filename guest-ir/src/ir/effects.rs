@@ -83,8 +83,8 @@ impl Op {
             Op::MemoryGrow | Op::MemoryCopy | Op::MemoryInit(_) | Op::DataDrop(_) => {
                 update(Places::MEMORY, EXITS)
             }
-            Op::GlobalGet(_) => read(Places::GLOBALS, PURE),
-            Op::GlobalSet(_) | Op::Count { .. } => write(Places::GLOBALS, PINNED),
+            Op::GlobalGet(_) | Op::CounterGet { .. } => read(Places::GLOBALS, PURE),
+            Op::GlobalSet(_) | Op::Count { .. } | Op::CounterSet { .. } => write(Places::GLOBALS, PINNED),
             Op::TableGet(_) => read(Places::TABLES, EXITS),
             Op::TableSize(_) => read(Places::TABLES, PURE),
             Op::TableSet(_) | Op::TableGrow(_) | Op::TableFill(_) | Op::TableCopy(..) => {

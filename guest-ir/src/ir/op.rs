@@ -105,6 +105,20 @@ pub enum Op {
     Caught(Option<TagId>),
     /// An operator that the IR does not understand.
     Carried(OperatorId, Conduct),
+    /// `[address]`; reads a counter of a training run.
+    CounterGet {
+        /// The index of the Wasm memory that holds the counters.
+        memory: u32,
+        /// How many counters past the address it lies.
+        counter: u32,
+    },
+    /// `[address, value]`; writes one.
+    CounterSet {
+        /// The index of the Wasm memory that holds the counters.
+        memory: u32,
+        /// How many counters past the address it lies.
+        counter: u32,
+    },
 }
 
 impl Op {

@@ -155,6 +155,8 @@ impl Op {
             Op::MemoryGrow => Shape::new(&[I32], &[I32]),
             Op::MemoryCopy | Op::MemoryFill | Op::MemoryInit(_) => Shape::new(&[I32; 3], &[]),
             Op::DataDrop(_) | Op::ElemDrop(_) | Op::Count { .. } => Shape::new(&[], &[]),
+            Op::CounterGet { .. } => Shape::new(&[I32], &[I64]),
+            Op::CounterSet { .. } => Shape::new(&[I32, I64], &[]),
             Op::RefFunc(function) => {
                 module.map(|module| declared(function, module)).transpose()?;
                 Shape::new(&[], &[FuncRef])

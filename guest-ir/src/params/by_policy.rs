@@ -4,7 +4,7 @@ use super::{ParamValue, Params, SetError};
 use crate::inline::policy::BuiltIn;
 
 /// The defaults that differ for a Ruby program.
-pub const FOR_RUBY: &[(&str, &str)] = &[];
+pub const FOR_RUBY: &[(&str, &str)] = &[("inline.partial", "false")];
 
 /// The parameters for which Ruby or any policy has a value.
 fn governed() -> impl Iterator<Item = &'static str> {

@@ -177,6 +177,8 @@ parameters! {
     "inline.max_targets" inline_max_targets: u32 = 4;
     /// The share of a site's calls that a target needs for a guard. `auto` is an eighth of those that no earlier guard takes.
     "inline.min_share" inline_min_share: Share = Share(None);
+    /// Inline only the hot head of a callee whose rest is large and cold, and make the plain call for that rest.
+    "inline.partial" inline_partial: bool = true;
     /// Inline blocks at `yield`.
     "inline.blocks" inline_blocks: bool = true;
     /// Inline the Ruby versions of core methods, such as `Integer#times`. With `false` they are opaque, as native
@@ -269,6 +271,8 @@ parameters! {
     "profile.branches" profile_branches: bool = true;
     /// Profile the exact class of the first argument at each call site.
     "profile.classes" profile_classes: bool = true;
+    /// For Wasm and IR: give an inlined copy the branch counts and indirect targets of its own calling site.
+    "profile.callers" profile_callers: bool = true;
     /// How a site counts receiver classes and indirect targets: in a `list`, or in `jprofiling`'s hash table.
     "profile.targets" profile_targets: TargetProfile = TargetProfile::List;
     /// The length of the `bitpermute` that indexes such a table, which holds one key more than that.

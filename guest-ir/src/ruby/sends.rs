@@ -288,8 +288,8 @@ impl Language for Specializer<'_> {
             is_recursive: source.traits.recursive,
             ..CalleeFacts::default()
         };
-        let body = self.finish_callee(body);
-        let facts = facts.of(&body);
+        let mut body = self.finish_callee(body);
+        let facts = facts.of_head(&mut body, self.params);
         self.callees.insert(id, (facts, Rc::new(body)));
         Ok(facts)
     }

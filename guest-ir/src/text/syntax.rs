@@ -77,6 +77,8 @@ syntax!(Op {
     "caught_any" => (Op::Caught(None));
     "wasm" operator conduct => (Op::Carried(operator, conduct));
     "count" memory counter => (Op::Count { memory, counter });
+    "counter_get" memory counter => (Op::CounterGet { memory, counter });
+    "counter_set" memory counter => (Op::CounterSet { memory, counter });
 
     "object" class word => (Op::Ruby(RubyOp::Object(class, word)));
     "box_int" => (Op::Ruby(RubyOp::Box(Boxed::Int)));

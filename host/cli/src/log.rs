@@ -82,7 +82,12 @@ fn write_decision(log: &mut String, trace: &Trace, decision: &Decision) -> std::
     let callee = decision.callee.map_or("a dynamic call".into(), |callee| trace.name(callee));
     let place = decision.path.last().map(|link| trace.place(link.position)).unwrap_or_default();
     let (profile, size) = (decision.features.profile, decision.features.callee.size);
-    write!(log, "{indent}{verdict} {callee} at {place}: {} ({} calls", decision.reason, profile.calls)?;
+    write!(
+        log,
+        "{indent}{verdict} {callee} at {place}: {} ({} calls",
+        decision.explanation(),
+        profile.calls
+    )?;
     if profile.block_runs > 0 {
         write!(log, ", {} runs of its block", profile.block_runs)?;
     }

@@ -8,13 +8,13 @@ use anyhow::{Context, Result, ensure};
 use inlab_guest_ir::inline::Link;
 use inlab_guest_ir::inline::policy::{PolicyKind, Turn};
 use inlab_guest_ir::ir::FuncId;
-use inlab_guest_ir::params::{Order, ParamValue};
+use inlab_guest_ir::params::{Order, ParamValue, Params};
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
 use crate::files;
 
-/// Version 2 has added the keys `order` and `trials`.
+/// Version 2 has added the keys `order`, `trials`, `partial` and `callers`.
 const VERSION: i64 = 2;
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -80,13 +80,16 @@ pub struct Decisions {
     pub order: Option<Order>,
     /// The same for `inline.trials`.
     pub trials: Option<bool>,
+    /// What stands for `inline.partial`, since that says which code an inlined call brings.
+    pub partial: Option<bool>,
+    /// The same for `profile.callers`.
+    pub callers: Option<bool>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    #[serde(rename = "version")]
-    _version: i64,
+    version: i64,
     #[serde(default)]
     otherwise: Otherwise,
     #[serde(default)]
@@ -98,6 +101,8 @@ struct File {
     policy_kind: Option<toml::Spanned<String>>,
     order: Option<toml::Spanned<String>>,
     trials: Option<bool>,
+    partial: Option<bool>,
+    callers: Option<bool>,
 }
 
 fn plain_turn(inline: bool) -> Turn {
@@ -124,6 +129,28 @@ impl Decisions {
         self.sites.insert(site, inline);
     }
 
+    /// `params`, with what this file says in the place of some of them.
+    pub(crate) fn overrule(&self, params: &Params) -> Params {
+        Params {
+            inline_order: self.order.unwrap_or(params.inline_order),
+            inline_trials: self.trials.unwrap_or(params.inline_trials),
+            inline_partial: self.partial.unwrap_or(params.inline_partial),
+            profile_callers: self.callers.unwrap_or(params.profile_callers),
+            ..params.clone()
+        }
+    }
+
+    /// These decisions, which were made under `params`.
+    pub(crate) fn made_under(self, params: &Params) -> Self {
+        Decisions {
+            order: Some(params.inline_order),
+            trials: Some(params.inline_trials),
+            partial: Some(params.inline_partial),
+            callers: Some(params.profile_callers),
+            ..self
+        }
+    }
+
     /// Reads a file.
     pub fn of_file(file: &files::File) -> Result<Self> {
         Decisions::parse(&file.text(MAX_FILE_BYTES)?).with_context(|| file.name.clone())
@@ -135,8 +162,10 @@ impl Decisions {
         let line =
             |span: Range<usize>| 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
         let site = r#""caller", number of the call, ..., "callee""#;
+        // Version 1 is about whole callees, each with one profile.
+        let [partial, callers] = [file.partial, file.callers].map(|key| key.or((file.version == 1).then_some(false)));
         let mut decisions =
-            Decisions { otherwise: file.otherwise, trials: file.trials, ..Decisions::default() };
+            Decisions { otherwise: file.otherwise, trials: file.trials, partial, callers, ..Decisions::default() };
         for (entries, inline) in [(file.inline, true), (file.keep, false)] {
             for entry in entries {
                 let site = SiteName::from_words(entry.get_ref())
@@ -180,7 +209,9 @@ impl fmt::Display for Decisions {
         writeln!(f, "version = {VERSION}\notherwise = \"{otherwise}\"")?;
         self.policy_kind.iter().try_for_each(|kind| writeln!(f, "policy_kind = \"{}\"", kind.show()))?;
         self.order.iter().try_for_each(|order| writeln!(f, "order = \"{}\"", order.show()))?;
-        self.trials.iter().try_for_each(|trials| writeln!(f, "trials = {trials}"))?;
+        for (key, switch) in [("trials", self.trials), ("partial", self.partial), ("callers", self.callers)] {
+            switch.iter().try_for_each(|is_on| writeln!(f, "{key} = {is_on}"))?;
+        }
         for (key, verdict) in [("inline", true), ("keep", false)] {
             writeln!(f, "\n{key} = [")?;
             for (site, _) in self.sites.iter().filter(|&(_, &inline)| inline == verdict) {
@@ -218,6 +249,7 @@ mod tests {
         let mut decisions =
             Decisions { sites, otherwise: Otherwise::Keep, policy_kind, ..Decisions::default() };
         (decisions.order, decisions.trials) = (Some(Order::Tree), Some(true));
+        (decisions.partial, decisions.callers) = (Some(true), Some(false));
         decisions.add(site("f", "g"), vec![Turn::WaitUnseen, Turn::Later, Turn::Inline]);
         decisions
     }
@@ -239,6 +271,12 @@ mod tests {
         assert_eq!(Decisions::parse(&text).unwrap(), sample());
         let windows = format!("\u{feff}{}", text.replace("x\ny", "x\\ny").replace('\n', "\r\n"));
         assert_eq!(Decisions::parse(&windows).unwrap(), sample());
+    }
+
+    #[test]
+    fn a_file_of_version_1_is_about_whole_callees() {
+        let [old, new] = ["version = 1", "version = 2"].map(|text| Decisions::parse(text).unwrap());
+        assert_eq!([old.partial, old.callers, new.partial, new.callers], [Some(false), Some(false), None, None]);
     }
 
     #[test]

@@ -159,6 +159,8 @@ pub struct Trace {
     pub sites: BTreeMap<(FuncId, Site), CallSite>,
     /// For Ruby: the calls that had run when a compilation was optimised, as they stood then, by its `code`.
     pub sites_when_optimized: BTreeMap<FuncId, BTreeMap<(FuncId, Site), CallSite>>,
+    /// For Wasm and IR: the calls of a function as one site that calls it saw them, by that site and then their own.
+    pub sites_by_caller: BTreeMap<[(FuncId, Site); 2], CallSite>,
     /// For Wasm and IR: what a policy would see of each function.
     pub callees: BTreeMap<FuncId, CalleeFacts>,
     /// For Wasm and IR: the operators that instructions carry.

@@ -51,9 +51,14 @@ impl Group {
         all.grouped = self.members.len() as u32;
     }
 
+    /// Whether it was formed from the same part of the callee as a site would get, which may be only a head.
+    fn suits(&self, alone: &CalleeFacts) -> bool {
+        self.facts.left_out == alone.left_out
+    }
+
     /// The facts of a group that was formed for any caller, at a site where its callee `alone` has those.
     fn at_site(&self, alone: CalleeFacts) -> CalleeFacts {
-        if self.members.is_empty() {
+        if self.members.is_empty() || !self.suits(&alone) {
             return alone;
         }
         let size = self.facts.size.saturating_sub(alone.size.saturating_sub(alone.trial.size));
@@ -89,6 +94,7 @@ impl Trial for Measure<'_, '_> {
                     .facts);
             }
         };
+        group.take_if(|group| !group.suits(&alone));
         Ok(group.as_ref().map_or(alone, |group| group.at_site(alone)))
     }
 

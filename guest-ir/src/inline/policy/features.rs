@@ -52,7 +52,8 @@ pub const FEATURES: &[Feature] = &[
     feature("vanished_allocations", |s| s.callee.trial.vanished_allocations.into(), "How many allocations the trial removed, or found not to escape from the callee"),
     feature("rank", |s| s.rank.into(), "The share of all calls that hotter sites make: 0 for the hottest site"),
     feature("grouped", |s| s.callee.grouped.into(), "How many calls within the callee the order would inline with it"),
-    feature("saved_calls", |s| s.saved_calls().into(), "The calls that inlining saves each time the site runs: 1, or more for a group of `tree`"),
     feature("is_constructor", |s| s.callee.is_constructor.into(), "Whether the callee is a Ruby `initialize`"),
     feature("is_recursive", |s| s.callee.is_recursive.into(), "Whether the callee calls itself directly; in Ruby, by its own name on `self`"),
+    feature("saved_calls", |s| s.saved_calls().into(), "The calls that inlining saves each time the site runs: 1, more for a group of `tree`, or less for a head"),
+    feature("left_out", |s| s.callee.left_out.into(), "If the callee's features are those of its head: how many nodes more the whole has; or else 0"),
 ];

@@ -122,8 +122,9 @@ fn a_profile_a_cpu_file_and_ir_text_mean_what_they_did() {
     assert_eq!(run("contest.ir --quiet"), answer);
 
     assert_eq!(run("contest.wat --quiet --profile contest-profile.json --save-profile saved.json"), answer);
-    let [new, old] = ["saved.json", "contest-profile.json"].map(|name| bench.read(name).parse().unwrap());
-    assert!(holds(&new, &old));
+    let [new, old]: [serde_json::Value; 2] =
+        ["saved.json", "contest-profile.json"].map(|name| bench.read(name).parse().unwrap());
+    assert!(new["version"] == 2 && new["module"] == old["module"] && holds(&new["profile"], &old["profile"]));
 
     let [own, base] = ["cpu.toml", "zen5"].map(|target| run(&format!("contest.wat --target {target}")));
     assert!(own.starts_with(&answer) && own != base, "{own}{base}");

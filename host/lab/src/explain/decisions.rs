@@ -234,12 +234,8 @@ impl<'a> CallTree<'a> {
         let (link, features) = (decision.path[decision.path.len() - 1], &decision.features);
         let trace = &self.explainer.trace;
         let verdict = if decision.inlined { Verdict::Inlined } else { Verdict::Kept };
-        let row = self.add(
-            (frame, link.site, link.position),
-            decision.callee,
-            verdict,
-            decision.reason.to_string(),
-        );
+        let row =
+            self.add((frame, link.site, link.position), decision.callee, verdict, decision.explanation());
         row.flip = flips.of(decision);
         row.calls = Some(features.profile.calls);
         row.block_runs = features.profile.block.map(|_| features.profile.block_runs);
@@ -262,7 +258,12 @@ impl<'a> CallTree<'a> {
     ) -> &mut CallRow {
         let (explainer, holder) = (self.explainer, &self.frames.all[frame]);
         let call = holder.function.and_then(|function| explainer.trace.sites.get(&(function, site)));
-        let seen = holder.function.and_then(|function| self.profile((function, site)));
+        let seen = holder.function.and_then(|function| {
+            let from =
+                holder.call.and_then(|(caller, from, _)| Some((self.frames.all[caller].function?, from)));
+            let own = from.and_then(|from| explainer.trace.sites_by_caller.get(&[from, (function, site)]));
+            own.or_else(|| self.profile((function, site)))
+        });
         let name = callee.map(|callee| explainer.trace.name(callee)).or_else(|| Some(call?.name.clone()));
         let name = name.unwrap_or_else(|| "a dynamic call".into());
 

@@ -79,8 +79,9 @@ impl Program {
     fn weighted(&self, profile: Option<&Profile>) -> Module {
         let mut module = Module { data: Default::default(), ..self.module.clone() };
         let Some(profile) = profile else { return module };
-        for mut function in profile.functions.keys().filter_map(|&id| self.module.body(id)) {
-            profile.weigh(&mut function);
+        for (&id, counts) in &profile.functions {
+            let Some(mut function) = self.module.body(id) else { continue };
+            counts.weigh(&mut function);
             module.define(&function);
         }
         module

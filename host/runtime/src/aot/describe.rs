@@ -7,6 +7,7 @@ use inlab_frontend::wasm::Location;
 use inlab_guest_ir::aot::{FunctionProfile, Profile, Source};
 use inlab_guest_ir::inline::{Call, CalleeFacts};
 use inlab_guest_ir::ir::{Control, FuncId, Function, Module, Position, TableId, Terminator};
+use inlab_guest_ir::params::Params;
 use inlab_guest_ir::profile::{Kind, State};
 
 use super::Program;
@@ -22,29 +23,32 @@ impl Program {
         &self,
         trace: &mut Trace,
         profile: Option<&Profile>,
+        params: &Params,
         detail: Detail,
     ) -> anyhow::Result<()> {
-        let entries = table_entries(&self.module);
+        let (entries, by_caller) = (table_entries(&self.module), profile.filter(|_| params.profile_callers));
         trace.operators.clone_from(&self.module.operators);
         for function in self.module.bodies() {
             let function = &function;
             let counts = profile.and_then(|profile| profile.functions.get(&function.id));
             let mut records = counts.map(|counts| branch_records(function, counts)).unwrap_or_default();
-            for call in Call::all_in(function, &function.reverse_postorder()) {
-                let site = self.call_site(function, &call, counts, &entries);
-                let (function, position) = (function.id, site.position);
-                let (kind, state) = match call.callee {
-                    Some(_) => ("count", format!("{} calls of {}", site.calls, site.name)),
-                    None => ("targets", site.describe_receivers()),
-                };
-                records.extend(counts.map(|_| ProfileRecord {
-                    function,
-                    position,
-                    subject: "call",
-                    kind,
-                    state,
-                }));
-                trace.sites.insert((function, call.site), site);
+            let calls = Call::all_in(function, &function.reverse_postorder());
+            for call in &calls {
+                let site = self.call_site(function, call, counts, &entries);
+                records.extend(counts.map(|_| call_record(function, call, &site)));
+                trace.sites.insert((function.id, call.site), site);
+            }
+            for (caller, from, counts) in by_caller.iter().flat_map(|profile| profile.callers(function.id)) {
+                let mut own = branch_records(function, counts);
+                for call in calls.iter().filter(|call| call.callee.is_none()) {
+                    let site = self.call_site(function, call, Some(counts), &entries);
+                    own.push(call_record(function, call, &site));
+                    trace.sites_by_caller.insert([(caller, from), (function.id, call.site)], site);
+                }
+                own.retain(|record| record.state != State::Uninitialized.to_string());
+                let whence = format!(" from {} [{}]", self.module.functions[caller].name, from.as_u32());
+                records
+                    .extend(own.into_iter().map(|own| ProfileRecord { state: own.state + &whence, ..own }));
             }
             let facts =
                 CalleeFacts { entries: counts.map_or(0, |counts| counts.entries), ..CalleeFacts::default() };
@@ -141,6 +145,14 @@ fn table_entries(module: &Module) -> Entries {
         entries.extend(items.filter_map(|(&item, index)| Some(((table, index), item?))));
     }
     entries
+}
+
+fn call_record(function: &Function, call: &Call, site: &CallSite) -> ProfileRecord {
+    let (kind, state) = match call.callee {
+        Some(_) => ("count", format!("{} calls of {}", site.calls, site.name)),
+        None => ("targets", site.describe_receivers()),
+    };
+    ProfileRecord { function: function.id, position: site.position, subject: "call", kind, state }
 }
 
 fn branch_records(function: &Function, profile: &FunctionProfile) -> Vec<ProfileRecord> {

@@ -56,7 +56,7 @@ pub(crate) fn run(
     }
     (compiled.trace.readings, compiled.trace.costs) = (seen.readings, seen.costs);
     if detail > Detail::Nothing {
-        program.describe(&mut compiled.trace, profile, detail)?;
+        program.describe(&mut compiled.trace, profile, &run.params, detail)?;
     }
 
     let (self_trained, is_cut_short) = match &trained {

@@ -9,7 +9,8 @@ use super::Program;
 use crate::files;
 
 /// It changes with the layout of the file, and with the order in which the lifter numbers branches and sites.
-const VERSION: u32 = 1;
+/// Version 1 lacks only the counts by caller.
+const VERSION: u32 = 2;
 const MOST_BYTES: u64 = 256 << 20;
 
 #[derive(Serialize, Deserialize)]
@@ -41,8 +42,8 @@ pub fn read(file: &files::File, program: &Program) -> anyhow::Result<Profile> {
     let malformed = || format!("{name} is not a profile from --save-profile");
     let Versioned { version } = serde_json::from_str(text).with_context(malformed)?;
     ensure!(
-        version == VERSION,
-        "{name} has version {version}, and this inlab reads version {VERSION}; train again"
+        (1..=VERSION).contains(&version),
+        "{name} has version {version}, and this inlab reads versions 1 to {VERSION}; train again"
     );
     let file: File<Profile> = serde_json::from_str(text).with_context(malformed)?;
     ensure!(file.module == digest(program), "{name} is the profile of a different module; train again");

@@ -143,8 +143,10 @@ fn check_runnable(module: &Module) -> Result<()> {
     for function in module.bodies() {
         let (name, function) = (&module.functions[function.id].name, &function);
         ensure!(is_lowered(function), "`{name}` uses Ruby's operations, which run only in a Ruby program");
-        let counts = function.insts.values().any(|inst| matches!(inst.op, Op::Count { .. }));
-        ensure!(!counts, "`{name}` uses `count`, which only a training run may");
+        let counts = |op: &Op| matches!(op, Op::Count { .. } | Op::CounterGet { .. } | Op::CounterSet { .. });
+        if let Some(op) = function.insts.values().map(|inst| inst.op).find(counts) {
+            anyhow::bail!("`{name}` uses `{}`, which only a training run may", op.name());
+        }
         let cfg = Cfg::new(function);
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
         ensure!(

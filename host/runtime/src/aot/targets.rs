@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 /// A site's hash table is swept after each run of this many calls.
 const CALLS_BETWEEN_SWEEPS: u64 = 1 << 14;
 
-/// The counts of all sites. A site is a function and a number within it.
+/// The counts of all sites. A site is a sheet of counters and a number within its function.
 pub enum Targets {
     /// A count for each site and entry.
     Listed(FxHashMap<[u64; 3], u64>),
@@ -25,11 +25,11 @@ impl Targets {
         }
     }
 
-    pub fn note(&mut self, [function, site, entry]: [u64; 3]) {
+    pub fn note(&mut self, [sheet, site, entry]: [u64; 3]) {
         match self {
-            Targets::Listed(counts) => *counts.entry([function, site, entry]).or_default() += 1,
+            Targets::Listed(counts) => *counts.entry([sheet, site, entry]).or_default() += 1,
             Targets::Hashed(shape, tables) => {
-                let (calls, table) = tables.entry([function, site]).or_insert((0, [0; _]));
+                let (calls, table) = tables.entry([sheet, site]).or_insert((0, [0; _]));
                 if *calls == 0 {
                     shape.clear(table);
                 } else if calls.is_multiple_of(CALLS_BETWEEN_SWEEPS) {
@@ -48,9 +48,9 @@ impl Targets {
                 counts.iter().for_each(|(&call, &count)| profile.note_indirect_call(call, count))
             }
             Targets::Hashed(shape, tables) => {
-                for (&[function, site], (_, table)) in tables {
+                for (&[sheet, site], (_, table)) in tables {
                     for (entry, count) in shape.read(table).keys {
-                        profile.note_indirect_call([function, site, entry.into()], count);
+                        profile.note_indirect_call([sheet, site, entry.into()], count);
                     }
                 }
             }

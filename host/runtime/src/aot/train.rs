@@ -19,7 +19,7 @@ use crate::{Metrics, Outcome, Run, Streams};
 const FUEL_FACTOR: u64 = 4;
 
 /// Parameters whose names start like this have no bearing on a training run.
-const AFTER_TRAINING: [&str; 5] = ["inline.", "opt.", "cpu.", "layout.", "compiler"];
+const AFTER_TRAINING: [&str; 6] = ["inline.", "profile.callers", "opt.", "cpu.", "layout.", "compiler"];
 
 /// Where a profile came from.
 #[derive(Clone, Debug)]
@@ -38,15 +38,18 @@ pub enum Training {
 struct Trainer {
     wasi: Wasi,
     hook: FuncId,
+    probes: Probes,
     targets: Targets,
 }
 
 impl Host for Trainer {
     fn call(&mut self, machine: &mut dyn Machine, import: FuncId, args: &[u64]) -> Result<u64, Stop> {
         match *args {
-            [function, site, entry] if import == self.hook => {
-                self.targets.note([function, site, entry]);
-                Ok(0)
+            [sheet, site, entry] if import == self.hook => {
+                Ok(self.probes.answer([sheet, site, entry]).unwrap_or_else(|| {
+                    self.targets.note([sheet, site, entry]);
+                    0
+                }))
             }
             _ => self.wasi.call(machine, import, args),
         }
@@ -99,16 +102,16 @@ impl Program {
             bodies.push((function.id, body));
         }
         let mut rewrite = Rewrite { signatures: vec![hook], tables: vec![table], ..self.replacing(bodies) };
-        memory.add_to(&mut rewrite, probes.counters());
+        memory.add_to(&mut rewrite, probes.reserve());
         Ok((rewrite.apply(&original)?, outline, probes))
     }
 
     /// Runs the program with counters.
     fn count(&self, invocation: &Invocation, params: &Params) -> anyhow::Result<(Profile, Outcome)> {
-        let (bytes, outline, mut probes) = self.instrumented(params)?;
+        let (bytes, outline, probes) = self.instrumented(params)?;
         let hook = self.module.functions.next_key();
         let wasi = invocation.host(Streams::unused());
-        let trainer = Trainer { wasi, hook, targets: Targets::new(params) };
+        let trainer = Trainer { wasi, hook, probes, targets: Targets::new(params) };
         let exposure = Exposure::Counters(hook);
         let mut process = match WasmProcess::start(&bytes, None, &outline, exposure, params, trainer) {
             Ok(process) => process,
@@ -116,8 +119,8 @@ impl Program {
         };
         let end =
             invocation.calls.iter().try_for_each(|(function, args)| process.call(*function, args).map(drop));
-        process.with(&mut |trainer, _| trainer.targets.report(&mut probes));
-        let counters = process.counters();
+        let (Trainer { probes, targets, .. }, counters) = process.host_and_counters();
+        targets.report(probes);
         let profile = probes.finish(|counter| CounterMemory::read(counters, counter));
         Ok((profile, Outcome::new(end, Metrics::default())?))
     }

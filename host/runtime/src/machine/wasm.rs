@@ -18,7 +18,8 @@ use crate::engine::{Code, Current, Engine, Given, Item, Purpose, Settings, Store
 use crate::stopwatch::{self, Phase};
 
 /// A table can hold only what a module exports, so the hook of [`Exposure::Counters`] passes through this one.
-const HOOK_MODULE: &str = r#"(module (func (export "hook") (import "host" "hook") (param i64 i64 i64)))"#;
+const HOOK_MODULE: &str =
+    r#"(module (func (export "hook") (import "host" "hook") (param i64 i64 i64) (result i64)))"#;
 
 /// Counters need fuel too, so a process that counts may use this many times `limit.fuel`.
 const COUNTING_FUEL_FACTOR: u64 = 16;
@@ -28,7 +29,7 @@ const COUNTING_FUEL_FACTOR: u64 = 16;
 pub enum Exposure {
     /// Its exported functions and its memory.
     Exports,
-    /// The same. The first entry of its last table becomes a host function of three `i64`s with this id.
+    /// The same. The first entry of its last table becomes a host function from three `i64`s to one, with this id.
     Counters(FuncId),
     /// Its globals, table 0 and all its functions, as [`Machine::install`] needs.
     All,
@@ -158,9 +159,9 @@ impl<H: Host> WasmProcess<H> {
         Ok(process)
     }
 
-    /// The bytes of the module's [`CounterMemory`], if it has one.
-    pub fn counters(&mut self) -> &[u8] {
-        self.parts.counters.map_or(&[], |memory| self.store.memory(memory))
+    /// The host, and the bytes of the module's [`CounterMemory`] if it has one.
+    pub fn host_and_counters(&mut self) -> (&mut H, &[u8]) {
+        (&mut self.host, self.parts.counters.map_or(&[], |memory| self.store.memory(memory)))
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use inlab_guest_ir::inline::policy::{Limits, PolicyKind, PolicyQuery, Reply, Setting};
 use inlab_guest_ir::inline::{Decision, Limit, Link, Reason};
 use inlab_guest_ir::ir::FuncId;
-use inlab_guest_ir::params::Order;
+use inlab_guest_ir::params::Params;
 use inlab_guest_ir::service::{Answer, Oracle, Query, Response};
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +52,7 @@ pub(crate) struct Adviser {
     number_names: Vec<String>,
     module: Option<Instance>,
     kind: PolicyKind,
-    order_and_trials: (Order, bool),
+    params: Params,
     replay: Replay,
     compared: Option<Limits>,
     /// For each limit, and whether the value was above it: the nearest value that it refused, and where.
@@ -71,14 +71,14 @@ impl Adviser {
         module: Option<Instance>,
         decisions: Arc<Decisions>,
         kind: PolicyKind,
-        order_and_trials: (Order, bool),
+        params: &Params,
     ) -> Self {
         let (compared, nearest_refusals, is_tiered, has_attempted, failure) = Default::default();
         Adviser {
             number_names,
             module,
             kind,
-            order_and_trials,
+            params: decisions.overrule(params),
             replay: Replay::new(decisions),
             compared,
             nearest_refusals,
@@ -182,9 +182,7 @@ impl Adviser {
     }
 
     pub fn decided(&self) -> Decisions {
-        let (order, trials) = self.order_and_trials;
-        let decided = self.replay.decided(self.is_tiered.then_some(self.kind));
-        Decisions { order: Some(order), trials: Some(trials), ..decided }
+        self.replay.decided(self.is_tiered.then_some(self.kind)).made_under(&self.params)
     }
 
     fn span(&self, name: &str, setting: &Setting) -> Span {

@@ -109,10 +109,8 @@ impl Chosen {
     /// What the compiler is told. Paths and texts stay here, since even their length would move its fuel.
     pub fn for_compiler(&self, params: &Params) -> (Params, Setup) {
         let values: Vec<f64> = self.numbers.iter().map(|&(_, value)| value).collect();
-        let (inline_order, inline_trials) = self.order_and_trials(params);
+        let params = &self.decisions.as_ref().map_or_else(|| params.clone(), |file| file.overrule(params));
         let plain = Params {
-            inline_order,
-            inline_trials,
             inline_policy: if self.module.is_some() { "module".into() } else { params.inline_policy.clone() },
             inline_rule: String::new(),
             inline_decisions: String::new(),
@@ -124,12 +122,6 @@ impl Chosen {
         (plain, setup)
     }
 
-    /// Those of the file of decisions, if it has any.
-    fn order_and_trials(&self, params: &Params) -> (Order, bool) {
-        let (order, trials) = self.decisions.as_ref().map_or((None, None), |file| (file.order, file.trials));
-        (order.unwrap_or(params.inline_order), trials.unwrap_or(params.inline_trials))
-    }
-
     /// Someone to answer one compiler's questions, with a fresh instance of the module.
     pub fn adviser(&self, params: &Params) -> Result<Adviser> {
         let instance = self.module.as_ref().map(|module| module.start(params)).transpose()?;
@@ -138,7 +130,7 @@ impl Chosen {
             instance,
             self.decisions.clone().unwrap_or_default(),
             self.kind,
-            self.order_and_trials(params),
+            params,
         ))
     }
 

@@ -40,6 +40,7 @@ const SETTINGS: &[(&str, &[&str], u32)] = &[
     ("inline.budget", &["50", "400", "6000"], 4),
     ("inline.max_depth", &["1", "3"], 8),
     ("inline.max_targets", &["1", "2"], 6),
+    ("inline.partial", &["true", "false"], 2),
     ("inline.blocks", &["false"], 12),
     ("inline.replacements", &["false"], 12),
     ("profile.conditions", &["off", "plain"], 8),

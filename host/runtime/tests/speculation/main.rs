@@ -4,6 +4,7 @@ mod charges;
 mod counters;
 mod jit;
 mod orders;
+mod partial;
 mod peers;
 mod profiles;
 mod replay;

@@ -57,6 +57,12 @@ fn a_module_replays_exactly() {
 }
 
 #[test]
+fn heads_replay_exactly_under_a_policy_that_inlines_whole_callees() {
+    let heads = ["inline.partial=true", "profile.callers=true"];
+    check("words.wasm", &["small"], "wasm", &[(&heads, &["inline.policy=v8"])]);
+}
+
+#[test]
 fn every_order_replays_exactly_under_a_policy_with_another() {
     for order in ["inline.order=bottom-up", "inline.order=tree"] {
         let recorded = [order, "inline.trials=true", "inline.budget=200"];

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use inlab_guest_ir::aot::Profile;
 use inlab_guest_ir::ir::{Heap, Signature, Type};
 use inlab_guest_ir::params::Order;
 use inlab_runtime::aot::Program;
@@ -121,12 +122,17 @@ fn observer(name: &str, operands: &[Type], code: &str, results: &[Type]) -> Stri
 
 /// What each export gives, and a hash of memory after it; unless something other than a trap stops it.
 pub fn behaviour(program: &Program, target: &str, settings: &[&str], seed: u64) -> Result<Vec<String>, Stop> {
+    behaviour_with(None, program, target, settings, seed)
+}
+
+/// The same, when the program is compiled by a `profile`.
+pub fn behaviour_with(profile: Option<&Profile>, program: &Program, target: &str, settings: &[&str], seed: u64) -> Result<Vec<String>, Stop> {
     let describe = |stop: Stop| match stop {
         Stop::Trap(trap) => Ok(trap),
         other => Err(other),
     };
     let (run, module) = (crate::setup(target, settings), &program.module);
-    let mut process = match program.compile(None, &run, Detail::Nothing).unwrap().start(&run, Idle) {
+    let mut process = match program.compile(profile, &run, Detail::Nothing).unwrap().start(&run, Idle) {
         Ok(process) => process,
         Err(stop) => return Ok(vec![describe(stop)?]),
     };

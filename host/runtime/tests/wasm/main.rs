@@ -1,5 +1,6 @@
 //! Wasm programs behave the same after lifting, inlining and emitting, on every target.
 
+mod callers;
 mod cases;
 mod files;
 mod frames;
@@ -13,6 +14,7 @@ mod machine;
 mod mangled;
 mod modern;
 mod modules;
+mod partial;
 mod reading;
 mod rebuilt;
 mod recursion;
