@@ -19,6 +19,8 @@ pub(super) fn finished(
     if !inliner.finished.contains_key(&id) && inliner.waiting < MOST_WAITING {
         // A call that closes a cycle finds the callee as it was.
         inliner.finished.insert(id, Rc::default());
+        // It is for all callers, so it must not go by the profile of the first.
+        let question = &Question { path: Vec::new(), ..question.clone() };
         let alone = language.callee(question).ok()?;
         let mut body = Rc::unwrap_or_clone(language.body(question));
         inliner.waiting += 1;
