@@ -163,9 +163,15 @@ impl Decisions {
             |span: Range<usize>| 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
         let site = r#""caller", number of the call, ..., "callee""#;
         // Version 1 is about whole callees, each with one profile.
-        let [partial, callers] = [file.partial, file.callers].map(|key| key.or((file.version == 1).then_some(false)));
-        let mut decisions =
-            Decisions { otherwise: file.otherwise, trials: file.trials, partial, callers, ..Decisions::default() };
+        let [partial, callers] =
+            [file.partial, file.callers].map(|key| key.or((file.version == 1).then_some(false)));
+        let mut decisions = Decisions {
+            otherwise: file.otherwise,
+            trials: file.trials,
+            partial,
+            callers,
+            ..Decisions::default()
+        };
         for (entries, inline) in [(file.inline, true), (file.keep, false)] {
             for entry in entries {
                 let site = SiteName::from_words(entry.get_ref())
@@ -276,7 +282,10 @@ mod tests {
     #[test]
     fn a_file_of_version_1_is_about_whole_callees() {
         let [old, new] = ["version = 1", "version = 2"].map(|text| Decisions::parse(text).unwrap());
-        assert_eq!([old.partial, old.callers, new.partial, new.callers], [Some(false), Some(false), None, None]);
+        assert_eq!(
+            [old.partial, old.callers, new.partial, new.callers],
+            [Some(false), Some(false), None, None]
+        );
     }
 
     #[test]

@@ -33,7 +33,12 @@ use crate::params::{ParamValue, choice};
 type Settings = &'static [(&'static str, &'static str)];
 
 /// What another compiler's policy starts from: the plain inliner, whatever `default` uses.
-const PLAIN: Settings = &[("inline.order", "top-down"), ("inline.trials", "false"), ("inline.partial", "false"), ("profile.callers", "false")];
+const PLAIN: Settings = &[
+    ("inline.order", "top-down"),
+    ("inline.trials", "false"),
+    ("inline.partial", "false"),
+    ("profile.callers", "false"),
+];
 /// For a policy that has a budget of its own, or none. It is [`MOST_GROWTH`](super::MOST_GROWTH).
 const NO_BUDGET: (&str, &str) = ("inline.budget", "500000");
 

@@ -36,7 +36,8 @@ fn heads(first: &str, settings: &[&str]) -> usize {
 
 #[test]
 fn a_rare_rest_stays_a_call_with_its_handlers_and_its_block() {
-    for setting in ["inline.guard=deopt", "inline.guard=fallback", "stress.deopt=random", "inline.order=tree"] {
+    for setting in ["inline.guard=deopt", "inline.guard=fallback", "stress.deopt=random", "inline.order=tree"]
+    {
         assert!(heads("", &[setting]) > 0, "{setting}");
     }
 }

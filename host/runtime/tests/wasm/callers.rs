@@ -32,7 +32,8 @@ fn each_copy_guards_the_targets_of_its_own_caller() {
     let guarded = |setting| {
         let decisions = decisions(&job("m.wat", &text).with([setting]).unwrap());
         let inner = decisions.into_iter().filter(|each| each.inlined && each.path.len() == 2);
-        let mut pairs: Vec<_> = inner.map(|each| (each.path[0].site.as_u32(), each.callee.unwrap().as_u32())).collect();
+        let mut pairs: Vec<_> =
+            inner.map(|each| (each.path[0].site.as_u32(), each.callee.unwrap().as_u32())).collect();
         pairs.sort();
         pairs
     };
@@ -51,14 +52,21 @@ fn explain_shows_the_counts_of_each_caller() {
 
 #[test]
 fn a_head_is_cut_for_the_caller_that_never_needs_the_rest() {
-    let f = format!("(func $f (param $x i32) (result i32) (if (local.get $x) (then {})) (local.get $x)) (memory 1)", bulk());
-    let text = looping("(i32.add (call $f (i32.shr_u (local.get $i) (i32.const 9))) (call $f (local.get $i)))", &f);
-    let heads = |setting| decisions(&job("m.wat", &text).with([setting]).unwrap()).iter().map(is_head).collect::<Vec<_>>();
+    let f = format!(
+        "(func $f (param $x i32) (result i32) (if (local.get $x) (then {})) (local.get $x)) (memory 1)",
+        bulk()
+    );
+    let text =
+        looping("(i32.add (call $f (i32.shr_u (local.get $i) (i32.const 9))) (call $f (local.get $i)))", &f);
+    let heads = |setting| {
+        decisions(&job("m.wat", &text).with([setting]).unwrap()).iter().map(is_head).collect::<Vec<_>>()
+    };
     assert_eq!(heads("profile.callers=true").iter().filter(|&&is_head| is_head).count(), 1);
     assert_eq!(heads("profile.callers=false"), [false, false]);
 
     let profile = profile(&job("m.wat", &text));
-    let branches = |site| &profile.called_from(FuncId::at(0), FuncId::at(1), Site::at(site)).unwrap().branches;
+    let branches =
+        |site| &profile.called_from(FuncId::at(0), FuncId::at(1), Site::at(site)).unwrap().branches;
     assert_eq!([branches(0), branches(1)], [&[[0, 100]], &[[99, 1]]]);
     assert_eq!(profile.functions[&FuncId::at(0)].branches, [[99, 101]]);
 }
@@ -71,7 +79,10 @@ fn a_callee_s_counts_for_a_site_agree_with_that_site_s_own() {
     for &callee in apart.by_caller.keys() {
         for (caller, site, counts) in apart.callers(callee) {
             let at_site = &apart.functions[&caller].sites[&site];
-            assert!(counts.entries == at_site.calls || at_site.entries.values().any(|&calls| calls == counts.entries));
+            assert!(
+                counts.entries == at_site.calls
+                    || at_site.entries.values().any(|&calls| calls == counts.entries)
+            );
         }
     }
 }
@@ -86,7 +97,9 @@ fn saved_counts_by_caller_are_used_if_asked_for_and_checked() {
         assert_eq!(trained, read);
     }
     let (totals, by_caller) = saved.split_once("by_caller").unwrap();
-    for (old, new) in [("\"branches\":[]", "\"branches\":[[1,2]]"), ("{\"7\":", "{\"70\":"), ("{\"0\":", "{\"70\":")] {
+    for (old, new) in
+        [("\"branches\":[]", "\"branches\":[[1,2]]"), ("{\"7\":", "{\"70\":"), ("{\"0\":", "{\"70\":")]
+    {
         let damaged = format!("{totals}by_caller{}", by_caller.replacen(old, new, 1));
         let error = capture(&with(&damaged)).unwrap_err();
         assert!(error.to_string().contains("is damaged"), "{new}: {error:#}");

@@ -126,7 +126,13 @@ pub fn behaviour(program: &Program, target: &str, settings: &[&str], seed: u64) 
 }
 
 /// The same, when the program is compiled by a `profile`.
-pub fn behaviour_with(profile: Option<&Profile>, program: &Program, target: &str, settings: &[&str], seed: u64) -> Result<Vec<String>, Stop> {
+pub fn behaviour_with(
+    profile: Option<&Profile>,
+    program: &Program,
+    target: &str,
+    settings: &[&str],
+    seed: u64,
+) -> Result<Vec<String>, Stop> {
     let describe = |stop: Stop| match stop {
         Stop::Trap(trap) => Ok(trap),
         other => Err(other),

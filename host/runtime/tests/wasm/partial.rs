@@ -15,7 +15,8 @@ use crate::{FORCED, seeds, setup};
 
 /// Statements that make a large rest. They mix `$x` into the word at address 8.
 pub fn bulk() -> String {
-    "(i32.store (i32.const 8) (i32.add (i32.rotl (i32.load (i32.const 8)) (i32.const 5)) (local.get $x)))".repeat(90)
+    "(i32.store (i32.const 8) (i32.add (i32.rotl (i32.load (i32.const 8)) (i32.const 5)) (local.get $x)))"
+        .repeat(90)
 }
 
 /// The decisions of a run that was trained on itself.
@@ -57,7 +58,10 @@ fn the_policy_judges_the_head_of_a_callee_that_is_too_large() {
 
     let rows = Explainer::run(&job("m.wat", &text), Detail::Events).unwrap().decisions().unwrap();
     let reason = rows.iter().find(|row| row.is_inlined()).unwrap().reason.clone().unwrap();
-    assert!(reason.ends_with(&format!("as a head without {} nodes that 1.0% need", callee.left_out)), "{reason}");
+    assert!(
+        reason.ends_with(&format!("as a head without {} nodes that 1.0% need", callee.left_out)),
+        "{reason}"
+    );
 }
 
 #[test]
@@ -89,8 +93,8 @@ fn a_restart_at_a_tail_call_takes_no_stack() {
     // This leaves `$down` a function of its own, with the head of `$step` in it.
     let run = run.with(["inline.rule=size < 50 && callee_blocks > 1"]).unwrap();
     assert!(decisions(&run).iter().any(is_head));
-    let [before, after] =
-        ["opt.enabled=false", "opt.enabled=true"].map(|set| capture(&run.clone().with([set]).unwrap()).unwrap());
+    let [before, after] = ["opt.enabled=false", "opt.enabled=true"]
+        .map(|set| capture(&run.clone().with([set]).unwrap()).unwrap());
     assert_eq!((after.stdout, after.outcome.message), (before.stdout, None));
 }
 
@@ -102,9 +106,11 @@ fn generated_modules_behave_the_same_under_any_profile() {
         let text = if seed % 3 == 0 { generate(seed, true) } else { guarded_functions(&mut random) };
         let program = Program::from_wasm(text.as_bytes()).unwrap();
         let profile = any_profile(&program, &mut random);
-        let target = if seed % 3 == 0 { "wasm" } else { ["wasm", "wasm", "x86-64", "s390x"][random.usize(..4)] };
+        let target =
+            if seed % 3 == 0 { "wasm" } else { ["wasm", "wasm", "x86-64", "s390x"][random.usize(..4)] };
         let callers = ["profile.callers=true", "profile.callers=false"][random.usize(..2)];
-        let order = format!("inline.order={}", ["top-down", "bottom-up", "module", "tree"][random.usize(..4)]);
+        let order =
+            format!("inline.order={}", ["top-down", "bottom-up", "module", "tree"][random.usize(..4)]);
         let settings = [FORCED, &["inline.partial=true", callers, &order]].concat();
         let run = |target, settings| {
             with_stack(|| behaviour_with(Some(&profile), &program, target, settings, seed))
@@ -114,7 +120,8 @@ fn generated_modules_behave_the_same_under_any_profile() {
         let first = before.iter().zip(&after).find(|(before, after)| before != after);
         assert!(before == after, "seed {seed}: {first:?} in\n{text}");
         let compiled = program.compile(Some(&profile), &setup("wasm", &settings), Detail::Nothing).unwrap();
-        heads += compiled.functions.iter().flat_map(|each| &each.decisions).filter(|each| is_head(each)).count();
+        heads +=
+            compiled.functions.iter().flat_map(|each| &each.decisions).filter(|each| is_head(each)).count();
     }
     assert!(heads as u64 > seeds(48).end, "only {heads} heads were inlined");
 }
@@ -150,8 +157,10 @@ fn guarded_functions(random: &mut Rng) -> String {
         .to_string();
     for index in 0..4 {
         let (enter, leave) = match random.bool() {
-            true => ("(global.set $sp (local.tee $frame (i32.sub (global.get $sp) (i32.const 16))))",
-                "(global.set $sp (i32.add (local.get $frame) (i32.const 16)))"),
+            true => (
+                "(global.set $sp (local.tee $frame (i32.sub (global.get $sp) (i32.const 16))))",
+                "(global.set $sp (i32.add (local.get $frame) (i32.const 16)))",
+            ),
             false => ("", ""),
         };
         let body: String = (0..random.usize(1..6)).map(|_| statement(random, index, leave, true)).collect();
@@ -166,7 +175,9 @@ fn guarded_functions(random: &mut Rng) -> String {
             true => format!("(block (result i32) (try_table (result i32) (catch $thrown 0) {call}))"),
             false => call,
         };
-        text += &format!("(func (export \"{index}\") (param i32) (result i32) {body} (i32.xor (global.get $sp)))\n");
+        text += &format!(
+            "(func (export \"{index}\") (param i32) (result i32) {body} (i32.xor (global.get $sp)))\n"
+        );
     }
     text + ")"
 }
