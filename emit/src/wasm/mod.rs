@@ -11,6 +11,7 @@ mod extension;
 pub mod fuel;
 mod handlers;
 mod imports;
+mod layout;
 mod locals;
 mod module;
 mod operators;
@@ -37,6 +38,7 @@ pub use extension::{Constants, Extension, Needs};
 pub use handlers::missing_landing_types;
 pub use imports::define_imports;
 use inlab_guest_ir::ir::{FuncId, Function, Module};
+pub use layout::Layout;
 pub use module::{FunctionIndices, module};
 pub use rewrite::{Rewrite, code_bytes, has_dwarf, main_memory};
 use shape::Shape;
@@ -61,13 +63,18 @@ impl From<wasmparser::BinaryReaderError> for Error {
 
 /// Encodes one function. It panics if the function has not been lowered.
 pub fn body(function: &Function, indices: &dyn Indices) -> Body {
+    body_with(function, indices, Layout::Fuel)
+}
+
+/// The same with a choice of layout.
+pub fn body_with(function: &Function, indices: &dyn Indices, layout: Layout) -> Body {
     let mut function = Cow::Borrowed(function);
     handlers::isolate_caught(&mut function);
     loop {
         let shape = Shape::new(&function);
         let entries = shape.irreducible_entries(&function);
         if entries.is_empty() {
-            return structure::write(&function, &shape, indices);
+            return structure::write(&function, &shape, indices, layout);
         }
         reduce::add_dispatch_loops(function.to_mut(), &shape, &entries);
     }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 pub struct Shape {
     pub cfg: Cfg,
     pub dominators: Dominators,
+    pub nest: Loops,
     pub frequencies: Frequencies,
     /// The blocks in a reverse postorder in which a block's likeliest successor comes soonest.
     pub order: Vec<Block>,
@@ -28,7 +29,8 @@ impl Shape {
     pub fn new(function: &Function) -> Self {
         let cfg = Cfg::new(function);
         let dominators = Dominators::new(&cfg);
-        let frequencies = Frequencies::new(function, &cfg, &Loops::new(&cfg, &dominators));
+        let nest = Loops::new(&cfg, &dominators);
+        let frequencies = Frequencies::new(function, &cfg, &nest);
         let order = hot_first_order(function);
         let mut rank = SecondaryMap::new();
         for (index, &block) in order.iter().enumerate() {
@@ -49,7 +51,7 @@ impl Shape {
                 }
             }
         }
-        Shape { cfg, dominators, frequencies, order, rank, loops, labels, warm }
+        Shape { cfg, dominators, nest, frequencies, order, rank, loops, labels, warm }
     }
 
     /// Whether an edge is a `br` (or falls through to a label), rather than its target's place.

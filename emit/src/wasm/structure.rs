@@ -6,11 +6,12 @@
 
 use cranelift_entity::SecondaryMap;
 use inlab_guest_ir::analysis::EdgeId;
-use inlab_guest_ir::ir::{Block, Control, Edge, Function, Op, Origin, Type, Value};
+use inlab_guest_ir::ir::{Block, Control, Edge, Function, Op, Origin, Type, Unary, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::code::{Body, Code, Indices, Scope};
+use super::layout::{Layout, is_usual_exit, wants_negation};
 use super::locals::Locals;
 use super::operators::opposite;
 use super::schedule::{Schedule, Step};
@@ -46,6 +47,7 @@ struct Writer<'f> {
     schedule: &'f Schedule,
     locals: &'f Locals,
     code: Code<'f>,
+    layout: Layout,
     /// The labels whose `block`s open before each block, in order.
     labels_at: SecondaryMap<Block, Vec<Block>>,
     /// The depth of the scope that a branch to each block names.
@@ -54,13 +56,13 @@ struct Writer<'f> {
 }
 
 /// Encodes a reducible function.
-pub fn write(function: &Function, shape: &Shape, indices: &dyn Indices) -> Body {
+pub fn write(function: &Function, shape: &Shape, indices: &dyn Indices, layout: Layout) -> Body {
     let schedule = &Schedule::new(function, shape);
     let locals = &Locals::new(function, shape, schedule);
     let mut widened = vec![false; locals.types.len()];
     loop {
         let code = Code::new(&locals.types, function.params().len(), &widened, indices);
-        match write_code(function, shape, schedule, locals, code) {
+        match write_code(function, shape, schedule, locals, code, layout) {
             Ok(body) => return body,
             Err(misread) => misread.into_iter().for_each(|local| widened[local as usize] = true),
         }
@@ -73,6 +75,7 @@ fn write_code<'f>(
     schedule: &'f Schedule,
     locals: &'f Locals,
     code: Code<'f>,
+    layout: Layout,
 ) -> Result<Body, Vec<u32>> {
     let mut writer = Writer {
         function,
@@ -80,6 +83,7 @@ fn write_code<'f>(
         schedule,
         locals,
         code,
+        layout,
         labels_at: place_labels(shape, schedule),
         scope_of: SecondaryMap::new(),
         tasks: vec![Task::Tree(function.entry, None)],
@@ -199,10 +203,14 @@ impl<'f> Writer<'f> {
         copies.iter().rev().for_each(|&(local, _)| self.code.set(local));
     }
 
+    fn id_of(&self, from: Block, edge: &Edge) -> EdgeId {
+        let edges = &self.function.blocks[from].terminator.edges;
+        EdgeId { from, index: edges.element_offset(edge).expect("the edge leaves this block") as u32 }
+    }
+
     fn edge(&mut self, from: Block, edge: &Edge, next: Next) {
         let terminator = &self.function.blocks[from].terminator;
-        let index = terminator.edges.element_offset(edge).expect("the edge leaves this block") as u32;
-        self.code.set_frequency(self.shape.frequencies.of_edge(EdgeId { from, index }));
+        self.code.set_frequency(self.shape.frequencies.of_edge(self.id_of(from, edge)));
         self.code.set_origin(terminator.origin);
         // A jump's steps have pushed the value already.
         if let Some(index) =
@@ -255,22 +263,16 @@ impl<'f> Writer<'f> {
             let leaves = self.function.blocks[edge.to].terminator.edges.is_empty();
             (stays(other), saved, by_br_if, self.shape.is_branch(block, edge.to) || leaves)
         };
-        let origin = self.function.blocks[block].terminator.origin;
-        match steps {
-            [before @ .., Step::Op(op, ty, test)]
-                if merit(no, yes) > merit(yes, no) && opposite(*op).is_some() =>
-            {
-                self.steps(before, *test);
-                self.code.op(opposite(*op).expect("just checked"), *ty);
-                self.code.set_origin(origin);
-                (yes, no) = (no, yes);
-            }
-            _ => self.steps(steps, origin),
+        let for_time = self.layout == Layout::Time;
+        let wish = for_time.then(|| wants_negation(self.function, shape, block, [yes, no])).flatten();
+        if self.condition(block, steps, wish.unwrap_or(merit(no, yes) > merit(yes, no)), wish.is_some()) {
+            (yes, no) = (no, yes);
         }
 
-        let unlikely = |edge: &Edge, other: &Edge| u64::from(edge.weight) * UNLIKELY < other.weight.into();
-        let hint = (unlikely(yes, no) || unlikely(no, yes)).then_some(yes.weight > no.weight);
-        if let Some(copies) = self.br_if_copies(block, yes, no, side_next) {
+        let hint = self.hint(block, yes, no);
+        // An engine may need moves on a rare edge to a likely block. Only in an `if` does it put those aside.
+        let needs_if = for_time && hint == Some(false) && shape.warm.contains(yes.to);
+        if let Some(copies) = self.br_if_copies(block, yes, no, side_next).filter(|_| !needs_if) {
             self.copy(&copies);
             // Engines take this hint to be about the target, which likelier edges may reach too.
             self.code.hint(hint.filter(|&taken| taken || !self.shape.warm.contains(yes.to)));
@@ -296,6 +298,36 @@ impl<'f> Writer<'f> {
         } else {
             self.tasks.extend([Task::Else(block, no, next), Task::Edge(block, yes, next)]);
         }
+    }
+
+    /// Writes the steps of a block that branches, and says whether it has negated the condition. If asked to `negate`,
+    /// it does so where that is free, or else `at_any_cost`.
+    fn condition(&mut self, block: Block, steps: &[Step], negate: bool, at_any_cost: bool) -> bool {
+        let origin = self.function.blocks[block].terminator.origin;
+        if let [before @ .., Step::Op(op, ty, test)] = steps
+            && let Some(opposite) = opposite(*op).filter(|_| negate)
+        {
+            self.steps(before, *test);
+            self.code.op(opposite, *ty);
+            self.code.set_origin(origin);
+            return true;
+        }
+        self.steps(steps, origin);
+        if negate && at_any_cost {
+            self.code.op(Op::Unary(Unary::Eqz, Type::I32), Type::I32);
+        }
+        negate && at_any_cost
+    }
+
+    /// Whether the branch of `block` will take `yes`, if it nearly always goes one way.
+    fn hint(&self, block: Block, yes: &Edge, no: &Edge) -> Option<bool> {
+        let taken = yes.weight > no.weight;
+        let (likely, rare) = if taken { (yes, no) } else { (no, yes) };
+        // Without a hint, the usual exit of a loop follows that loop if it is taken on true, or ends an iteration.
+        let follows_loop = self.layout == Layout::Time
+            && (!taken || self.shape.is_back_edge(block, likely.to))
+            && is_usual_exit(self.function, self.shape, self.id_of(block, rare));
+        (u64::from(rare.weight) * UNLIKELY < likely.weight.into() && !follows_loop).then_some(taken)
     }
 
     /// A `try_table` and the code for when it ends, inside a `block` for each landing.

@@ -109,8 +109,7 @@ impl<'a> Calls<'a> {
         let Some(counts) = self.profile.functions.get(&id).filter(|_| self.trained) else {
             return !self.trained;
         };
-        let steps =
-            counts.branches.iter().flatten().fold(counts.entries, |sum, &count| sum.saturating_add(count));
+        let steps = counts.steps();
         let share = self.entries_left(id) as f64 / counts.entries.max(1) as f64;
         let size = self.graph.survey.instructions(id).saturating_sub(FREE_INSTRUCTIONS);
         share > 0.0 && steps as f64 * share >= f64::from(size) * f64::from(self.params.opt_threshold)

@@ -33,7 +33,7 @@ use crate::inline::{Decision, Inliner, Reason};
 use crate::ir::{Bodies, FuncId, Function, Global, Module, TableId};
 use crate::observer::{Observer, Stage, Step};
 use crate::params::{Order, Params};
-use crate::passes::{self, linear::Surroundings};
+use crate::passes::{self, hot::Price, linear::Surroundings};
 
 /// The most nodes that inlining may add to a module, whatever the settings.
 pub const MOST_MODULE_GROWTH: u32 = 5_000_000;
@@ -111,6 +111,7 @@ pub fn compile(
     let recursive = recursion::recursive_functions(&module, &graph);
 
     let mut inliner = Inliner::new(policy, params, profile.as_ref().map(Profile::ranking));
+    let node_price = profile.as_ref().map(|profile| Price::of_run(profile.steps(), least_worth));
     let mut calls = Calls::new(&module, bodies, &graph, &tables, profile, params, least_worth);
     if params.inline_order == Order::Module {
         inliner.plan_module(graph.callers_first.iter().copied().filter_map(bodies), &mut calls);
@@ -125,6 +126,7 @@ pub fn compile(
     while let Some((_, id)) = queue.pop_first() {
         let Some(mut function) = bodies(id) else { continue };
         let (is_hot, mut decisions) = (calls.is_hot(id), Vec::new());
+        let price = node_price.and_then(|price| price.per_call(calls.entries_left(id)));
         let is_asked_about = calls.entries_left(id) > 0 || !policy.refuses_all_cold_calls();
         if is_asked_about {
             calls.meet(&function);
@@ -147,7 +149,7 @@ pub fn compile(
         }
         let mut enqueue = |id| _ = queued.insert(id) && queue.insert((ranks[id], id));
         if is_hot || decisions.iter().any(|decision| decision.inlined) {
-            passes::optimize_wasm(&mut function, &surroundings, params, observer);
+            passes::optimize_wasm(&mut function, &surroundings, price, params, observer);
             function.references().for_each(enqueue);
         } else {
             if is_asked_about {

@@ -87,6 +87,11 @@ impl Profile {
         found
     }
 
+    /// How many [steps](FunctionProfile::steps) the whole run took.
+    pub fn steps(&self) -> u64 {
+        self.functions.values().map(FunctionProfile::steps).fold(0, u64::saturating_add)
+    }
+
     /// How many calls the whole run made.
     pub fn calls(&self) -> u64 {
         self.functions.values().fold(0, |sum, function| sum.saturating_add(function.entries))
@@ -137,6 +142,11 @@ impl FunctionProfile {
                 && profile.sites.keys().all(|site| sites.contains(site))
                 && counts.all(|&count| count <= MOST_COUNTED)
         }
+    }
+
+    /// How often it was entered or took a branch, which is a rough measure of its work.
+    pub fn steps(&self) -> u64 {
+        self.branches.iter().flatten().copied().fold(self.entries, u64::saturating_add)
     }
 
     /// What the loops and branches of `function` suggest.

@@ -233,6 +233,19 @@ parameters! {
     "opt.offsets" opt_offsets: bool = true;
     /// Address the shadow-stack frames of inlined functions from one base, and move the stack pointer less often.
     "opt.frames" opt_frames: bool = true;
+    /// For Wasm: test for the likeliest cases of a hot `br_table` before it.
+    "opt.switches" opt_switches: bool = true;
+    /// For Wasm: give a rare path its own copy of the hot code that it would join.
+    "opt.tails" opt_tails: bool = true;
+    /// For Wasm: move a test that a hot loop does not change before two copies of that loop. Needs `opt.gvn`.
+    "opt.unswitch" opt_unswitch: bool = false;
+    /// For Wasm: double the body of a small hot loop.
+    "opt.unroll" opt_unroll: bool = true;
+    /// For Wasm: do a hot `memory.copy` or `memory.fill` with loads and stores when it turns out to be short.
+    "opt.bulk" opt_bulk: bool = true;
+    /// For Wasm: write branches so that engines lay hot paths out in one piece. It saves time but costs fuel, so it is
+    /// the default only of `opt`.
+    "opt.layout" opt_layout: bool = false;
 
     /// The longest constant length at which `bitpermute` is unrolled.
     "bitpermute.unroll_limit" bitpermute_unroll_limit: u32 = 4;
@@ -326,6 +339,8 @@ parameters! {
     "wasmtime.cache" wasmtime_cache: bool = true;
     /// For how many steps per byte Ruby's Wasm is interpreted before it gets machine code; 0 never interprets. No metric depends on it, but wall time does.
     "wasmtime.warmup" wasmtime_warmup: u32 = 100;
+    /// Let wasmtime's own inliner work on a Wasm program. Fuel is counted before it, so only wall time shows its effect.
+    "wasmtime.inline" wasmtime_inline: bool = false;
     /// The program's clock: `real` (the default of `run`) or `virtual`, a fixed step per reading.
     "clock" clock: Clock = Clock::Virtual;
     /// The fuel at which a runaway program stops; on a CPU target, the instructions.

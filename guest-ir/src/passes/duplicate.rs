@@ -1,9 +1,11 @@
-//! Copies of single blocks, for jump threading and loop rotation.
+//! Copies of blocks, for the passes that give a path code of its own.
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::edit::home_of;
-use crate::ir::{Args, Block, Function, Type, Value};
+use crate::ir::{Block, Function, Type, Value};
 use crate::ssa::Repair;
 
 /// The most nodes in a block that is copied.
@@ -59,14 +61,28 @@ impl Duplicator {
             function.blocks[copy].insts.push(new);
         }
         function.blocks[copy].terminator = original.terminator;
-        let (old, new): (Args, Args) = defined_in(function, block).zip(defined_in(function, copy)).unzip();
+        let mut pairs: SmallVec<[_; 8]> =
+            defined_in(function, block).zip(defined_in(function, copy)).collect();
+        pairs.sort_unstable();
         function.rewrite_uses(copy, |value| {
-            old.iter().position(|&own| own == value).map_or(value, |place| new[place])
+            pairs.binary_search_by_key(&value, |pair| pair.0).map_or(value, |place| pairs[place].1)
         });
-        for (old, new) in old.into_iter().zip(new).filter(|(old, _)| self.exported[old.index()]) {
+        for (old, new) in pairs.into_iter().filter(|(old, _)| self.exported[old.index()]) {
             self.repair.define_at_end(old, copy, new);
         }
         copy
+    }
+
+    /// A copy of each of `blocks`. An edge between two of them leads from the one's copy to the other's.
+    pub fn copy_together(&mut self, function: &mut Function, blocks: &[Block]) -> Vec<Block> {
+        let copies: Vec<_> = blocks.iter().map(|&block| self.copy(function, block)).collect();
+        let copy_of: FxHashMap<_, _> = blocks.iter().zip(&copies).collect();
+        for &copy in &copies {
+            for edge in &mut function.blocks[copy].terminator.edges {
+                edge.to = copy_of.get(&edge.to).map_or(edge.to, |&&to| to);
+            }
+        }
+        copies
     }
 
     /// Restores SSA form, once the edges are as they should be.

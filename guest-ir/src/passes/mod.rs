@@ -10,6 +10,7 @@ pub mod edit;
 mod escape;
 pub mod evaluate;
 mod fold;
+pub mod hot;
 mod licm;
 pub mod linear;
 mod memory;
@@ -21,6 +22,7 @@ mod states;
 mod thread;
 
 use self::dead::Loads;
+use self::hot::Price;
 use self::linear::Surroundings;
 use crate::ir::{Function, Op, RubyOp};
 use crate::observer::{Observer, Step};
@@ -65,10 +67,12 @@ pub fn optimize(function: &mut Function, params: &Params, observer: &mut dyn Obs
     pipeline.finish();
 }
 
-/// The whole optimiser for code that keeps its data in linear memory. It compacts the function.
+/// The whole optimiser for code that keeps its data in linear memory. It compacts the function. Without a
+/// `price`, it spends no code on hot paths.
 pub fn optimize_wasm(
     function: &mut Function,
     module: &Surroundings,
+    price: Option<Price>,
     params: &Params,
     observer: &mut dyn Observer,
 ) {
@@ -85,11 +89,28 @@ pub fn optimize_wasm(
     if pipeline.promote_slots(module) {
         pipeline.thread();
     }
+    let price = price.filter(|price| price.is_within_reach(pipeline.function));
+    if let Some(price) = price {
+        let peeled = pipeline.improve("switches", params.opt_switches, |f| hot::switches::run(f, price));
+        if peeled | pipeline.improve("tails", params.opt_tails, |f| hot::tails::run(f, price)) {
+            pipeline.promote_slots(module);
+            pipeline.thread();
+        }
+    }
     pipeline.improve("offsets", params.opt_offsets, |f| linear::addresses::fold_offsets(f, module));
     pipeline.improve("moves", params.opt_frames, |f| linear::moves::run(f, module));
     pipeline.hoist();
     pipeline.improve("ranges", params.opt_ranges, ranges::run);
     pipeline.improve("rotate", params.opt_rotate, rotate::run);
+    if let Some(price) = price {
+        pipeline.improve("unswitch", params.opt_unswitch, |f| hot::unswitch::run(f, price));
+        // The smallest loops are doubled twice.
+        let mut unroll = || pipeline.improve("unroll", params.opt_unroll, |f| hot::unroll::run(f, price));
+        if unroll() {
+            unroll();
+        }
+        pipeline.improve("bulk", params.opt_bulk, |f| hot::bulk::run(f, price));
+    }
     pipeline.finish();
 }
 

@@ -1,7 +1,8 @@
 //! Runs the optimiser on each file in `tests/filetests`, and compares its output with the file's last comment.
 //!
 //! A file named `splice-*` shows the splice alone on its first function. One named `linear-*` shows the optimiser of
-//! Wasm on its first function, with each value of `opt.assume`.
+//! Wasm on its first function, with each value of `opt.assume`. One named `hot-*` shows that optimiser with all of
+//! the function taken to be hot.
 //!
 //! `INLAB_BLESS=1` rewrites those comments. The runtime's tests also run each file that exports `main`.
 
@@ -12,6 +13,7 @@ use inlab_guest_ir::analysis::CallGraph;
 use inlab_guest_ir::inline::{self, Call};
 use inlab_guest_ir::ir::{Function, Module};
 use inlab_guest_ir::params::{Assume, Params};
+use inlab_guest_ir::passes::hot::Price;
 use inlab_guest_ir::passes::linear::Surroundings;
 use inlab_guest_ir::text::{Printer, parse};
 use inlab_guest_ir::{passes, verify::verify};
@@ -24,6 +26,11 @@ pub fn files() -> Vec<(PathBuf, String)> {
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths.into_iter().map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+/// The settings with no pass left out.
+fn every_pass() -> Params {
+    Params { opt_unswitch: true, ..Params::default() }
 }
 
 /// What the file's part of the compiler makes of `input`, as comments.
@@ -46,10 +53,17 @@ fn optimised(path: &Path, input: &str, params: &Params) -> String {
             let under = |(name, assume)| {
                 let surroundings = Surroundings::new(&module, &body, &graph, assume, |_| true);
                 let optimize =
-                    |first: &mut Function| passes::optimize_wasm(first, &surroundings, params, &mut ());
+                    |first: &mut Function| passes::optimize_wasm(first, &surroundings, None, params, &mut ());
                 format!("; opt.assume={name}\n{:#}", printer.function(&changed(first.clone(), &optimize)))
             };
             [("nothing", Assume::Nothing), ("stack", Assume::Stack)].map(under).concat()
+        }
+        Some("hot") => {
+            let price = Some(Price(0.0));
+            let optimize = |first: &mut Function| {
+                passes::optimize_wasm(first, &Surroundings::default(), price, params, &mut ())
+            };
+            format!("{:#}", printer.function(&changed(bodies.next().unwrap(), &optimize)))
         }
         _ => {
             let optimize = |function: &mut Function| passes::optimize(function, params, &mut ());
@@ -74,7 +88,7 @@ fn splice(function: &mut Function, module: &Module) {
 fn each_file_optimises_as_it_says() {
     for (path, text) in files() {
         let (input, expected) = text.split_once(MARKER).unwrap_or((&text, ""));
-        let found = optimised(&path, input, &Params::default());
+        let found = optimised(&path, input, &every_pass());
         if std::env::var_os("INLAB_BLESS").is_some() {
             fs::write(&path, format!("{}\n\n{MARKER}{found}", input.trim_end())).unwrap();
         } else {
@@ -92,11 +106,12 @@ fn each_pass_can_be_switched_off_and_is_missed() {
     let files = files();
     let all =
         |params: &Params| files.iter().map(|(path, text)| optimised(path, text, params)).collect::<String>();
-    let usual = all(&Params::default());
+    let usual = all(&every_pass());
     for pass in
-        "fold gvn dce cfg parameters unbox thread loads escape licm ranges rotate states sink memory slots frames offsets".split(' ')
+        "fold gvn dce cfg parameters unbox thread loads escape licm ranges rotate states sink memory slots frames offsets \
+         switches tails unswitch unroll bulk".split(' ')
     {
-        let mut params = Params::default();
+        let mut params = every_pass();
         params.set(&format!("opt.{pass}"), "false").unwrap();
         assert!(all(&params) != usual, "no file test needs {pass}");
     }

@@ -33,15 +33,20 @@ def fixed_imports():
     }
 
 
-def run_wasm(module, task):
-    """Gives the seconds, the store and the exports. Imports other than WASI's do nothing."""
+def run_wasm(module, task, imports={}, streams=()):
+    """Gives the seconds, the store and the exports. Imports other than WASI's and those given do nothing.
+
+    `streams` are the files for standard output and error.
+    """
     wasi, store, linker = wasmtime.WasiConfig(), wasmtime.Store(ENGINE), wasmtime.Linker(ENGINE)
     wasi.argv = [os.path.basename(task["file"]), *task["args"]]
     if "dir" in task:
         wasi.preopen_dir(task["dir"], ".", fs_mutable=False)
+    if streams:
+        wasi.stdout_file, wasi.stderr_file = map(str, streams)
     store.set_wasi(wasi)
     linker.define_wasi()
-    linker.allow_shadowing, fixed = True, fixed_imports()
+    linker.allow_shadowing, fixed = True, fixed_imports() | imports
     for wanted in module.imports:
         if wanted.name in fixed:
             linker.define_func(wanted.module, wanted.name, wanted.type, fixed[wanted.name], access_caller=True)

@@ -19,6 +19,8 @@ use super::{Compiled, Program};
 
 /// A new body with nothing inlined must save this share of the estimated fuel, or else be smaller at no more cost.
 const LEAST_GAIN: f32 = 0.005;
+/// Under `opt.layout`, whose gain fuel does not show, a function that took this share of the steps is always new.
+const HOT_SHARE: f64 = 1e-3;
 
 /// A compiled module in the making.
 pub struct Assembly<'p, 'a> {
@@ -27,6 +29,8 @@ pub struct Assembly<'p, 'a> {
     /// The program's IR with no data, and with the profile's counts on its edges.
     input: &'a Module,
     encode: &'a dyn Fn(&Function) -> wasm::Body,
+    /// From how many steps on a function gets its new body whatever that costs.
+    hot_steps: Option<u64>,
     output: Module,
     bodies: BTreeMap<FuncId, wasm::Body>,
     functions: Vec<FunctionRecord>,
@@ -58,9 +62,12 @@ impl<'p, 'a> Assembly<'p, 'a> {
         profile: Option<&'a Profile>,
         input: &'a Module,
         encode: &'a dyn Fn(&Function) -> wasm::Body,
+        params: &Params,
     ) -> Self {
+        let hot_steps =
+            profile.filter(|_| params.opt_layout).map(|all| (all.steps() as f64 * HOT_SHARE) as u64);
         let (bodies, functions) = Default::default();
-        Assembly { program, profile, input, encode, output: input.clone(), bodies, functions }
+        Assembly { program, profile, input, encode, hot_steps, output: input.clone(), bodies, functions }
     }
 
     fn receive(&mut self, CompiledFunction { function, mut decisions, essential }: CompiledFunction) {
@@ -86,10 +93,13 @@ impl<'p, 'a> Assembly<'p, 'a> {
     /// Whether `new` is better than the body that `id` was lifted from. In code that never ran, only size counts.
     fn improves(&self, id: FuncId, new: &wasm::Body, original: &Original) -> bool {
         let smaller = new.bytes.len() < original.bytes;
-        if !new.fits_engines() {
-            return false;
-        } else if self.profile.is_some_and(|profile| !profile.functions.contains_key(&id)) {
-            return smaller;
+        match self.profile.map(|profile| profile.functions.get(&id)) {
+            _ if !new.fits_engines() => return false,
+            Some(None) => return smaller,
+            Some(Some(counts)) if self.hot_steps.is_some_and(|hot| counts.steps() > hot) => {
+                return true;
+            }
+            _ => {}
         }
         let old = self.input.body(id).expect("only IR is compiled");
         let frequencies = Flow::new(&old).runs;

@@ -40,7 +40,7 @@ impl Program {
         let attempt = |compiler: &mut Compiler, least_worth: f32, observer: Option<&mut dyn Observer>| {
             let (module, outside) = (input.outline(), self.outside.clone());
             let task = ModuleTask { module, outside, profile: profile.cloned(), least_worth };
-            let mut assembly = Assembly::new(self, profile, &input, &encode);
+            let mut assembly = Assembly::new(self, profile, &input, &encode, params);
             let response = compiler.handle(Task::Module(Box::new(task)), &mut assembly, observer)?;
             let Response::Module(response) = response else { bail!("the compiler gave no module") };
             if let Some(cause) = response.overgrown {

@@ -96,7 +96,11 @@ impl Program {
         move |function| {
             let function = portable(function, params);
             let function = if may_extend { function } else { wasm::with_shifts_for_signs(function) };
-            wasm::body(&function, &indices)
+            wasm::body_with(
+                &function,
+                &indices,
+                if params.opt_layout { wasm::Layout::Time } else { wasm::Layout::Fuel },
+            )
         }
     }
 }

@@ -94,7 +94,7 @@ pub(super) fn preload(model: FuelModel) {
 }
 
 fn code(fuel: FuelModel) -> &'static Code {
-    let settings = Settings { purpose: Purpose::Compiler, fuel, may_cache: true };
+    let settings = Settings { purpose: Purpose::Compiler, fuel, may_cache: true, may_inline: false };
     CODE[fuel as usize]
         .get_or_init(|| Current::compile(MODULE, settings).expect("the built-in module is valid"))
 }

@@ -38,6 +38,8 @@ pub(crate) struct Settings {
     pub fuel: FuelModel,
     /// Whether machine code may be kept for other runs, and taken from them.
     pub may_cache: bool,
+    /// Whether the engine may inline calls itself.
+    pub may_inline: bool,
 }
 
 /// Which matters more for some code. That changes how long the host takes, and nothing that a machine counts.

@@ -170,7 +170,12 @@ fn compile(wasm: &[u8], purpose: Purpose, params: &Params) -> Result<Code, Stop>
 }
 
 fn settings(purpose: Purpose, params: &Params) -> Settings {
-    Settings { purpose, fuel: params.fuel_model, may_cache: params.wasmtime_cache }
+    Settings {
+        purpose,
+        fuel: params.fuel_model,
+        may_cache: params.wasmtime_cache,
+        may_inline: params.wasmtime_inline,
+    }
 }
 
 impl Parts {

@@ -68,7 +68,10 @@ impl PolicyModule {
         let binary =
             wat::Parser::new().parse_bytes(Some(file.name.as_ref()), file.at_most(MAX_FILE_BYTES)?)?;
         let fuel = params.fuel_model.metered();
-        let code = Current::compile(&binary, Settings { purpose: Purpose::Policy, fuel, may_cache: false });
+        let code = Current::compile(
+            &binary,
+            Settings { purpose: Purpose::Policy, fuel, may_cache: false, may_inline: false },
+        );
         let name = file.base_name().to_owned();
         Ok(PolicyModule { code: code.with_context(|| format!("the policy module {name}"))?, name })
     }

@@ -9,6 +9,7 @@ use inlab_runtime::aot::Program;
 use inlab_runtime::machine::{Stop, with_stack};
 use inlab_runtime::trace::Detail;
 
+use crate::hot::{EVERY_PASS, invented_profile};
 use crate::{FORCED, Idle, seeds, smith};
 
 #[test]
@@ -37,9 +38,10 @@ fn check_seeds(target: &str) {
             continue;
         }
         let order = format!("inline.order={}", Order::NAMES[seed as usize / 2 % Order::NAMES.len()]);
-        let settings = [FORCED, &[&order, "inline.trials=true"]].concat();
+        let settings = [FORCED, EVERY_PASS, &[&order, "inline.trials=true"]].concat();
+        let profile = (seed % 5 < 2).then(|| invented_profile(&program, seed));
         let run = |target, settings| {
-            with_stack(|| behaviour(&program, target, settings, seed))
+            with_stack(|| behaviour_with(profile.as_ref(), &program, target, settings, seed))
                 .unwrap_or_else(|stop| panic!("seed {seed}: {stop:#}"))
         };
         let (before, after) = (run("wasm", &["opt.enabled=false"][..]), run(target, &settings));

@@ -8,6 +8,7 @@ mod fuel;
 mod generated;
 mod graphs;
 mod growth;
+mod hot;
 mod limits;
 mod linked;
 mod machine;

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use anyhow::Context;
 use inlab_emit::wasm::fuel::Class;
 use inlab_guest_ir::params::FuelModel;
-use wasmtime::{Config, Engine, OperatorCost};
+use wasmtime::{Config, Engine, Inlining, OperatorCost};
 
 use crate::engine::Purpose;
 
@@ -72,10 +72,14 @@ pub(super) fn operator_cost(model: FuelModel) -> &'static OperatorCost {
 }
 
 /// The engine that all modules of one purpose share under one fuel model.
-pub(super) fn engine(purpose: Purpose, model: FuelModel) -> &'static Engine {
-    static ENGINES: [[OnceLock<Engine>; 4]; 3] = [const { [const { OnceLock::new() }; 4] }; 3];
-    ENGINES[model as usize][purpose as usize].get_or_init(|| {
+pub(super) fn engine(purpose: Purpose, model: FuelModel, may_inline: bool) -> &'static Engine {
+    static ENGINES: [[[OnceLock<Engine>; 2]; 4]; 3] =
+        [const { [const { [const { OnceLock::new() }; 2] }; 4] }; 3];
+    ENGINES[model as usize][purpose as usize][usize::from(may_inline)].get_or_init(|| {
         let mut config = config(model);
+        if may_inline {
+            config.compiler_inlining(Inlining::Yes);
+        }
         match purpose {
             Purpose::Program | Purpose::Compiler => config.parallel_compilation(true),
             // Sharing out a small module saves little, and takes CPU time from a sweep. Ruby's code has no

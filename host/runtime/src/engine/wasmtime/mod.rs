@@ -24,8 +24,8 @@ impl Engine for Wasmtime {
     type Code = Module;
 
     fn compile(wasm: &[u8], settings: Settings) -> Result<Module, Stop> {
-        let Settings { purpose, fuel, may_cache } = settings;
-        let engine = config::engine(purpose, fuel);
+        let Settings { purpose, fuel, may_cache, may_inline } = settings;
+        let engine = config::engine(purpose, fuel, may_inline);
         let compiled = match purpose {
             _ if !may_cache => Module::new(engine, wasm),
             Purpose::Program | Purpose::Policy => code_cache::compile(engine, "programs", wasm),

@@ -59,7 +59,7 @@ impl Piece {
     }
 
     fn engine(&self) -> &'static Engine {
-        config::engine(Purpose::Piece, self.settings.fuel)
+        config::engine(Purpose::Piece, self.settings.fuel, self.settings.may_inline)
     }
 
     /// What the interpreter runs, unless it cannot.

@@ -5,11 +5,13 @@ mod generator;
 use std::hash::BuildHasher;
 
 use generator::{HEAP, KEY, Manners};
+use inlab_guest_ir::aot::Profile;
 use inlab_guest_ir::ir::FuncId;
 use inlab_runtime::aot::Program;
 use inlab_runtime::machine::{Host, Machine, Stop, with_stack};
 use inlab_runtime::trace::Detail;
 
+use crate::hot::{EVERY_PASS, invented_profile};
 use crate::{FORCED, seeds, setup};
 
 const WITHOUT_PASSES: &[&str] = &["opt.memory=false", "opt.slots=false", "opt.frames=false"];
@@ -43,7 +45,8 @@ fn check(assume: &str, manners: &[Manners], watched: Watched, holds: impl Fn(&[u
     for (seed, &manners) in seeds(64).zip(manners.iter().cycle()) {
         let text = generator::module(seed, manners);
         let program = Program::from_wasm(text.as_bytes()).unwrap();
-        let before = behaviour(&program, &["opt.enabled=false"], watched);
+        let before = behaviour(&program, None, &["opt.enabled=false"], watched);
+        let profile = (seed % 3 == 0).then(|| invented_profile(&program, seed));
         let plain = [FORCED, WITHOUT_PASSES].concat();
         for (settings, fuel) in [
             (FORCED, &mut with_passes),
@@ -51,7 +54,8 @@ fn check(assume: &str, manners: &[Manners], watched: Watched, holds: impl Fn(&[u
             (&["compiler=native", "inline.max_size=60"], &mut 0),
             (&["compiler=native", "inline.policy=none", "opt.threshold=0"], &mut 0),
         ] {
-            let after = behaviour(&program, &[settings, &[assume]].concat(), watched);
+            let after =
+                behaviour(&program, profile.as_ref(), &[settings, EVERY_PASS, &[assume]].concat(), watched);
             let first = before.seen.iter().zip(&after.seen).find(|(before, after)| before != after);
             let right = before.seen == after.seen && holds(&before.memory, &after.memory);
             assert!(right, "seed {seed} with {settings:?}: {first:?} in\n{text}");
@@ -87,10 +91,10 @@ impl Host for Watcher {
     }
 }
 
-fn behaviour(program: &Program, settings: &[&str], watched: Watched) -> Behaviour {
+fn behaviour(program: &Program, profile: Option<&Profile>, settings: &[&str], watched: Watched) -> Behaviour {
     with_stack(|| {
         let (run, watcher) = (setup("wasm", settings), Watcher { watched, seen: Vec::new() });
-        let mut process = program.compile(None, &run, Detail::Nothing)?.start(&run, watcher)?;
+        let mut process = program.compile(profile, &run, Detail::Nothing)?.start(&run, watcher)?;
         let [(_, main), (_, pointer)] = program.module.exports[..] else { unreachable!() };
         for x in 0..24 {
             let result = process.call(main, &[x * 0x0123_4567]).map_err(|stop| stop.to_string());
