@@ -241,8 +241,9 @@ parameters! {
     "opt.unswitch" opt_unswitch: bool = false;
     /// For Wasm: double the body of a small hot loop.
     "opt.unroll" opt_unroll: bool = true;
-    /// For Wasm: do a hot `memory.copy` or `memory.fill` with loads and stores when it turns out to be short.
-    "opt.bulk" opt_bulk: bool = true;
+    /// For Wasm: do a hot `memory.copy` or `memory.fill` with loads and stores when it turns out to be short. It saves
+    /// time but no fuel, so it is the default only of `opt`.
+    "opt.bulk" opt_bulk: bool = false;
     /// For Wasm: write branches so that engines lay hot paths out in one piece. It saves time but costs fuel, so it is
     /// the default only of `opt`.
     "opt.layout" opt_layout: bool = false;

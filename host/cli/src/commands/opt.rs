@@ -77,7 +77,11 @@ impl Guess {
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     options.program.check_outputs(&[(!options.is_in_place()).then_some(&options.output)])?;
-    let run = options.program.run_with_defaults(&["inline.module_growth=auto", "opt.layout=true"])?;
+    let run = options.program.run_with_defaults(&[
+        "inline.module_growth=auto",
+        "opt.bulk=true",
+        "opt.layout=true",
+    ])?;
     ensure!(run.target.is_wasm(), "`opt` writes Wasm; `emit --format elf` writes code for a CPU");
     let program = Program::new(&run.source)?;
     let profile = options.guess.profile(&program, &run)?;
