@@ -239,8 +239,8 @@ parameters! {
     "opt.tails" opt_tails: bool = true;
     /// For Wasm: move a test that a hot loop does not change before two copies of that loop. Needs `opt.gvn`.
     "opt.unswitch" opt_unswitch: bool = false;
-    /// For Wasm: double the body of a small hot loop.
-    "opt.unroll" opt_unroll: bool = true;
+    /// For Wasm: double the body of a small hot loop. It saves time but little fuel, so it is the default only of `opt`.
+    "opt.unroll" opt_unroll: bool = false;
     /// For Wasm: do a hot `memory.copy` or `memory.fill` with loads and stores when it turns out to be short. It saves
     /// time but no fuel, so it is the default only of `opt`.
     "opt.bulk" opt_bulk: bool = false;
