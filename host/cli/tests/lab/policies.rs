@@ -32,7 +32,7 @@ fn every_policy_keeps_the_output_and_they_differ() {
     bench.succeed("sweep all.toml");
     let inlined = bench.column("results/all/results.csv", "inlined");
     // `jruby` finds no block here. The largest callee is past the budget of `v8` and the size limit of `binaryen`.
-    assert_eq!(inlined, ["6", "0", "0", "6", "6", "6", "4", "4", "6", "6", "6"]);
+    assert_eq!(inlined, ["6", "0", "0", "6", "6", "6", "4", "4", "6", "6", "5", "6", "6"]);
 }
 
 #[test]
