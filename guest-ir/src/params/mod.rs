@@ -289,6 +289,9 @@ parameters! {
     "profile.callers" profile_callers: bool = true;
     /// How a site counts receiver classes and indirect targets: in a `list`, or in `jprofiling`'s hash table.
     "profile.targets" profile_targets: TargetProfile = TargetProfile::List;
+    /// Start the count of a Ruby call site again whenever the class of its receiver changes, as JRuby does. A call
+    /// that passes a block is then guarded only for its last receiver.
+    "profile.restart_counts" profile_restart_counts: bool = false;
     /// The length of the `bitpermute` that indexes such a table, which holds one key more than that.
     "profile.hash_bits" profile_hash_bits: HashBits = HashBits::Two;
     /// The width of the value profile of Integer parameters; a wider value makes it generic.

@@ -64,6 +64,8 @@ pub struct SiteRecord {
     pub calls: u64,
     /// The classes of its receivers with their calls, commonest first.
     pub receivers: Vec<(ClassId, u64)>,
+    /// The class of its last receiver.
+    pub last: Option<ClassId>,
     /// The calls with yet other receivers.
     pub other: u64,
     /// The class of its first argument, if there has been only one.
@@ -96,6 +98,7 @@ impl SiteRecord {
             State::Only(_, key) => Some(word::class_of_key(key)),
             _ => None,
         };
-        SiteRecord { calls, receivers, other, argument }
+        let last = (calls > 0).then(|| word::class_of_key(count(record, site::LAST_RECEIVER)));
+        SiteRecord { calls, receivers, last, other, argument }
     }
 }

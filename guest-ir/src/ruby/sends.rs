@@ -11,7 +11,7 @@ use super::knowledge::Knowledge;
 use super::layout::FALLBACKS;
 use super::speculate::{Licence, retry_in_caller, speculate};
 use crate::analysis::class_of;
-use crate::inline::{self, Call, CalleeFacts, Gap, Inquiry, Language, Question, Reason, SiteProfile};
+use crate::inline::{self, Call, CalleeFacts, Gap, Inquiry, Language, Limit, Question, Reason, SiteProfile};
 use crate::ir::{
     Aliases, Args, Builder, ClassId, DeoptReason, Edge, FuncId, Function, Op, RubyOp, Selector, SendState,
     Type, Value,
@@ -155,9 +155,16 @@ impl<'a> Specializer<'a> {
     /// How to specialise a send, or why not to.
     fn plan(&mut self, function: &Function, call: &Call, selector: Selector) -> Result<Dispatch, Reason> {
         let record = self.site_record(function, call);
-        let (receivers, rest) = match class_of(function, call.operands(function)[0]) {
-            Some(class) => (vec![(class, record.seen())], Rest::Impossible),
-            None => {
+        let has_restarted = self.params.profile_restart_counts && record.calls < record.seen();
+        let (receivers, rest) = match (class_of(function, call.operands(function)[0]), record.last) {
+            (Some(class), _) => (vec![(class, record.seen())], Rest::Impossible),
+            (None, Some(last)) if has_restarted && self.literal_block(function, call).is_some() => {
+                // Only a dynamic call notices the next change, so it stays one until its receiver has settled.
+                let (setting, value) = (self.params.inline_threshold.into(), record.calls as f64);
+                Reason::Beyond { limit: Limit::Threshold, setting, value }.refuse_if(value < setting)?;
+                (vec![(last, record.calls)], Rest::Fallback(0))
+            }
+            (None, _) => {
                 // A guard spares the look-up of the method, so it pays even if the call is then kept.
                 let chosen = inline::choose_targets(&record.receivers, record.seen(), self.params, |_| true)?;
                 let missed = record.seen() - chosen.iter().map(|&(_, calls)| calls).sum::<u64>();
@@ -252,6 +259,11 @@ impl<'a> Specializer<'a> {
         self.intrinsic(callee, class_of(builder.function, args[1]))
     }
 
+    /// The literal block that `call` passes.
+    fn literal_block(&mut self, function: &Function, call: &Call) -> Option<FuncId> {
+        self.knowledge.block_of(class_of(function, *call.operands(function)[1..].last()?)?)
+    }
+
     fn block_runs(&mut self, block: FuncId) -> u64 {
         self.knowledge.profile(block).map_or(0, |profile| area::count(&profile.bytes, area::BLOCK_RUNS))
     }
@@ -307,7 +319,7 @@ impl Language for Specializer<'_> {
             .iter()
             .find(|&&(seen, _)| Some(seen) == class)
             .map_or(record.other, |&(_, calls)| calls);
-        let block = operands[1..].last().and_then(|&last| self.knowledge.block_of(class_of(function, last)?));
+        let block = self.literal_block(function, call);
         let yields_to = call.callee.filter(|&callee| self.knowledge.source(callee).traits.home.is_some());
         SiteProfile {
             // One `yield` serves every block that its method is given.

@@ -18,7 +18,7 @@ pub(super) struct Jruby;
 
 impl Policy for Jruby {
     fn settings(&self) -> Settings {
-        &[NO_BUDGET, ("inline.max_size", NO_BUDGET.1)]
+        &[NO_BUDGET, ("inline.max_size", NO_BUDGET.1), ("profile.restart_counts", "true")]
     }
 
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
@@ -26,7 +26,6 @@ impl Policy for Jruby {
         if !(site.callee.is_block && site.depth > 1) {
             Reason::NoBlock.refuse_if(site.profile.block.is_none())?;
             Reason::Native.refuse_if(site.callee.is_core && !site.callee.is_times)?;
-            Reason::Polymorphic.refuse_if(site.profile.targets > 1)?;
             Reason::Recursive.refuse_if(site.recursion > 0)?;
         }
         // This comes late, since a site that is refused for its count goes on counting.

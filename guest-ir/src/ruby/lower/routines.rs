@@ -248,6 +248,12 @@ impl Lowerer<'_> {
         builder.branch(differs, Edge::new(change, &[]).weighted(0), Edge::new(done, &[]));
 
         builder.enter(change);
+        if self.plan.params.profile_restart_counts {
+            // A new epoch alone is no new receiver.
+            let last = low_half(builder, last);
+            let is_new = builder.binary(Binary::Ne, last, key);
+            builder.rarely(is_new, |builder| builder.store(record, 0, zero));
+        }
         builder.store(record, site::LAST_RECEIVER, receiver);
         let selector = builder.load(Type::I32, record, site::SELECTOR);
         let index = self.look_up(key, selector);

@@ -173,7 +173,7 @@ fn a_timeline_accounts_for_the_run_and_can_be_drawn() {
 #[test]
 fn several_stages_have_the_figures_of_each_alone() {
     let stages = ["inlined", "optimized", "lowered"];
-    for view in ["methods", "nodes", "method-stats", "node-stats"] {
+    for (view, stage) in ["methods", "nodes", "method-stats", "node-stats"].into_iter().zip(stages.iter().cycle()) {
         let figures = |stages: &str, pointer: &str| {
             let report = json(shapes("explain", &format!("--view {view} --stage {stages} --format json")));
             let figure =
@@ -183,7 +183,6 @@ fn several_stages_have_the_figures_of_each_alone() {
             figures.sort();
             figures
         };
-        let stage = stages[view.len() % 3];
         let alone = figures(stage, if view.ends_with("stats") { "/nodes/sum" } else { "/deep/count" });
         assert!(
             !alone.is_empty() && alone == figures(&stages.join(","), &format!("/{stage}/count")),

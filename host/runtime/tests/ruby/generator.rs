@@ -42,6 +42,7 @@ const SETTINGS: &[(&str, &[&str], u32)] = &[
     ("inline.max_targets", &["1", "2"], 6),
     ("inline.partial", &["true", "false"], 2),
     ("inline.blocks", &["false"], 12),
+    ("profile.restart_counts", &["true"], 6),
     ("inline.replacements", &["false"], 12),
     ("profile.conditions", &["off", "plain"], 8),
     ("profile.branches", &["false"], 10),

@@ -148,3 +148,19 @@ fn without_replacements_no_block_is_inlined_into_an_iterator() {
     assert!(trace.compilations.iter().any(|compilation| trace.title(compilation).contains("Integer#times")));
     assert_eq!(verdicts(&trace, "in Object#by_times"), [], "its yield is not even a direct call");
 }
+
+#[test]
+fn jruby_inlines_for_a_receiver_that_has_come_twenty_times_in_a_row() {
+    let inlined_when = |is_second: &str| {
+        let source = format!(
+            "class A\n def visit = yield(1)\nend\nclass B\n def visit = yield(2)\nend\n\
+             def host(it) = it.visit {{ |x| x + 1 }}\na, b, i, sum = A.new, B.new, 0, 0\n\
+             sum += host({is_second} ? b : a) while (i += 1) < 20_000\np sum"
+        );
+        let trace = ruby(&source, &["inline.policy=jruby"]);
+        ["A#visit", "B#visit"].map(|callee| verdicts(&trace, callee).iter().any(Result::is_ok))
+    };
+    assert_eq!(inlined_when("i % 38 >= 19"), [false, false]);
+    assert_eq!(inlined_when("i > 10"), [false, true]);
+    assert_eq!(inlined_when("i.odd? || i > 3000"), [false, true], "it settles after it was compiled");
+}
