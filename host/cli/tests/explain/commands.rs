@@ -173,7 +173,9 @@ fn a_timeline_accounts_for_the_run_and_can_be_drawn() {
 #[test]
 fn several_stages_have_the_figures_of_each_alone() {
     let stages = ["inlined", "optimized", "lowered"];
-    for (view, stage) in ["methods", "nodes", "method-stats", "node-stats"].into_iter().zip(stages.iter().cycle()) {
+    for (view, stage) in
+        ["methods", "nodes", "method-stats", "node-stats"].into_iter().zip(stages.iter().cycle())
+    {
         let figures = |stages: &str, pointer: &str| {
             let report = json(shapes("explain", &format!("--view {view} --stage {stages} --format json")));
             let figure =
