@@ -77,6 +77,10 @@ pub trait Language {
     fn profile(&mut self, function: &Function, call: &Call) -> SiteProfile;
     /// Why a dynamic `call` is still there after the last round.
     fn why_dynamic(&mut self, function: &Function, call: &Call) -> Reason;
+    /// Refuses a call before its callee is looked at, for a reason of the language's own.
+    fn screen(&mut self, _question: &Question) -> Result<(), Reason> {
+        Ok(())
+    }
     /// Refuses a call that the policy has approved, for a reason of the language's own.
     fn veto(&mut self, _question: &Question) -> Result<(), Reason> {
         Ok(())

@@ -272,9 +272,9 @@ parameters! {
     /// How many runs under other seeds a sweep adds for each workload and CPU, to estimate the noise. 0 adds none.
     "layout.samples" layout_samples: u32 = 4, in 2..=100, or 0;
 
-    /// The IR nodes of optimised Ruby code that are compiled as soon as they are due.
+    /// The IR nodes of Ruby code, baseline code included, up to which inlining need not pay for itself.
     "jit.allowance" jit_allowance: u32 = 2000;
-    /// Past that, the calls that baseline code must make for each further node. 0 never holds a compilation back.
+    /// Past that, the most calls for each IR node that a region must make before it is inlined. 0 never waits.
     "jit.patience" jit_patience: u32 = 1000;
 
     /// How conditions are profiled: `counting` each outcome, `plain` for whether it was seen, or `off`.
@@ -299,10 +299,10 @@ parameters! {
     /// The width of the value profile of Float parameters.
     "profile.floats" profile_floats: FloatProfile = FloatProfile::Double;
     /// A function is optimised after 2 to the power of this many entries.
-    "profile.invoke_notify_log" profile_invoke_notify_log: u32 = 10, in 0..=31;
+    "profile.invoke_notify_log" profile_invoke_notify_log: u32 = 8, in 0..=31;
     /// A running loop is optimised after 2 to the power of this many back edges in its function.
     // Not 0, since a loop that is refused optimised code must get past its back edge next time.
-    "profile.backedge_notify_log" profile_backedge_notify_log: u32 = 12, in 1..=31;
+    "profile.backedge_notify_log" profile_backedge_notify_log: u32 = 10, in 1..=31;
     /// Keep the invoke and back-edge profile nodes in optimised code too, so that counts cover the whole run.
     "profile.optimized" profile_optimized: bool = false;
     /// There, an inlined function notifies after 2 to the power of this many entries; -1 counts but never notifies.

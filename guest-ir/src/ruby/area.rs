@@ -20,6 +20,13 @@ const HEADER_BYTES: u32 = 24;
 
 /// From a counter to the count at which it tells the host.
 pub const NOTIFY_AT: u32 = 4;
+/// The size of a counter.
+pub const COUNTER_BYTES: u32 = 8;
+
+/// The address of one of the counters that optimised code has for itself. They lie below its `validity` word.
+pub fn own_counter(validity: u32, number: usize) -> u32 {
+    validity - COUNTER_BYTES * (number as u32 + 1)
+}
 
 /// The fields of a site's record, which starts with its counter.
 pub mod site {

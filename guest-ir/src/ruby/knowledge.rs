@@ -79,6 +79,10 @@ impl<'a> Knowledge<'a> {
         self.sources[&id].clone()
     }
 
+    pub fn is_block(&mut self, id: FuncId) -> bool {
+        self.source(id).traits.home.is_some()
+    }
+
     pub fn profile(&mut self, id: FuncId) -> Option<Rc<Profile>> {
         if !self.profiles.contains_key(&id) {
             let Answer::Profile(profile) = (self.ask)(Query::Profile(id)) else {

@@ -19,8 +19,6 @@ pub const CURRENT_POSITION: u32 = 136;
 pub const FALLBACKS: u32 = 144;
 /// An `I64`: the state of the generator that sampling starts from.
 pub const RANDOM_SEED: u32 = 152;
-/// An `I64`: how many calls have been profiled, which is the measure of the time spent in slow code.
-pub const PROFILED_CALLS: u32 = 160;
 
 /// The method cache that all dynamic calls share. An entry is a class key, a selector and a table index.
 pub const METHOD_CACHE: Range<u32> = 256 * KIB..512 * KIB;

@@ -2,6 +2,7 @@
 
 pub mod abi;
 pub mod area;
+mod awaited;
 mod baseline;
 mod compile;
 mod counters;
@@ -9,6 +10,7 @@ mod knowledge;
 pub mod layout;
 mod loops;
 mod lower;
+mod region;
 mod resume;
 mod sends;
 mod source;
@@ -16,9 +18,11 @@ mod speculate;
 
 use serde::{Deserialize, Serialize};
 
+pub use awaited::Awaited;
 pub use compile::{Compiler, FunctionTask, LoweredCode};
 pub use knowledge::{Answer, Profile, Query};
 pub use lower::{Exit, Exits, SavedFrame, SavedObject, SavedValue, routine};
+pub use region::{Region, Route};
 pub use sends::Optimize;
 pub use source::{ParameterProbe, Point, PointKind, Source};
 

@@ -9,6 +9,7 @@ use super::Source;
 use super::area::{self, SiteRecord};
 use super::knowledge::Knowledge;
 use super::layout::FALLBACKS;
+use super::region::{Admission, Region};
 use super::speculate::{Licence, retry_in_caller, speculate};
 use crate::analysis::class_of;
 use crate::inline::{self, Call, CalleeFacts, Gap, Inquiry, Language, Limit, Question, Reason, SiteProfile};
@@ -33,6 +34,10 @@ pub struct Optimize {
     pub speculate: bool,
     /// Whether guards may be moved out of loops.
     pub hoist: bool,
+    /// The calls that have paid for being inlined; `None` if none has to.
+    pub region: Option<Region>,
+    /// For a block, whether it goes on counting its runs however many it has had.
+    pub counts_runs: bool,
 }
 
 /// How the receiver of a send is told apart.
@@ -58,7 +63,8 @@ enum Rest {
 pub(super) struct Specializer<'a> {
     pub knowledge: Knowledge<'a>,
     params: &'a Params,
-    options: &'a Optimize,
+    pub options: &'a Optimize,
+    admission: Option<Admission<'a>>,
     /// The word to check after a call, if a call can redefine something.
     pub validity: Option<u32>,
     /// Whether it compiles a core method as if that were native, and so knew nothing of the user's code.
@@ -75,6 +81,7 @@ impl<'a> Specializer<'a> {
             knowledge,
             params,
             options,
+            admission: options.region.as_ref().map(Admission::new),
             validity,
             is_opaque: root.traits.core && !params.inline_replacements,
             callees: FxHashMap::default(),
@@ -329,6 +336,11 @@ impl Language for Specializer<'_> {
             share: own as f32 / record.seen().max(1) as f32,
             block,
         }
+    }
+
+    fn screen(&mut self, question: &Question) -> Result<(), Reason> {
+        let Some(admission) = &self.admission else { return Ok(()) };
+        admission.screen(&mut self.knowledge, &self.options.classes, question)
     }
 
     fn why_dynamic(&mut self, function: &Function, call: &Call) -> Reason {

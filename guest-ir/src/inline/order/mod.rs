@@ -78,6 +78,11 @@ pub(super) struct Measure<'m, 'a> {
 }
 
 impl Trial for Measure<'_, '_> {
+    fn screen(&mut self, question: &Question) -> Result<(), Reason> {
+        // What is decided within a callee holds for all its callers. Each of them screens those calls again.
+        if self.inliner.waiting > 0 { Ok(()) } else { self.language.screen(question) }
+    }
+
     fn measure(&mut self, question: &Question) -> Result<CalleeFacts, Reason> {
         let Measure { inliner, language, site, group } = self;
         let alone = inliner.trials.measure(*site, question, *language, inliner.params)?;

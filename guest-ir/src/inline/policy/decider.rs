@@ -85,6 +85,11 @@ impl Setup {
 
 /// Finds out what inlining a call would give. That is work, so the judge asks only if the profile is not enough.
 pub trait Trial {
+    /// Refuses a call before any work is spent on it, for a reason that the features do not show.
+    fn screen(&mut self, _question: &Question) -> Result<(), Reason> {
+        Ok(())
+    }
+
     /// The facts of the code that would take the call's place, or why there is none.
     fn measure(&mut self, question: &Question) -> Result<CalleeFacts, Reason>;
 
@@ -123,7 +128,9 @@ impl<'a> Decider<'a> {
     /// yet to find room: see [`Decider::admit`].
     pub fn judge(self, question: &mut Question, trial: &mut dyn Trial) -> Result<Approval, Reason> {
         let forced = self.forced(question);
-        self.screen(question, forced).inspect_err(|_| self.settle(question, Turn::KeepUnseen))?;
+        self.screen(question, forced)
+            .and_then(|()| forced.map_or_else(|| trial.screen(question), |_| Ok(())))
+            .inspect_err(|_| self.settle(question, Turn::KeepUnseen))?;
         self.examine(question, trial, forced).inspect_err(|_| self.settle(question, Turn::Keep))
     }
 

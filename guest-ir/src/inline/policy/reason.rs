@@ -107,6 +107,8 @@ pub enum Reason {
     ReplacementsOff,
     /// The site has never run, so it has no known target.
     NeverRan,
+    /// The call has not yet run often enough to pay for the compiling that inlining it would take.
+    Unpaid,
     /// This is the plain call behind the guards of the site's inlined targets.
     Fallback,
     /// The callee is in the host.
@@ -138,7 +140,7 @@ impl Reason {
 
     /// Whether more calls would change the answer.
     pub fn is_too_few_calls(self) -> bool {
-        matches!(self, Reason::NeverRan | Reason::Beyond { limit: Limit::Threshold, .. })
+        matches!(self, Reason::NeverRan | Reason::Unpaid | Reason::Beyond { limit: Limit::Threshold, .. })
             || matches!(self, Reason::Replayed(Turn::Wait | Turn::WaitUnseen))
     }
 }
@@ -191,6 +193,7 @@ impl fmt::Display for Reason {
             Reason::BlocksOff => "inline.blocks is off",
             Reason::ReplacementsOff => "inline.replacements is off",
             Reason::NeverRan => "the site never ran",
+            Reason::Unpaid => "too few calls so far to pay for compiling it",
             Reason::Fallback => "the plain call behind the guards",
             Reason::Imported => "the callee is an import",
             Reason::UnknownReference => "no guard can tell which function the reference is",

@@ -2,7 +2,7 @@
 
 use super::roots::Safepoint;
 use super::values::{class_key, low_half};
-use super::{Counted, Entry, Lowerer, NO_SITE, call_host, count_at};
+use super::{Counted, Entry, Lowerer, NO_SITE, call_host, count_one};
 use crate::ir::{
     Args, Binary, Block, Control, DeoptReason, Edge, FuncId, Inst, Op, Position, RubyOp, Terminator, Type,
     Unary, Value,
@@ -107,7 +107,7 @@ impl Lowerer<'_> {
             Op::Ruby(RubyOp::Send(selector, site, _)) => {
                 let own_record = self.plan.baseline_area.map(|area| area + area::site_offset(site));
                 if let Some(record) =
-                    own_record.or(self.plan.counted.get(&Counted { frame, site, is_send: true }).copied())
+                    own_record.or(self.plan.counted.get(&Counted { frame, site, callee: None }).copied())
                 {
                     let dispatch =
                         if self.plan.params.opt_enabled { Routine::Dispatch } else { Routine::DispatchPlain };
@@ -119,8 +119,9 @@ impl Lowerer<'_> {
                 (None, Some(self.look_up(key, selector)))
             }
             Op::Ruby(RubyOp::Invoke(callee, site)) => {
-                if let Some(&record) = self.plan.counted.get(&Counted { frame, site, is_send: false }) {
-                    count_at(&mut self.builder, record, 1);
+                if let Some(&counter) = self.plan.counted.get(&Counted { frame, site, callee: Some(callee) })
+                {
+                    count_one(&mut self.builder, counter);
                 }
                 if self.plan.core.contains(&callee) {
                     self.note_position();

@@ -16,6 +16,7 @@ pub use exits::{Exit, Exits, SavedFrame, SavedObject, SavedValue};
 pub use routines::routine;
 
 use super::abi::{self, Failure, Import, Routine};
+use super::area::NOTIFY_AT;
 use crate::ir::{
     Access, Aliases, Args, Binary, Block, Builder, Control, Def, Edge, Frame, FuncId, Function, Inst, Op,
     Origin, Position, RubyOp, Site, Terminator, Trap, Type, Value,
@@ -41,7 +42,8 @@ pub(super) enum Entry {
 pub(super) struct Counted {
     pub frame: Frame,
     pub site: Site,
-    pub is_send: bool,
+    /// `None` for a `Send`.
+    pub callee: Option<FuncId>,
 }
 
 /// All that lowering needs to know besides the function.
@@ -58,8 +60,10 @@ pub(super) struct Plan<'a> {
     pub baseline_area: Option<u32>,
     /// The word that a call with a frame state checks on its return.
     pub validity: u32,
-    /// The site records of the calls that are still counted.
+    /// The counters of the calls that are still counted.
     pub counted: FxHashMap<Counted, u32>,
+    /// The counter of its own runs, if it is a block that is still counted.
+    pub counted_runs: Option<u32>,
     /// Which of the functions mentioned belong to the core library.
     pub core: FxHashSet<FuncId>,
 }
@@ -75,6 +79,7 @@ impl<'a> Plan<'a> {
             baseline_area: None,
             validity: 0,
             counted: FxHashMap::default(),
+            counted_runs: None,
             core: FxHashSet::default(),
         }
     }
@@ -107,6 +112,20 @@ pub(super) fn call_host(builder: &mut Builder, import: Import, args: &[Value]) -
 pub(super) fn count_at(builder: &mut Builder, address: u32, amount: u32) {
     let args = [address, amount].map(|arg| builder.i32(arg));
     builder.effect(Op::Call(Routine::Count.id(), NO_SITE), &args);
+}
+
+/// Advances it by one, without a call: in optimised code, that would double the cost of counting.
+fn count_one(builder: &mut Builder, counter: u32) {
+    let address = builder.i32(counter);
+    let count = builder.load(Type::I32, address, 0);
+    let count = builder.binary_const(Binary::Add, count, 1);
+    builder.store(address, 0, count);
+    let awaited = builder.load(Type::I32, address, NOTIFY_AT);
+    let is_full = builder.binary(Binary::Eq, count, awaited);
+    builder.rarely(is_full, |builder| {
+        let address = builder.i64(counter.into());
+        call_host(builder, Import::CounterFull, &[address]);
+    });
 }
 
 struct Lowerer<'a> {
@@ -171,6 +190,9 @@ impl<'a> Lowerer<'a> {
         self.builder.enter(block);
         if block == self.builder.function.entry {
             self.check_entry();
+            if let Some(counter) = self.plan.counted_runs {
+                count_one(&mut self.builder, counter);
+            }
         }
         for (index, &inst) in insts.iter().enumerate() {
             let data = &mut self.builder.function.insts[inst];

@@ -9,7 +9,7 @@ use crate::params::Params;
 use crate::profile::{self, Kind};
 use crate::ruby::abi::{self, Failure, Import, Routine, TABLE};
 use crate::ruby::area::{NOTIFY_AT, site};
-use crate::ruby::layout::{CURRENT_POSITION, EPOCH, EXIT_VALUES, PROFILED_CALLS};
+use crate::ruby::layout::{CURRENT_POSITION, EPOCH, EXIT_VALUES};
 use crate::ruby::source::value_profiles;
 use crate::word::{self, FIELDS_OFFSET, INT_MAX, INT_MIN};
 
@@ -219,9 +219,6 @@ impl Lowerer<'_> {
             if let Some(&argument) = call.get(2).filter(|_| self.plan.params.profile_classes) {
                 self.record_argument(record, argument);
             }
-            let calls = self.builder.load(Type::I64, zero, PROFILED_CALLS);
-            let calls = self.builder.binary_const(Binary::Add, calls, 1);
-            self.builder.store(zero, PROFILED_CALLS, calls);
             let one = self.builder.i32(1);
             self.count(record, one);
         }

@@ -49,6 +49,8 @@ pub(super) struct CodeTable {
     pub baselines: FxHashMap<FuncId, FuncId>,
     /// The size in IR nodes of each function's last optimised code.
     pub compiled_sizes: FxHashMap<FuncId, u32>,
+    /// The size in IR nodes of all baseline code.
+    pub baseline_nodes: u64,
     /// For each class of closure, the block that it ran first.
     blocks: FxHashMap<ClassId, FuncId>,
     entries: Entries,
@@ -87,6 +89,7 @@ impl CodeTable {
             units,
             baselines,
             compiled_sizes,
+            baseline_nodes: 0,
             blocks,
             entries,
             code_bytes,
@@ -116,6 +119,7 @@ impl CodeTable {
         self.check_operands(function)?;
         let (compiled, _) = self.compile(machine, function, None, None)?;
         self.profiles.add(&mut self.script, machine.memory(), function, compiled.area_bytes)?;
+        self.baseline_nodes += u64::from(compiled.size);
         self.baselines.insert(function, compiled.function.id);
         machine.set_entry(function.as_u32(), compiled.function.id)
     }

@@ -1,12 +1,13 @@
 //! Runs a Ruby program under the tiered JIT, on any machine.
 //!
 //! `imports` serves generated code, with three parts: the table of `code`, the `tiers` that say when to optimise,
-//! and `deopt`, which moves running frames between them.
+//! and `deopt`, which moves running frames between them. The tiers find `regions` to inline in a `graph` of calls.
 
 mod audit;
 mod bitmap;
 mod code;
 mod deopt;
+mod graph;
 mod heap;
 mod imports;
 mod informant;
@@ -15,6 +16,7 @@ mod memory;
 mod process;
 mod profiles;
 mod record;
+mod regions;
 mod script;
 mod show;
 mod tiers;

@@ -85,6 +85,16 @@ impl Profiles {
         self.reserve(0, abi::RETIRED_OFFSET + 8).map(|()| self.free.end)
     }
 
+    /// Makes room below the last validity word for the counters that its code has for itself.
+    pub fn add_counters(&mut self, count: usize) -> Result<(), Stop> {
+        self.reserve(0, count as u32 * area::COUNTER_BYTES)
+    }
+
+    /// Whether `counter` belongs to optimised code, and not to the area of a function.
+    pub fn is_own_counter(&self, counter: u32) -> bool {
+        counter >= self.free.end
+    }
+
     fn reserve(&mut self, from_start: u32, from_end: u32) -> Result<(), Stop> {
         self.free = self.free.start + from_start..self.free.end - from_end;
         if self.free.is_empty() {

@@ -1,20 +1,24 @@
 //! When a function is optimised, and when its optimised code is given up.
 //!
-//! A function is compiled at its next entry once it is *due*: when its invocation counter notifies, when one of
-//! its call sites or blocks reaches `inline.threshold`, or some entries after a deoptimisation. Waiting for an
-//! entry lets the activation that tipped the counter finish, so the rest of the profile has caught up.
+//! A function is compiled at its next entry once it is *due*: when its invocation counter notifies, when it is the
+//! root of a region that has paid for being inlined, or some entries after a deoptimisation. Waiting for an entry
+//! lets the activation that tipped the counter finish, so the rest of the profile has caught up.
+//!
+//! While there is little code, the JIT inlines *on credit*: nothing has to pay, and a function is due as soon as one
+//! of its call sites or blocks reaches `inline.threshold`.
 
 use inlab_guest_ir::ir::{ClassId, DeoptReason, FuncId, Position, Selector};
 use inlab_guest_ir::profile::Slot;
 use inlab_guest_ir::ruby::area::{self, SiteRecord, site};
-use inlab_guest_ir::ruby::layout::PROFILED_CALLS;
-use inlab_guest_ir::ruby::{Optimize, abi};
+use inlab_guest_ir::ruby::{Optimize, Region, abi};
 use rustc_hash::FxHashMap;
 
 use super::code::CodeTable;
+use super::graph::{CallGraph, Kind};
 use super::informant::Assumption;
 use super::memory::Words;
 use super::profiles::TOO_DEEP;
+use super::regions::{Survey, least_calls};
 use crate::machine::{Machine, Stop, Work};
 
 /// How often one guard may fail before its function is compiled without speculation. Profiles only generalise, so
@@ -23,8 +27,10 @@ const MOST_FAILURES: u32 = 8;
 /// The entries to wait after a first deoptimisation. Each further one doubles the wait, up to a limit.
 const FIRST_WAIT: u32 = 32;
 const MOST_DOUBLINGS: u32 = 9;
-/// What it costs to compile and install even an empty function, in IR nodes.
-const OVERHEAD_NODES: u32 = 10;
+/// A rare failure costs less than compiling again, so code may have one for each so many of its IR nodes.
+const NODES_PER_FAILURE: u32 = 3;
+/// The first nodes earn none, so that small code is given up at once.
+const SMALL_CODE: u32 = 60;
 /// A function that was entered more often than this between two notifications of its back edges has short loops,
 /// which are not worth code of their own.
 const MOST_ENTRIES_OF_A_LONG_LOOP: u32 = 8;
@@ -41,6 +47,8 @@ struct Tier {
     deoptimizations: u32,
     /// How often the guards at each point, of any inlined function, have failed.
     failures: FxHashMap<(FuncId, u32, Position), u32>,
+    /// The calls that have paid for being inlined into it.
+    region: Region,
     stopped_speculating: bool,
     stopped_hoisting: bool,
 }
@@ -57,6 +65,8 @@ struct Speculation {
     resume: Option<LoopEntry>,
     /// Whether it has calls in loops, so that one entry may be a great deal of work.
     loops: bool,
+    /// How many more failed guards cost less than compiling it again.
+    failures_left: u32,
     /// Why nothing enters it any more.
     retired: Option<DeoptReason>,
 }
@@ -68,13 +78,11 @@ pub(super) struct Tiering {
     speculations: FxHashMap<FuncId, Speculation>,
     /// The optimised code whose assumptions still hold.
     valid: Vec<FuncId>,
-    /// For each counter, the optimised code to replace once it is full.
-    waiting: FxHashMap<u32, Vec<FuncId>>,
-    /// The functions that were due when nothing could be compiled.
-    held_back: Vec<FuncId>,
+    /// The calls that optimised code still makes and counts.
+    graph: CallGraph,
     /// The code that takes over a running loop, and its entry in the table.
     loops: FxHashMap<LoopEntry, (FuncId, u32)>,
-    /// The size of all optimised code, in IR nodes.
+    /// What all optimised code has cost, in IR nodes.
     nodes: u64,
 }
 
@@ -97,22 +105,15 @@ impl Tiering {
         }
     }
 
-    /// Whether baseline code has run long enough to pay for all the optimising so far. Without this, a large
-    /// program would spend most of a short run compiling, over and over, from profiles that are still young.
-    fn can_afford_compiling(&self, table: &CodeTable, memory: &[u8]) -> bool {
-        let owed = self.nodes.saturating_sub(table.script.params.jit_allowance.into());
-        memory.u64_at(PROFILED_CALLS) >= owed.saturating_mul(table.script.params.jit_patience.into())
+    /// Whether calls are inlined before they have paid for it.
+    fn has_credit(&self, table: &CodeTable) -> bool {
+        let params = &table.script.params;
+        params.jit_patience == 0 || self.nodes + table.baseline_nodes <= params.jit_allowance.into()
     }
 
     /// A profile node of `function` notifies. Gives whether its frame, if `movable`, is to move to optimised code.
     pub fn notify(&mut self, table: &CodeTable, memory: &mut [u8], function: FuncId, movable: bool) -> bool {
         self.make_due(table, memory, function, 0);
-        if self.can_afford_compiling(table, memory) {
-            // Whichever of them is entered first is likely to be the hottest.
-            for held in std::mem::take(&mut self.held_back) {
-                self.make_due(table, memory, held, 0);
-            }
-        }
         let tier = self.tier(function);
         movable && {
             let entries = memory.u32_at(table.profiles.start(function) + area::INVOCATIONS);
@@ -132,19 +133,12 @@ impl Tiering {
         if context >= TOO_DEEP {
             return table.stack_overflow_entry(machine, function).map(Some);
         }
-        let can_afford = self.can_afford_compiling(table, machine.memory());
         let tier = self.tier(function);
         tier.due_in = tier.due_in.and_then(|wait| wait.checked_sub(1));
         if tier.due_in.is_some() {
             return Ok(None);
         }
         machine.memory().set_u64(table.profiles.start(function) + area::ENTRY_LIMIT, TOO_DEEP);
-        if !can_afford {
-            if !self.held_back.contains(&function) {
-                self.held_back.push(function);
-            }
-            return Ok(None);
-        }
         tier.is_optimized = true;
         let code = self.optimize(table, machine, function, None)?;
         machine.set_entry(function.as_u32(), code)?;
@@ -175,53 +169,81 @@ impl Tiering {
         function: FuncId,
         resume: Option<LoopEntry>,
     ) -> Result<FuncId, Stop> {
+        let on_credit = self.has_credit(table);
         let (validity, tier) = (table.profiles.add_validity()?, self.tier(function));
         tier.compilations += 1;
-        let compilations = tier.compilations;
         let options = Optimize {
             baseline: table.baselines[&function],
             validity,
             classes: resume.as_ref().map(|(.., classes)| classes.clone()).unwrap_or_default(),
             speculate: !tier.stopped_speculating,
             hoist: !tier.stopped_hoisting,
+            region: (!on_credit).then(|| tier.region.clone()),
+            counts_runs: table.script.hot_site_calls() > 0 && table.script.params.jit_patience > 0,
         };
         let point = resume.as_ref().map(|&(_, point, _)| point);
         let (compiled, assumptions) = table.compile(machine, function, point, Some(options))?;
         let code = compiled.function.id;
-        self.nodes += u64::from(compiled.size + OVERHEAD_NODES);
+        table.profiles.add_counters(compiled.awaited.len())?;
 
         for &callee in &compiled.callees {
             table.ensure(machine, callee)?;
         }
-        for &counter in &compiled.awaited {
-            // Sites that are nearly there are put off, more so each time, or each would cause a compilation.
-            let memory = machine.memory();
-            let later = u64::from(memory.u32_at(counter)).max(1) << (2 * compilations).min(31);
-            let notify_at = later.clamp(table.script.params.inline_threshold.into(), u32::MAX.into());
-            memory.set_u32(counter + area::NOTIFY_AT, notify_at as u32);
-            self.waiting.entry(counter).or_default().push(code);
-        }
+        let kind = if point.is_some() { Kind::Loop } else { Kind::Function };
+        self.graph.add(table, machine.memory(), function, &compiled, kind);
+        self.await_calls(table, machine.memory(), code, on_credit);
+        let cost = self.graph.node(code).cost;
+        self.nodes += u64::from(cost);
+        // A loop that fails goes on in baseline code for long, so there one failure is too many.
+        let is_patient = !on_credit && kind == Kind::Function;
+        let failures_left = if is_patient { cost.saturating_sub(SMALL_CODE) / NODES_PER_FAILURE } else { 0 };
         let loops = compiled.decisions.iter().any(|decision| decision.features.loop_depth > 0);
-        self.speculations.insert(code, Speculation { validity, assumptions, resume, loops, retired: None });
+        self.speculations
+            .insert(code, Speculation { validity, assumptions, resume, loops, failures_left, retired: None });
         self.valid.push(code);
         Ok(code)
     }
 
-    /// The counter of a site, or of a block's runs, has reached the count that was waited for.
+    /// Says when the counters of new `code` are to tell the host.
+    fn await_calls(&mut self, table: &mut CodeTable, memory: &mut [u8], code: FuncId, on_credit: bool) {
+        let function = self.graph.node(code).function;
+        let (own_runs, compilations) = (self.graph.add_home(table, memory, function), self.tier(function).compilations);
+        let (params, edges) = (&table.script.params, &self.graph.node(code).edges);
+        if !on_credit {
+            for tally in edges.iter().flat_map(|edge| edge.tallies()).chain(own_runs) {
+                notify_after(memory, tally.counter, least_calls(&self.graph, params).into());
+            }
+            return;
+        }
+        for edge in edges {
+            let runs = edge.block.map(|(_, runs)| (runs, memory.u32_at(runs.counter)));
+            for (tally, seen) in edge.calls.zip(Some(edge.site_calls(memory))).into_iter().chain(runs) {
+                // Sites that are nearly there are put off, more so each time, or each would cause a compilation.
+                let later = u64::from(seen.max(1)) << (2 * compilations).min(31);
+                notify_after(memory, tally.counter, later.max(params.inline_threshold.into()) - u64::from(seen));
+            }
+        }
+    }
+
+    /// The counter of a call, or of a block's runs, has reached the count that was waited for.
     pub fn counter_full(
         &mut self,
         table: &mut CodeTable,
         machine: &mut dyn Machine,
         counter: u32,
     ) -> Result<(), Stop> {
-        let memory = machine.memory();
-        if self.waiting.contains_key(&counter) && !self.can_afford_compiling(table, memory) {
-            // The code that waits is still better than baseline code.
-            memory.set_u32(counter + area::NOTIFY_AT, memory.u32_at(counter).saturating_mul(2));
-            return Ok(());
+        let waiting = self.graph.waiting_for(counter);
+        waiting.iter().for_each(|&code| self.graph.publish_counts(machine.memory(), code));
+        if !self.has_credit(table) {
+            return waiting.into_iter().try_for_each(|code| self.buy_region(table, machine, code, counter));
         }
-        for code in self.waiting.remove(&counter).unwrap_or_default() {
-            self.invalidate(table, machine, code, DeoptReason::SiteHot)?;
+        for code in waiting {
+            if self.graph.node(code).kind != Kind::Home {
+                self.replace(table, machine, code)?;
+            }
+        }
+        if table.profiles.is_own_counter(counter) {
+            return Ok(());
         }
         let (area, owner) = table.profiles.owner(counter);
         let (memory, traits) = (machine.memory(), table.script.program.traits(owner));
@@ -247,6 +269,41 @@ impl Tiering {
         {
             self.make_due(table, memory, owner, 0);
         }
+        Ok(())
+    }
+
+    /// Has the region around `code` compiled, if the calls of `counter` and the others have paid for it.
+    fn buy_region(
+        &mut self,
+        table: &mut CodeTable,
+        machine: &mut dyn Machine,
+        code: FuncId,
+        counter: u32,
+    ) -> Result<(), Stop> {
+        let memory = machine.memory();
+        let least = least_calls(&self.graph, &table.script.params);
+        notify_after(memory, counter, (memory.u32_at(counter) / 4).max(least).into());
+        let mut survey = Survey::new(&self.graph, table, memory);
+        let (best, steps) = (survey.best_around(code), survey.steps);
+        machine.charge(Work::Tiering, steps)?;
+        let Some((root, offer)) = best else { return Ok(()) };
+        self.graph.spend(machine.memory(), root, &offer.edges);
+        self.tier(self.graph.node(root).function).region = offer.region;
+        self.replace(table, machine, root)
+    }
+
+    /// Has better code compiled in the place of `code`.
+    fn replace(
+        &mut self,
+        table: &mut CodeTable,
+        machine: &mut dyn Machine,
+        code: FuncId,
+    ) -> Result<(), Stop> {
+        if self.graph.node(code).kind != Kind::Home {
+            return self.invalidate(table, machine, code, DeoptReason::SiteHot);
+        }
+        self.graph.retire(code);
+        self.make_due(table, machine.memory(), self.graph.node(code).function, 0);
         Ok(())
     }
 
@@ -292,6 +349,11 @@ impl Tiering {
         reason: DeoptReason,
         point: (FuncId, u32, Position),
     ) -> Result<(), Stop> {
+        let speculation = self.speculations.get_mut(&code).expect("only optimised code has guards");
+        if let Some(left) = speculation.failures_left.checked_sub(1) {
+            speculation.failures_left = left;
+            return Ok(());
+        }
         if self.speculations[&code].retired.is_none() {
             let tier = self.tier(table.units[&code].function);
             let failures = tier.failures.entry(point).or_default();
@@ -322,6 +384,7 @@ impl Tiering {
             return Ok(());
         }
         speculation.retired = Some(reason);
+        self.graph.retire(code);
         machine.memory().set_u64(speculation.validity + abi::RETIRED_OFFSET, u64::MAX);
         let loops = speculation.loops;
         if let Some(key) = speculation.resume.take() {
@@ -356,4 +419,10 @@ fn hasten_back_edge(table: &CodeTable, memory: &mut [u8], function: FuncId) {
         let just_short = (1 << table.script.params.profile_backedge_notify_log) - 1;
         memory.set_u32(count, memory.u32_at(count) | just_short);
     }
+}
+
+/// Has `counter` tell the host once it has counted so many `more`.
+fn notify_after(memory: &mut [u8], counter: u32, more: u64) {
+    let at = (u64::from(memory.u32_at(counter)) + more).min(u32::MAX.into());
+    memory.set_u32(counter + area::NOTIFY_AT, at as u32);
 }

@@ -52,7 +52,8 @@ const SETTINGS: &[(&str, &[&str], u32)] = &[
     ("profile.floats", &["off", "float"], 8),
     ("stress.deopt", &["every", "random", "random"], 4),
     ("stress.gc", &["true"], 5),
-    ("jit.patience", &["0", "0", "0", "20"], 1),
+    ("jit.patience", &["0", "0", "1", "1"], 1),
+    ("jit.allowance", &["0"], 2),
 ];
 const PASSES: &[&str] = &[
     "states",

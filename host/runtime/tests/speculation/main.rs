@@ -7,6 +7,7 @@ mod orders;
 mod partial;
 mod peers;
 mod profiles;
+mod regions;
 mod replay;
 
 use inlab_guest_ir::ir::{Body, Declaration, FuncId, Function, Limits, Module};

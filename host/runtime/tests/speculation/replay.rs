@@ -50,6 +50,13 @@ fn a_run_under_the_jit_replays_exactly() {
 }
 
 #[test]
+fn regions_replay_exactly() {
+    let thrifty = (&["jit.allowance=0"][..], &["jit.allowance=0", "inline.policy=none"][..]);
+    let turns = check("pipeline.rb", &[], "wasm", &[thrifty]);
+    assert!(turns.contains(&Turn::Inline) && turns.contains(&Turn::WaitUnseen));
+}
+
+#[test]
 fn a_module_replays_exactly() {
     let tight = ["inline.budget=100", "inline.module_growth=5"];
     let turns = check("words.wasm", &["small"], "wasm", &[(&tight, &["inline.policy=none"])]);
