@@ -156,10 +156,11 @@ impl CallGraph {
         }
     }
 
-    /// Gives the function that `block` is written in an edge to it, unless that function has been optimised.
+    /// Gives the function that `block` is written in an edge to it, unless that has been optimised or
+    /// nothing is ever inlined.
     pub fn add_home(&mut self, table: &mut CodeTable, memory: &[u8], block: FuncId) -> Option<Tally> {
         let home = table.script.program.traits(block).home.filter(|home| !self.latest.contains_key(home))?;
-        let code = *table.baselines.get(&home)?;
+        let code = *table.baselines.get(&home).filter(|_| table.script.hot_site_calls() > 0)?;
         if self.callers(block).iter().any(|&(caller, _)| caller == code) {
             return None;
         }
