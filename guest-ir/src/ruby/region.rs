@@ -70,17 +70,21 @@ impl<'a> Admission<'a> {
             self.has_block(knowledge, path, callee) && is_own_yield(knowledge, classes, path, callee)
         } else {
             // A block that is handed round among the user's methods could take in the whole program.
-            let is_iterator = traits.core || features.profile.targets <= 1 && !is_running(knowledge, path, callee);
+            let is_iterator =
+                traits.core || features.profile.targets <= 1 && !is_running(knowledge, path, callee);
             is_iterator && features.profile.block.is_some_and(|block| self.has_block(knowledge, path, block))
         };
-        let is_listed = !self.routes.is_empty() && self.routes.contains(&Route::new(path, callee, |id| knowledge.is_block(id)));
+        let is_listed = !self.routes.is_empty()
+            && self.routes.contains(&Route::new(path, callee, |id| knowledge.is_block(id)));
         Reason::Unpaid.refuse_if(!is_on_the_way && !is_listed)
     }
 
     /// A block of the library only passes values on, so it comes with the method that it is written in.
     fn has_block(&self, knowledge: &mut Knowledge, path: &[Link], block: FuncId) -> bool {
         let traits = knowledge.source(block).traits;
-        let is_brought = traits.core && !self.blocks.is_empty() && path[1..].iter().any(|link| Some(link.caller) == traits.home);
+        let is_brought = traits.core
+            && !self.blocks.is_empty()
+            && path[1..].iter().any(|link| Some(link.caller) == traits.home);
         (is_brought || self.blocks.contains(&block)) && !is_running(knowledge, path, block)
     }
 }
@@ -90,7 +94,10 @@ impl<'a> Admission<'a> {
 fn is_running(knowledge: &mut Knowledge, path: &[Link], function: FuncId) -> bool {
     let mut is_core = |id| knowledge.source(id).traits.core;
     let is_library = is_core(function);
-    path.iter().rev().take_while(|link| !is_library || is_core(link.caller)).any(|link| link.caller == function)
+    path.iter()
+        .rev()
+        .take_while(|link| !is_library || is_core(link.caller))
+        .any(|link| link.caller == function)
 }
 
 /// Whether a `yield` at the end of `path` is sure to matter to `block`. One in the library serves every block in

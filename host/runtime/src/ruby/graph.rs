@@ -136,8 +136,10 @@ impl CallGraph {
     ) {
         let is_block = |id| table.script.program.traits(id).home.is_some();
         let inlined = compiled.decisions.iter().filter(|decision| decision.inlined);
-        let inlined: Vec<_> = inlined.filter_map(|each| Some(Route::new(&each.path, each.callee?, is_block))).collect();
-        let (code, cost) = (compiled.function.id, compiled.size + OVERHEAD_NODES * (1 + inlined.len() as u32));
+        let inlined: Vec<_> =
+            inlined.filter_map(|each| Some(Route::new(&each.path, each.callee?, is_block))).collect();
+        let (code, cost) =
+            (compiled.function.id, compiled.size + OVERHEAD_NODES * (1 + inlined.len() as u32));
         self.nodes.insert(code, Node { function, kind, cost, inlined, edges: Vec::new(), is_live: true });
         for call in &compiled.awaited {
             let link = call.path[call.path.len() - 1];

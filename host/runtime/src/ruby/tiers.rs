@@ -207,7 +207,8 @@ impl Tiering {
     /// Says when the counters of new `code` are to tell the host.
     fn await_calls(&mut self, table: &mut CodeTable, memory: &mut [u8], code: FuncId, on_credit: bool) {
         let function = self.graph.node(code).function;
-        let (own_runs, compilations) = (self.graph.add_home(table, memory, function), self.tier(function).compilations);
+        let (own_runs, compilations) =
+            (self.graph.add_home(table, memory, function), self.tier(function).compilations);
         let (params, edges) = (&table.script.params, &self.graph.node(code).edges);
         if !on_credit {
             for tally in edges.iter().flat_map(|edge| edge.tallies()).chain(own_runs) {
@@ -220,7 +221,11 @@ impl Tiering {
             for (tally, seen) in edge.calls.zip(Some(edge.site_calls(memory))).into_iter().chain(runs) {
                 // Sites that are nearly there are put off, more so each time, or each would cause a compilation.
                 let later = u64::from(seen.max(1)) << (2 * compilations).min(31);
-                notify_after(memory, tally.counter, later.max(params.inline_threshold.into()) - u64::from(seen));
+                notify_after(
+                    memory,
+                    tally.counter,
+                    later.max(params.inline_threshold.into()) - u64::from(seen),
+                );
             }
         }
     }

@@ -35,11 +35,18 @@ p s
 
 #[test]
 fn a_hot_chain_is_inlined_once_at_its_root_and_without_its_cold_calls() {
-    let run = run(&format!("N = 60_000{CHAIN}"), &[THRIFTY]);
-    let callees = ["Object#outer", "Object#middle", "Object#inner"].map(String::from);
-    assert_eq!(regions(&run), [("<main>".into(), callees.into())]);
+    let run = run(&format!("N = 60_000{CHAIN}"), &[THRIFTY, "opt.osr=false"]);
+    let callees = ["Object#middle", "Object#inner"].map(String::from);
+    assert_eq!(regions(&run), [("Object#outer".into(), callees.into())]);
     let last = run.trace.compilations.iter().rfind(|compilation| compilation.optimized).unwrap();
     assert!(last.decisions.iter().any(|decision| decision.reason == Reason::Unpaid));
+}
+
+#[test]
+fn a_running_loop_is_left_for_its_region() {
+    let (root, callees) = regions(&run(&format!("N = 60_000{CHAIN}"), &[THRIFTY])).pop().unwrap();
+    assert_eq!(root, "<main>");
+    assert_eq!(callees, ["Object#outer", "Object#middle", "Object#inner"]);
 }
 
 #[test]
