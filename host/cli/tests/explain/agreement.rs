@@ -84,14 +84,16 @@ fn check(run: &Run, other_threshold: u32) -> Value {
 
 #[test]
 fn a_call_that_is_inlined_only_in_a_later_compilation_is_marked_as_inlined() {
-    let page = check(&program(path("docs/labs/shop.rb"), None, &[]).with(["jit.patience=0"]).unwrap(), 12_500);
+    let page =
+        check(&program(path("docs/labs/shop.rb"), None, &[]).with(["jit.patience=0"]).unwrap(), 12_500);
     assert_eq!(words(&page, &stop(&page, 12_500)["sites"])[0], "rounded tax times price sale");
 }
 
 #[test]
 fn each_call_has_its_own_mark_and_a_hot_accessor_has_none() {
     for guard in ["inline.guard=deopt", "inline.guard=fallback"] {
-        let page = check(&program(own("points.rb"), None, &[]).with([guard, "jit.patience=0"]).unwrap(), 2_500);
+        let page =
+            check(&program(own("points.rb"), None, &[]).with([guard, "jit.patience=0"]).unwrap(), 2_500);
         assert_eq!(
             words(&page, &page["view"]["sites"]),
             ["new new + + flip flip note length [", "new new puts"]
