@@ -27,14 +27,16 @@ impl Template {
 
     /// `body` without its constants, and without the hints and origins that refer to its offsets.
     pub fn generalize(&mut self, body: &Body) -> wasmparser::Result<Body> {
-        let reader = FunctionBody::new(BinaryReader::new(&body.bytes, 0)).get_operators_reader()?;
-        let operators = reader.into_iter_with_offsets().collect::<Result<Vec<_>, _>>()?;
-        let (mut bytes, mut copied) = (Vec::new(), 0);
-        for [(operator, start), (next, end)] in operators.array_windows() {
-            let Some(constant) = constant_of(operator).filter(|_| !is_arithmetic(next)) else { continue };
-            bytes.extend(&body.bytes[copied..*start]);
-            InstructionSink::new(&mut bytes).global_get(self.global(constant));
-            copied = *end;
+        let mut reader = FunctionBody::new(BinaryReader::new(&body.bytes, 0)).get_operators_reader()?;
+        let (mut bytes, mut copied, mut previous) = (Vec::with_capacity(body.bytes.len()), 0, None);
+        while !reader.eof() {
+            let (operator, offset) = reader.read_with_offset()?;
+            if let Some((constant, start)) = previous.filter(|_| !is_arithmetic(&operator)) {
+                bytes.extend(&body.bytes[copied..start]);
+                InstructionSink::new(&mut bytes).global_get(self.global(constant));
+                copied = offset;
+            }
+            previous = constant_of(&operator).map(|constant| (constant, offset));
         }
         bytes.extend(&body.bytes[copied..]);
         Ok(Body { bytes, ..Body::default() })

@@ -48,8 +48,10 @@ pub enum Answer {
     Truth(bool),
 }
 
-/// The functions seen so far in a run. They never change.
+/// The functions seen lately in a run. They never change.
 pub(super) type Sources = FxHashMap<FuncId, Rc<Source>>;
+/// Beyond so many they are forgotten, or those of a large program would not fit in the hosted compiler's memory.
+const MOST_SOURCES: usize = 2000;
 
 /// Asks each question once per compilation.
 pub(super) struct Knowledge<'a> {
@@ -61,6 +63,9 @@ pub(super) struct Knowledge<'a> {
 
 impl<'a> Knowledge<'a> {
     pub fn new(ask: &'a dyn Fn(Query) -> Answer, params: &'a Params, sources: &'a mut Sources) -> Self {
+        if sources.len() > MOST_SOURCES {
+            sources.clear();
+        }
         Knowledge { ask, params, sources, profiles: FxHashMap::default() }
     }
 

@@ -10,6 +10,8 @@ use super::{Action, Call, Callee, Function, Program, Slot, Step, operators};
 
 /// Machine code takes over a loop with the locals as parameters, and a function may have so many of those.
 const MOST_PARAMETERS: usize = 1000;
+/// That code also has a copy of each loop around that one, and must stay within an engine's limit on size.
+const MOST_BYTES: usize = 4 << 20;
 /// wasmtime looks at the fuel after a `memory.copy`, unless it has a constant length of at most this.
 const LONGEST_UNCHECKED_COPY: u64 = 128;
 
@@ -96,6 +98,7 @@ fn function(
     let mut translator = Translator {
         outline,
         results: results.len(),
+        bytes: body.as_bytes().len(),
         function: Function { signature, slots: vec![0; locals + outline.globals], locals, steps: Vec::new() },
         literals: FxHashMap::default(),
         temporaries: Vec::new(),
@@ -130,6 +133,8 @@ struct Scope {
 struct Translator<'a> {
     outline: &'a Outline,
     results: usize,
+    /// The size of the body.
+    bytes: usize,
     function: Function,
     literals: FxHashMap<u64, Slot>,
     /// The slot for each height of the stack.
@@ -173,7 +178,7 @@ impl Translator<'_> {
             }
             Block { blockty } => drop(self.open(blockty)?),
             Loop { blockty } => {
-                (self.stack.is_empty() && self.function.locals <= MOST_PARAMETERS).then_some(())?;
+                self.can_be_taken_over().then_some(())?;
                 self.open(blockty)?;
                 self.scopes.last_mut()?.header = Some(self.label());
                 self.add(Action::Loop { offset: offset as u32 });
@@ -222,6 +227,12 @@ impl Translator<'_> {
             Br { .. } | Return | Unreachable | ReturnCall { .. } | ReturnCallIndirect { .. }
         );
         Some(())
+    }
+
+    /// Whether machine code could take over at a loop that starts here.
+    fn can_be_taken_over(&self) -> bool {
+        let copies = 1 + self.scopes.iter().filter(|scope| scope.header.is_some()).count();
+        self.stack.is_empty() && self.function.locals <= MOST_PARAMETERS && copies * self.bytes <= MOST_BYTES
     }
 
     fn scalar_operator(&mut self, code: &[u8]) -> Option<()> {
