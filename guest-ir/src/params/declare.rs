@@ -66,7 +66,8 @@ macro_rules! parameters {
                 },)*]
             }
 
-            fn assign(&mut self, name: &str, text: &str) -> Result<(), SetError> {
+            /// Sets the parameter called `name`, and no other. [`Params::set`] also follows the policy.
+            pub(crate) fn assign(&mut self, name: &str, text: &str) -> Result<(), SetError> {
                 match name {
                     $($name => {
                         self.$field = <$ty>::parse(text)

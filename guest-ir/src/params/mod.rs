@@ -1,13 +1,11 @@
 //! Every parameter, declared once. `--set`, `--vary`, experiment files and the manual all come from here.
 
-mod by_policy;
 mod declare;
 mod profiling;
 mod value;
 
 use std::ops::RangeInclusive;
 
-pub use by_policy::FOR_RUBY;
 use declare::parameters;
 pub use declare::{Description, SetError};
 pub use profiling::{ConditionProfile, FloatProfile, IntegerProfile, Sampler, StressDeopt};

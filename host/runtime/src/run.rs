@@ -7,7 +7,6 @@ use anyhow::{Context, Result, bail};
 use inlab_guest_ir::params::{Params, SetError};
 use sha2::{Digest, Sha256};
 
-use crate::aot::Program;
 use crate::files::{Entry, File, Folder, Stdin};
 use crate::hints::did_you_mean;
 use crate::machine::Target;
@@ -123,20 +122,6 @@ impl Run {
         // What cannot be loaded is reported when the run starts.
         let ignored = |chosen: Chosen| chosen.ignored_parameters(&self.params, self.source.is_ruby());
         self.chosen().map(ignored).unwrap_or_default()
-    }
-
-    /// One line for each stub that matches none of the program's imports.
-    pub fn unmatched_stubs(&self) -> Vec<String> {
-        // What cannot be read is reported when the run starts.
-        let Some(Ok(program)) = (!self.stubs.is_empty()).then(|| Program::new(&self.source)) else {
-            return Vec::new();
-        };
-        let (file, known) = (&self.source.main().name, program.stub_names());
-        let line = |stub: &String| {
-            let hint = did_you_mean(stub, known.iter().map(String::as_str));
-            format!("the stub `{stub}` matches no function that {file} imports{hint}")
-        };
-        self.stubs.iter().filter(|stub| !known.contains(stub)).map(line).collect()
     }
 
     /// What finds the flips of the decisions in `trace`, which this run gave.

@@ -15,6 +15,7 @@ mod llvm;
 mod random;
 mod reason;
 mod rule;
+mod settings;
 mod truffle;
 mod turn;
 mod v8;
@@ -24,6 +25,7 @@ pub use features::{FEATURES, Feature};
 pub use limits::{Limits, Number, Setting};
 pub use reason::{Approval, Limit, Reason};
 pub use rule::{Rule, RuleError};
+pub use settings::FOR_RUBY;
 pub use turn::{PolicyKind, Turn};
 
 use super::{Features, Question, SiteProfile};

@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use inlab_guest_ir::inline::policy::{BuiltIn, Number};
-use inlab_guest_ir::params::{Description, FOR_RUBY, ParamValue, Params};
+use inlab_guest_ir::inline::policy::{BuiltIn, FOR_RUBY, Number};
+use inlab_guest_ir::params::{Description, ParamValue, Params};
 
 use crate::output;
 

@@ -7,7 +7,7 @@ use anyhow::{bail, ensure};
 use clap::Args;
 use inlab_lab::Inputs;
 use inlab_lab::experiment::Workload;
-use inlab_runtime::aot::Program;
+use inlab_runtime::aot::{Program, unmatched_stubs};
 use inlab_runtime::{Run, Stdin, machine};
 
 use crate::output;
@@ -75,7 +75,7 @@ impl ProgramOptions {
     /// The same, for a command with `NAME=VALUE` defaults of its own, which `--set` overrides.
     pub fn run_with_defaults(&self, defaults: &[&str]) -> anyhow::Result<Run> {
         let run = self.read(defaults, Stdin::stream(io::stdin()))?;
-        run.ignored_parameters().iter().chain(&run.unmatched_stubs()).for_each(output::warn);
+        run.ignored_parameters().iter().chain(&unmatched_stubs(&run)).for_each(output::warn);
         Ok(run)
     }
 

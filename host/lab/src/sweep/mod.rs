@@ -94,7 +94,7 @@ impl Sweep {
         let runs = points.iter().filter(is_telling).map(|point| self.experiment.run(point, &self.inputs));
         let runs = runs.collect::<anyhow::Result<Vec<Run>>>()?;
         let workloads = group_by(&runs, |run| (&run.source.main().name, &run.stubs));
-        let stubs = workloads.iter().flat_map(|(_, runs)| runs[0].unmatched_stubs());
+        let stubs = workloads.iter().flat_map(|(_, runs)| inlab_runtime::aot::unmatched_stubs(runs[0]));
         Ok(distinct(runs.iter().flat_map(Run::ignored_parameters).chain(stubs)))
     }
 

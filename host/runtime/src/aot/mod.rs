@@ -28,7 +28,7 @@ pub use train::Training;
 use crate::machine::CodeCosts;
 use crate::stopwatch::{self, Phase};
 use crate::trace::{Detail, Trace};
-use crate::{Metrics, Outcome, Run, Status, Streams};
+use crate::{Metrics, Outcome, Run, Status, Streams, did_you_mean};
 
 pub(crate) fn run(
     run: &Run,
@@ -77,4 +77,18 @@ pub(crate) fn run(
     };
     let self_trained = self_trained == Some(true);
     Ok((Outcome { metrics, self_trained, sensitivity: compiled.sensitivity, ..outcome }, compiled.trace))
+}
+
+/// One line for each stub of `run` that matches none of its program's imports.
+pub fn unmatched_stubs(run: &Run) -> Vec<String> {
+    // What cannot be read is reported when the run starts.
+    let Some(Ok(program)) = (!run.stubs.is_empty()).then(|| Program::new(&run.source)) else {
+        return Vec::new();
+    };
+    let known: Vec<String> = program.module.functions.values().flat_map(wasi::stub_names).collect();
+    let line = |stub: &String| {
+        let hint = did_you_mean(stub, known.iter().map(String::as_str));
+        format!("the stub `{stub}` matches no function that {} imports{hint}", run.source.main().name)
+    };
+    run.stubs.iter().filter(|stub| !known.contains(stub)).map(line).collect()
 }

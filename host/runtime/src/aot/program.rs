@@ -55,11 +55,6 @@ impl Program {
         self.module.exports.iter().any(|(name, _)| name == START)
     }
 
-    /// Each `MODULE` and `MODULE.NAME` of the functions that it imports.
-    pub(crate) fn stub_names(&self) -> Vec<String> {
-        self.module.functions.values().flat_map(super::wasi::stub_names).collect()
-    }
-
     /// `module`, which is this program's at some stage, as text. Where that leaves something out, it cannot be read back.
     pub fn ir_text(&self, module: &Module) -> String {
         let lack = self.unsupported.iter().map(|why| format!("incomplete {}\n", quoted(why.as_bytes())));

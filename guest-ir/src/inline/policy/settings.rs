@@ -1,7 +1,7 @@
 //! A named policy brings its own values for some parameters, which hold wherever the user has set none.
 
-use super::{ParamValue, Params, SetError};
-use crate::inline::policy::BuiltIn;
+use super::BuiltIn;
+use crate::params::{ParamValue, Params, SetError};
 
 /// The defaults that differ for a Ruby program.
 pub const FOR_RUBY: &[(&str, &str)] = &[("inline.partial", "false")];
