@@ -52,6 +52,7 @@ pub struct Calls<'a> {
     profile: Profile,
     /// Whether `profile` comes from a run. If not, it is filled with guesses as they are needed.
     trained: bool,
+    run_steps: u64,
     /// The facts of each callee, and of each copy of one that has counts of its own.
     callees: FxHashMap<(FuncId, Option<(FuncId, Site)>), CalleeFacts>,
     /// The entries of each function that inlining has done away with.
@@ -85,6 +86,7 @@ impl<'a> Calls<'a> {
             params,
             least_worth,
             trained: profile.is_some(),
+            run_steps: profile.as_ref().map_or(0, Profile::steps),
             profile: profile.unwrap_or_default(),
             callees: FxHashMap::default(),
             saved_entries: SecondaryMap::new(),
@@ -359,6 +361,8 @@ impl Language for Calls<'_> {
             calls: self.calls_here(function, call.origin, call.site, call.callee),
             targets: counts.map_or(0, |counts| counts.entries.len().max(1) as u32),
             share: counts.map_or(1.0, |counts| self.share(counts, call.callee) as f32),
+            is_indirect: counts.is_some_and(|counts| !counts.entries.is_empty()),
+            run_steps: self.run_steps,
             ..SiteProfile::default()
         }
     }

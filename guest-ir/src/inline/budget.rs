@@ -2,15 +2,11 @@
 
 use super::inquiry::{Candidate, Inquiry};
 use super::policy::Turn;
-use super::{Features, Limit, Reason};
+use super::{Features, Limit, MOST_DEPTH, MOST_GROWTH, Reason};
 
 /// When the budget is tight, a round takes only the calls within this factor of the best priority. The rest
 /// wait, in case those reveal better ones.
 const PRIORITY_BAND: f32 = 8.0;
-/// The most nodes that a function may gain, whatever the settings. Growth can be exponential in the depth.
-pub const MOST_GROWTH: u32 = 500_000;
-/// The deepest that a call is inlined, whatever the settings. Each level takes a round over the whole function.
-pub const MOST_DEPTH: u32 = 256;
 
 /// Decides the calls whose turn has come, and gives those to inline.
 pub(super) fn spend(inquiry: &mut Inquiry, approved: Vec<Candidate>) -> Vec<Candidate> {

@@ -17,6 +17,10 @@ pub struct SiteProfile {
     pub targets: u32,
     /// The fraction of the site's calls that went to this target.
     pub share: f32,
+    /// Whether it is an indirect call of Wasm.
+    pub is_indirect: bool,
+    /// The branches and calls of the whole training run, as a measure of its length; 0 if there was none.
+    pub run_steps: u64,
     /// The literal block that the site passes.
     pub block: Option<FuncId>,
 }

@@ -1,14 +1,13 @@
-//! Puts the calls of one function to the judge, and keeps the record. Every site's features are built here.
+//! Puts the calls of one function to the judge, and keeps the record.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::flow::Flow;
 use super::order::{Group, Measure, Member};
 use super::policy::Decider;
-use super::{Approval, Call, Decision, Features, Inliner, Language, Link, Question, Ranking, Reason};
-use crate::analysis::{Cfg, Dominators, Frequencies, Loops};
+use super::{Approval, Call, Decision, Features, Inliner, Language, Link, Question, Reason};
 use crate::ir::{Frame, FuncId, Function, Site};
 use crate::params::Order;
 
@@ -41,44 +40,6 @@ pub(super) struct Candidate {
     pub approval: Approval,
     /// What is inlined with it.
     pub group: Option<Rc<Group>>,
-}
-
-/// The loops and frequencies of a function, while it does not change.
-pub(super) struct Flow {
-    loops: Loops,
-    frequencies: Frequencies,
-    ranking: OnceCell<Ranking>,
-}
-
-impl Flow {
-    pub fn new(function: &Function) -> Self {
-        let cfg = Cfg::new(function);
-        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-        Flow { frequencies: Frequencies::new(function, &cfg, &loops), loops, ranking: OnceCell::new() }
-    }
-
-    /// The features of `call` that its place in `function` gives.
-    pub fn features(&self, function: &Function, language: &mut dyn Language, call: &Call) -> Features {
-        let arguments = call.arguments(function);
-        Features {
-            profile: language.profile(function, call),
-            frequency: self.frequencies[call.block],
-            loop_depth: self.loops.depth(call.block),
-            arguments: arguments.len() as u32,
-            constant_arguments: arguments.iter().filter_map(|&value| function.constant(value)).count() as u32,
-            depth: function.frames[call.origin.frame].depth + 1,
-            ..Features::default()
-        }
-    }
-
-    /// The rank of a call with this `frequency` among the calls of `function`.
-    pub fn rank(&self, function: &Function, frequency: f32) -> f32 {
-        let ranking = self.ranking.get_or_init(|| {
-            let calls = Call::all_in(function, &function.reverse_postorder());
-            Ranking::new(calls.iter().map(|call| self.frequencies[call.block].into()))
-        });
-        ranking.rank(frequency.into())
-    }
 }
 
 impl<'i, 'a> Inquiry<'i, 'a> {

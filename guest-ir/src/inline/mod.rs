@@ -12,6 +12,7 @@ mod budget;
 mod call;
 mod decision;
 mod facts;
+mod flow;
 mod inquiry;
 mod order;
 mod partial;
@@ -23,7 +24,6 @@ mod trial;
 
 use std::rc::Rc;
 
-pub use budget::{MOST_DEPTH, MOST_GROWTH};
 pub use call::{Call, Link, RESTART};
 pub use decision::Decision;
 pub use facts::{CalleeFacts, Features, Question, SiteProfile, TrialFacts};
@@ -42,6 +42,11 @@ use crate::ir::{FuncId, Function};
 use crate::observer::{Observer, Stage, Step};
 use crate::params::Params;
 use crate::passes;
+
+/// The most nodes that a function may gain, whatever the settings. Growth can be exponential in the depth.
+pub const MOST_GROWTH: u32 = 500_000;
+/// The deepest that a call is inlined, whatever the settings. Each level takes a round over the whole function.
+pub const MOST_DEPTH: u32 = 256;
 
 impl CalleeFacts {
     /// These facts, with those that the code of `body` tells.

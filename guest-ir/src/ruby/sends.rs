@@ -335,6 +335,7 @@ impl Language for Specializer<'_> {
             targets: record.receivers.len() as u32 + u32::from(record.other > 0),
             share: own as f32 / record.seen().max(1) as f32,
             block,
+            ..SiteProfile::default()
         }
     }
 

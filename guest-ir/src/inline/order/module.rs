@@ -10,8 +10,8 @@ use std::collections::{BTreeMap, BinaryHeap};
 use std::rc::Rc;
 
 use super::Group;
-use crate::inline::inquiry::Flow;
-use crate::inline::{Call, CalleeFacts, Features, Inliner, Language, Limit, Question};
+use crate::inline::flow::Flow;
+use crate::inline::{Call, CalleeFacts, Features, Inliner, Language, Limit, MOST_GROWTH, Question};
 use crate::ir::{FuncId, Function};
 
 /// The most calls that the heap is given. Their number can be exponential in the depth.
@@ -91,7 +91,7 @@ impl Inliner<'_> {
             && language.veto(question).is_ok()
             && policy.admit(&site).is_ok()
             && policy.at_most(Limit::Budget, site.growth + site.callee.trial.size).is_ok()
-            && site.size_after() <= crate::inline::MOST_GROWTH
+            && site.size_after() <= MOST_GROWTH
     }
 }
 

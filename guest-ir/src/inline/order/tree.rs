@@ -9,7 +9,7 @@
 use std::rc::Rc;
 
 use super::Group;
-use crate::inline::inquiry::Flow;
+use crate::inline::flow::Flow;
 use crate::inline::trial::{Known, stand_in};
 use crate::inline::{Call, CalleeFacts, Features, Inliner, Language, Question};
 use crate::ir::Function;

@@ -51,6 +51,8 @@ pub const FEATURES: &[Feature] = &[
     feature("folded_loads", |s| s.callee.trial.folded_loads.into(), "How many loads the trial removed"),
     feature("vanished_allocations", |s| s.callee.trial.vanished_allocations.into(), "How many allocations the trial removed, or found not to escape from the callee"),
     feature("rank", |s| s.rank.into(), "The share of all calls that hotter sites make: 0 for the hottest site"),
+    feature("run_steps", |s| s.profile.run_steps as f64, "The branches and calls of the whole training run; 0 if there was none"),
+    feature("is_indirect", |s| s.profile.is_indirect.into(), "Whether the site is an indirect call of Wasm"),
     feature("grouped", |s| s.callee.grouped.into(), "How many calls within the callee the order would inline with it"),
     feature("is_constructor", |s| s.callee.is_constructor.into(), "Whether the callee is a Ruby `initialize`"),
     feature("is_recursive", |s| s.callee.is_recursive.into(), "Whether the callee calls itself directly; in Ruby, by its own name on `self`"),

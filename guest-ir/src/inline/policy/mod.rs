@@ -102,7 +102,7 @@ choice! {
 impl BuiltIn {
     fn parts(self) -> (&'static dyn Policy, &'static [Number]) {
         match self {
-            BuiltIn::Default => (&default::HotAndSmall, &[]),
+            BuiltIn::Default => (&default::HotAndSmall, default::NUMBERS),
             BuiltIn::None => (&Never, &[]),
             BuiltIn::Jruby => (&jruby::Jruby, jruby::NUMBERS),
             BuiltIn::Hotspot => (&hotspot::Hotspot, hotspot::NUMBERS),

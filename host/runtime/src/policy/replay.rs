@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use inlab_guest_ir::inline::policy::{PolicyKind, Turn};
+use inlab_guest_ir::params::Order;
 
 use crate::decisions::{Decisions, SiteName};
 
@@ -59,11 +60,11 @@ impl Replay {
     }
 
     /// The decisions that give every question the turn that it has had. Only a JIT has a `policy_kind`.
-    pub fn decided(&self, policy_kind: Option<PolicyKind>) -> Decisions {
+    pub fn decided(&self, policy_kind: Option<PolicyKind>, order: Order) -> Decisions {
         let mut decided = Decisions { policy_kind, ..Decisions::default() };
         let turn = |&ticket: &usize| match self.turns[ticket] {
-            // Looking at a Wasm function changes nothing.
-            Turn::KeepUnseen if policy_kind.is_none() => Turn::Keep,
+            // Looking at a Wasm function changes nothing, unless the order then asks about the calls in it.
+            Turn::KeepUnseen if policy_kind.is_none() && order != Order::BottomUp => Turn::Keep,
             turn => turn,
         };
         for (site, tickets) in &self.tickets {

@@ -145,7 +145,7 @@ const SUMS: &str = "
     p total";
 
 fn call_of<'d>(decisions: &'d BTreeMap<String, Decision>, method: &str) -> &'d Decision {
-    let is_it = |path: &str| path.rsplit(' ').next().is_some_and(|callee| callee.contains(method));
+    let is_it = |path: &str| path.rsplit("Object").next().is_some_and(|last| last.starts_with(method));
     decisions.iter().find(|(path, _)| is_it(path)).unwrap_or_else(|| panic!("{:?}", decisions.keys())).1
 }
 
