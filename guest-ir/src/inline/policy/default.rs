@@ -12,8 +12,6 @@ numbers! { Default:
     MinWorth "min_worth" for "worth" = 2;
     /// After a training run: the largest callee that calls itself.
     RecursiveSize "recursive_size" for "size" = 60;
-    /// TEMP
-    HotSize "hot_size" for "size" = 300;
 }
 
 /// How many direct calls an indirect one is worth.
@@ -41,7 +39,6 @@ impl Policy for HotAndSmall {
         limits.at_most(Limit::MaxSize, expected_size(site))?;
         // A threshold of 0 asks for every call, however little it saves.
         if site.profile.run_steps > 0 && limits.at_least(Limit::Threshold, 0).is_err() {
-            limits.at_most(Own::HotSize, site.callee.trial.hot_size)?;
             if site.callee.is_recursive {
                 limits.at_most(Own::RecursiveSize, site.callee.trial.size)?;
             }

@@ -101,10 +101,11 @@ impl Flipper {
         let Limits { shared, own } = other.setup.limits();
         let own = self.chosen.numbers.iter().map(|(name, _)| name.as_str()).zip(own);
         let mut shared: Vec<_> = Limits::SHARED.iter().map(|limit| limit.names().0).zip(shared).collect();
-        // The size is the more telling of the default policy's two numbers.
-        shared.swap(0, 1);
+        // The size is the most telling of the default policy's numbers.
+        let size = shared.remove(1);
         shared.retain(|&(name, _)| !self.is_tiered || name != Limit::Threshold.names().0);
-        let beyond = own
+        let beyond = std::iter::once(size)
+            .chain(own)
             .chain(shared)
             .flat_map(|(name, span)| [(name, span.low.ceil() - 1.0), (name, span.high.floor() + 1.0)]);
         let sensible = beyond.filter(|(_, value)| (0.0..=f64::from(u32::MAX)).contains(value));
