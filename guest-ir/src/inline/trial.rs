@@ -5,7 +5,7 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::{Call, CalleeFacts, Gap, Language, Question, Reason, RESTART, TrialFacts, clone_into};
+use super::{Call, CalleeFacts, Gap, Language, Question, RESTART, Reason, TrialFacts, clone_into};
 use crate::analysis::{class_of, uncast};
 use crate::ir::{
     Args, Builder, ClassId, Control, Frame, FrameData, FuncId, Function, Op, Origin, RubyOp, Type, Value,
@@ -40,7 +40,8 @@ impl Known {
 
     fn of(function: &Function, value: Value, levels: u32) -> Known {
         // In code that can never run, a cast may belie the value within it.
-        let itself = Some(uncast(function, value)).filter(|&inner| class_of(function, inner) == class_of(function, value));
+        let itself = Some(uncast(function, value))
+            .filter(|&inner| class_of(function, inner) == class_of(function, value));
         match itself.and_then(|itself| function.producer(itself)).map(|data| (data.op, &data.args)) {
             Some((op @ (Op::Const(..) | Op::Ruby(RubyOp::Object(..))), _)) => {
                 Known::Constant(op, function.ty(value))

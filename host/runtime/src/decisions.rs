@@ -14,7 +14,7 @@ use toml::Value;
 
 use crate::files;
 
-/// Version 2 has added the keys `order`, `trials`, `partial` and `callers`.
+/// Version 2 has added the keys `order`, `trials`, `partial`, `callers` and `least_worth`.
 const VERSION: i64 = 2;
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -80,6 +80,8 @@ pub struct Decisions {
     pub order: Option<Order>,
     /// The same for `inline.trials`.
     pub trials: Option<bool>,
+    /// The bits of the `f32` worth with which `inline.module_growth` was met. The passes that add code go by it too.
+    pub least_worth: Option<u32>,
     /// What stands for `inline.partial`, since that says which code an inlined call brings.
     pub partial: Option<bool>,
     /// The same for `profile.callers`.
@@ -101,6 +103,7 @@ struct File {
     policy_kind: Option<toml::Spanned<String>>,
     order: Option<toml::Spanned<String>>,
     trials: Option<bool>,
+    least_worth: Option<f32>,
     partial: Option<bool>,
     callers: Option<bool>,
 }
@@ -195,6 +198,8 @@ impl Decisions {
                 || format!("line {}: policy_kind must be {}", line(kind.span()), PolicyKind::expected());
             decisions.policy_kind = Some(PolicyKind::parse(kind.get_ref()).with_context(wrong)?);
         }
+        ensure!(file.least_worth.is_none_or(|worth| worth >= 0.0), "least_worth must be 0 or more");
+        decisions.least_worth = file.least_worth.map(f32::to_bits);
         if let Some(order) = file.order {
             let wrong = || format!("line {}: order must be {}", line(order.span()), Order::expected());
             decisions.order = Some(Order::parse(order.get_ref()).with_context(wrong)?);
@@ -215,6 +220,9 @@ impl fmt::Display for Decisions {
         writeln!(f, "version = {VERSION}\notherwise = \"{otherwise}\"")?;
         self.policy_kind.iter().try_for_each(|kind| writeln!(f, "policy_kind = \"{}\"", kind.show()))?;
         self.order.iter().try_for_each(|order| writeln!(f, "order = \"{}\"", order.show()))?;
+        if let Some(bits) = self.least_worth {
+            writeln!(f, "least_worth = {:?}", f64::from(f32::from_bits(bits)))?;
+        }
         for (key, switch) in [("trials", self.trials), ("partial", self.partial), ("callers", self.callers)] {
             switch.iter().try_for_each(|is_on| writeln!(f, "{key} = {is_on}"))?;
         }
@@ -256,6 +264,7 @@ mod tests {
             Decisions { sites, otherwise: Otherwise::Keep, policy_kind, ..Decisions::default() };
         (decisions.order, decisions.trials) = (Some(Order::Tree), Some(true));
         (decisions.partial, decisions.callers) = (Some(true), Some(false));
+        decisions.least_worth = Some(0.1f32.to_bits());
         decisions.add(site("f", "g"), vec![Turn::WaitUnseen, Turn::Later, Turn::Inline]);
         decisions
     }

@@ -69,7 +69,8 @@ fn worth(site: &Features) -> f64 {
     // The callee's own code stays hot as far as it has other callers.
     let others = (1.0 - calls as f64 / site.callee.entries.max(1) as f64).max(0.0);
     let cold = trial.size.saturating_sub(trial.hot_size);
-    let cost = f64::from(site.added_size().saturating_sub(cold)) * (MOVED_COST + others) + f64::from(cold) * COLD_COST;
+    let cost = f64::from(site.added_size().saturating_sub(cold)) * (MOVED_COST + others)
+        + f64::from(cold) * COLD_COST;
     saved / cost.max(1.0) / run_steps as f64 * 1e6
 }
 

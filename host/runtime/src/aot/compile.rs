@@ -6,6 +6,7 @@ use inlab_guest_ir::aot::{MOST_MODULE_GROWTH, ModuleTask, Overgrown, Profile};
 use inlab_guest_ir::inline::{MOST_DEPTH, MOST_GROWTH};
 use inlab_guest_ir::ir::Module;
 use inlab_guest_ir::observer::Observer;
+use inlab_guest_ir::params::Growth;
 use inlab_guest_ir::service::{Response, Task};
 
 use super::assemble::Assembly;
@@ -46,7 +47,10 @@ impl Program {
             if let Some(cause) = response.overgrown {
                 return Err(self.overgrown(cause));
             }
-            let trace = Trace { decided: compiler.decided(), ..Trace::default() };
+            let mut decided = compiler.decided();
+            let is_limited = least_worth > 0.0 || params.inline_module_growth != Growth::Unlimited;
+            decided.least_worth = is_limited.then_some(least_worth.to_bits());
+            let trace = Trace { decided, ..Trace::default() };
             Ok(Compiled { trace, ..assembly.finish(response.globals, params)? })
         };
         let (least_worth, compiled) =

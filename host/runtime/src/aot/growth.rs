@@ -50,6 +50,9 @@ pub fn fit<'p>(
     profile: Option<&Profile>,
     mut compile: impl FnMut(f32) -> Result<Compiled<'p>>,
 ) -> Result<(f32, Compiled<'p>)> {
+    if let Some(replayed) = run.decisions.as_ref().and_then(|file| file.least_worth).map(f32::from_bits) {
+        return Ok((replayed, compile(replayed)?));
+    }
     let growth = run.params.inline_module_growth;
     let size = |compiled: &Compiled| match growth {
         Growth::Percent(_) => size_on_target(compiled, run),

@@ -182,7 +182,9 @@ impl Adviser {
     }
 
     pub fn decided(&self) -> Decisions {
-        self.replay.decided(self.is_tiered.then_some(self.kind), self.params.inline_order).made_under(&self.params)
+        self.replay
+            .decided(self.is_tiered.then_some(self.kind), self.params.inline_order)
+            .made_under(&self.params)
     }
 
     fn span(&self, name: &str, setting: &Setting) -> Span {
