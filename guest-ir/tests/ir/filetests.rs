@@ -30,7 +30,7 @@ pub fn files() -> Vec<(PathBuf, String)> {
 
 /// The settings with no pass left out.
 fn every_pass() -> Params {
-    Params { opt_unswitch: true, opt_bulk: true, ..Params::default() }
+    Params { opt_unswitch: true, opt_unroll: true, opt_bulk: true, ..Params::default() }
 }
 
 /// What the file's part of the compiler makes of `input`, as comments.

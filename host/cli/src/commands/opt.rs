@@ -13,6 +13,10 @@ use inlab_runtime::{Run, files, machine};
 use crate::options::ProgramOptions;
 use crate::output;
 
+/// What is written here runs in real engines, where its size and its time count and fuel does not.
+const DEFAULTS: &[&str] =
+    &["inline.module_growth=auto", "opt.unroll=true", "opt.bulk=true", "opt.layout=true"];
+
 /// Write a faster Wasm module with the same interface
 ///
 /// The module is run on the training input, to learn which calls matter. The new one is written only if it does the
@@ -77,11 +81,7 @@ impl Guess {
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     options.program.check_outputs(&[(!options.is_in_place()).then_some(&options.output)])?;
-    let run = options.program.run_with_defaults(&[
-        "inline.module_growth=auto",
-        "opt.bulk=true",
-        "opt.layout=true",
-    ])?;
+    let run = options.program.run_with_defaults(DEFAULTS)?;
     ensure!(run.target.is_wasm(), "`opt` writes Wasm; `emit --format elf` writes code for a CPU");
     let program = Program::new(&run.source)?;
     let profile = options.guess.profile(&program, &run)?;

@@ -11,7 +11,7 @@ use inlab_runtime::trace::Detail;
 use crate::{Idle, seeds, setup};
 
 /// The settings that turn on those of the passes that are off by default.
-pub const EVERY_PASS: &[&str] = &["opt.unswitch=true", "opt.bulk=true", "opt.layout=true"];
+pub const EVERY_PASS: &[&str] = &["opt.unswitch=true", "opt.unroll=true", "opt.bulk=true", "opt.layout=true"];
 
 /// A profile by which all of `program` is hot, and its branches have every kind of bias. No profile may change what
 /// a program does.
