@@ -13,6 +13,9 @@ use sha2::{Digest, Sha256};
 
 const PACKAGE: &str = "inlab-guest-ir";
 const TARGET: &str = "wasm32-unknown-unknown";
+/// Calls are dear in Wasm, and so is `memory.copy` for a small struct, which the engine hands to a routine.
+const CODEGEN: [&str; 3] =
+    ["-Cllvm-args=-inline-threshold=500", "-Cllvm-args=-max-store-memcpy=16", "-Ctarget-feature=+simd128"];
 const PINNED_MODULE: &str = "guest/compiler.wasm";
 const PINNED_STAMP: &str = "guest/stamp";
 
@@ -45,9 +48,9 @@ fn current_module(out: &Path) -> Result<Vec<u8>> {
     Ok(module)
 }
 
-/// A hash of the compiler's sources, with LF line ends, and of the versions of its dependencies.
+/// A hash of the compiler's sources, with LF line ends, of its flags, and of the versions of its dependencies.
 fn stamp(root: &Path) -> Result<String> {
-    let mut hash = Sha256::new();
+    let mut hash = Sha256::new_with_prefix(CODEGEN.concat());
     let mut pending = vec!["guest-ir/Cargo.toml".to_owned(), "guest-ir/src".to_owned()];
     for name in pending.iter().map(String::as_str).chain(["Cargo.lock"]) {
         println!("cargo::rerun-if-changed={}", root.join(name).display());
@@ -106,6 +109,8 @@ fn build(root: &Path, target_dir: &Path) -> Result<Vec<u8>> {
         .args(["rustc", "--locked", "--package", PACKAGE, "--crate-type", "cdylib", "--profile", "guest"])
         .args(["--target", TARGET, "--target-dir"])
         .arg(target_dir)
+        .arg("--")
+        .args(CODEGEN)
         .current_dir(root)
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
         .env_remove("RUSTC_WORKSPACE_WRAPPER")

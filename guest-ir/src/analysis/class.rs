@@ -27,6 +27,7 @@ pub fn class_of(function: &Function, value: Value) -> Option<ClassId> {
 }
 
 /// The value that `value` is, less the casts and class guards around it.
+#[inline]
 pub fn uncast(function: &Function, mut value: Value) -> Value {
     while let Some(data) = function.producer(value)
         && matches!(data.op, Op::Ruby(RubyOp::Cast(_) | RubyOp::GuardClass(..)))

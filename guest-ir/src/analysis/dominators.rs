@@ -34,9 +34,8 @@ impl Dominators {
         improve(cfg, &mut parents);
         // Forward edges alone give the answer, if each back edge then leads to a dominator of its source.
         let tree = Self::from_parents(cfg, &parents);
-        let closes_loops =
-            |&block: &Block| cfg.backward(block).iter().all(|edge| tree.dominates(block, edge.from));
-        if cfg.order.iter().all(closes_loops) {
+        let closes_loops = |block| cfg.backward(block).iter().all(|edge| tree.dominates(block, edge.from));
+        if cfg.headers().all(closes_loops) {
             return tree;
         }
         while improve(cfg, &mut parents) {}

@@ -29,8 +29,8 @@ pub struct Frequencies {
 impl Frequencies {
     /// The estimate for `function`.
     pub fn new(function: &Function, cfg: &Cfg, loops: &Loops) -> Self {
-        let mut this =
-            Frequencies { runs: Vec::new(), probabilities: Vec::new(), first_edge: vec![0; cfg.capacity()] };
+        let probabilities = Vec::with_capacity(2 * cfg.order.len());
+        let mut this = Frequencies { runs: Vec::new(), probabilities, first_edge: vec![0; cfg.capacity()] };
         for &block in &cfg.order {
             this.first_edge[block.index()] = this.probabilities.len() as u32;
             push_probabilities(function, loops, block, &mut this.probabilities);
@@ -50,7 +50,7 @@ impl Frequencies {
     fn spread(&self, cfg: &Cfg, blocks: &[Block], iterations: &[f64], runs: &mut [f64]) {
         runs[blocks[0].index()] = 1.0;
         for &block in &blocks[1..] {
-            let forward = cfg.incoming(block).iter().filter(|edge| !cfg.is_backward(edge.from, block));
+            let forward = cfg.forward(block).iter();
             let entries: f64 = forward.map(|&edge| runs[edge.from.index()] * self.probability(edge)).sum();
             runs[block.index()] = (entries * iterations[block.index()]).min(MOST_RUNS);
         }
@@ -83,18 +83,23 @@ impl Index<Block> for Frequencies {
 
 fn push_probabilities(function: &Function, loops: &Loops, block: Block, out: &mut Vec<f64>) {
     let terminator = &function.blocks[block].terminator;
+    match terminator.edges.len() {
+        0 => return,
+        1 => return out.push(1.0),
+        _ => {}
+    }
     let unprofiled = terminator.edges.iter().all(|edge| edge.weight == 1);
     let total: f64 = terminator.edges.iter().map(|edge| f64::from(edge.weight)).sum();
     let start = out.len();
     for (index, edge) in terminator.edges.iter().enumerate() {
         let gives_up =
-            matches!(function.blocks[edge.to].terminator.control, Control::Trap(_) | Control::Deopt(_));
+            || matches!(function.blocks[edge.to].terminator.control, Control::Trap(_) | Control::Deopt(_));
         let unwinds = terminator.control == Control::Catch && index > 0;
-        let leaves = loops.innermost(block).is_some_and(|inner| !loops.contains(inner, edge.to));
+        let leaves = || loops.innermost(block).is_some_and(|inner| !loops.contains(inner, edge.to));
         out.push(match edge.weight {
             0 => PRACTICALLY_NEVER * total.clamp(1.0, 1000.0),
-            _ if unprofiled && (gives_up || unwinds) => PRACTICALLY_NEVER,
-            _ if unprofiled && leaves => EXIT_ODDS,
+            _ if unprofiled && (gives_up() || unwinds) => PRACTICALLY_NEVER,
+            _ if unprofiled && leaves() => EXIT_ODDS,
             weight => f64::from(weight),
         });
     }

@@ -16,7 +16,7 @@ pub struct Groups<K, T> {
 impl<K: EntityRef, T: Copy> Groups<K, T> {
     /// Sorts `pairs` by their keys, which are below `keys`. The items of one key keep their order.
     pub fn new(keys: usize, pairs: &[(K, T)]) -> Self {
-        let mut starts = vec![0u32; keys + 1];
+        let mut starts = vec![0u32; if pairs.is_empty() { 0 } else { keys + 1 }];
         for (key, _) in pairs {
             starts[key.index()] += 1;
         }
@@ -32,21 +32,13 @@ impl<K: EntityRef, T: Copy> Groups<K, T> {
         }
         Groups { starts, items, key: PhantomData }
     }
-
-    /// The same lists with each item changed.
-    pub fn map<U>(&self, change: impl FnMut(&T) -> U) -> Groups<K, U> {
-        Groups {
-            starts: self.starts.clone(),
-            items: self.items.iter().map(change).collect(),
-            key: PhantomData,
-        }
-    }
 }
 
 impl<K: EntityRef, T> Index<K> for Groups<K, T> {
     type Output = [T];
 
     /// The items of `key`; a key that was made after the table has none.
+    #[inline]
     fn index(&self, key: K) -> &[T] {
         match self.starts.get(key.index()..key.index() + 2) {
             Some(&[start, end]) => &self.items[start as usize..end as usize],

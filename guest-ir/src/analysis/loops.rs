@@ -51,7 +51,7 @@ impl Loops {
         let mut work = Vec::new();
         // For each loop, one around it that was outermost when last asked for.
         let mut outer: Vec<Loop> = Vec::new();
-        for &header in cfg.order.iter().rev() {
+        for header in cfg.headers().rev() {
             work.extend(
                 cfg.backward(header)
                     .iter()
@@ -62,7 +62,9 @@ impl Loops {
                 loops.discover(cfg, header, &mut work, &mut outer);
             }
         }
-        loops.lay_out(cfg);
+        if !loops.all.is_empty() {
+            loops.lay_out(cfg);
+        }
         loops
     }
 

@@ -3,11 +3,12 @@
 //! Wasm leaves that frame to the engine, so this is a model of a compiler for x86-64, which has the fewest registers. A
 //! frame holds the values that live across a call, and those for which there are too few registers.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
 
-use crate::analysis::{Cfg, Liveness};
+use crate::analysis::{Cfg, Groups, Liveness};
 use crate::inline::{Question, Reason};
-use crate::ir::{FuncId, Function, Op, Site, Type, Value};
+use crate::ir::{Block, FuncId, Function, Op, Site, Type, Value};
 
 /// The return address, the frame pointer and the engine's pointer to the instance, in words of 8 bytes.
 const FIXED_WORDS: u32 = 3;
@@ -102,11 +103,19 @@ impl NativeFrame {
     fn of(function: &Function) -> Self {
         let cfg = Cfg::new(function);
         let needs_room = |value: Value| function.constant(value).is_none();
-        let liveness = Liveness::of(function, &cfg, needs_room);
-        let mut frame = NativeFrame::default();
+        // A value that only passes through a block need only be counted there.
+        let (mut passing, mut mentioned) = (vec![[0; 2]; cfg.capacity()], Vec::new());
+        let leaves = |block: Block, value, is_mentioned| match is_mentioned {
+            true => mentioned.push((block, value)),
+            false => passing[block.index()][usize::from(is_in_float_register(function, value))] += 1,
+        };
+        Liveness::walk(function, &cfg, needs_room, |_, _| {}, leaves);
+        let mentioned = Groups::new(cfg.capacity(), &mentioned);
+        let (mut frame, mut live) = (NativeFrame::default(), Live::default());
         for &block in &cfg.order {
-            let (data, mut live) = (&function.blocks[block], Live::default());
-            let at_end = liveness.live_out(block).iter().copied().chain(data.terminator.uses());
+            let data = &function.blocks[block];
+            live.reset(passing[block.index()]);
+            let at_end = mentioned[block].iter().copied().chain(data.terminator.uses());
             at_end.filter(|&value| needs_room(value)).for_each(|value| live.add(function, value));
             for inst in data.insts.iter().rev().map(|&inst| &function.insts[inst]) {
                 frame.words =
@@ -136,7 +145,7 @@ impl NativeFrame {
 /// The most words that the results take which depend on one parameter alone, and that other work needs.
 fn invariant_words(function: &Function) -> u32 {
     let mut roots: FxHashMap<Value, Value> = function.params().iter().map(|&param| (param, param)).collect();
-    let mut needed: FxHashMap<Value, Live> = FxHashMap::default();
+    let (mut needed, mut counted) = (FxHashMap::<Value, u32>::default(), EntitySet::new());
     for block in function.reverse_postorder() {
         for inst in function.blocks[block].insts.iter().map(|&inst| &function.insts[inst]) {
             let variables = || inst.args.iter().copied().filter(|&arg| function.constant(arg).is_none());
@@ -146,36 +155,49 @@ fn invariant_words(function: &Function) -> u32 {
             {
                 Some(root) => _ = roots.insert(inst.results[0], root),
                 None => variables().for_each(|arg| {
-                    if let Some(&root) = roots.get(&arg).filter(|&&root| root != arg) {
-                        needed.entry(root).or_default().add(function, arg);
+                    if let Some(&root) = roots.get(&arg).filter(|&&root| root != arg && counted.insert(arg)) {
+                        *needed.entry(root).or_default() +=
+                            if is_in_float_register(function, arg) { FLOAT_WORDS } else { 1 };
                     }
                 }),
             }
         }
     }
-    needed.values().map(|live| live.words_beyond(0, 0)).max().unwrap_or(0)
+    needed.into_values().max().unwrap_or(0)
 }
 
 /// The values that are live at one point.
 #[derive(Default)]
 struct Live {
-    values: FxHashSet<Value>,
-    floats: u32,
+    /// For each value, the `generation` in which it is live, if any.
+    marks: SecondaryMap<Value, u32>,
+    generation: u32,
+    /// How many are integers, and how many floats.
+    counts: [u32; 2],
 }
 
 impl Live {
+    /// Starts again, with so many values that are never added or removed.
+    fn reset(&mut self, counts: [u32; 2]) {
+        (self.generation, self.counts) = (self.generation + 1, counts);
+    }
+
     fn add(&mut self, function: &Function, value: Value) {
-        self.floats += u32::from(self.values.insert(value) && is_in_float_register(function, value));
+        if std::mem::replace(&mut self.marks[value], self.generation) != self.generation {
+            self.counts[usize::from(is_in_float_register(function, value))] += 1;
+        }
     }
 
     fn remove(&mut self, function: &Function, value: Value) {
-        self.floats -= u32::from(self.values.remove(&value) && is_in_float_register(function, value));
+        if std::mem::take(&mut self.marks[value]) == self.generation {
+            self.counts[usize::from(is_in_float_register(function, value))] -= 1;
+        }
     }
 
     /// The words that they take if so many registers of each kind are free.
     fn words_beyond(&self, integer_registers: u32, float_registers: u32) -> u32 {
-        let integers = self.values.len() as u32 - self.floats;
-        integers.saturating_sub(integer_registers) + FLOAT_WORDS * self.floats.saturating_sub(float_registers)
+        let [integers, floats] = self.counts;
+        integers.saturating_sub(integer_registers) + FLOAT_WORDS * floats.saturating_sub(float_registers)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{
     Access, Args, Binary, Block, Control, Edge, Function, Inst, Op, Origin, Terminator, Type, Unary, Value,
+    list_of,
 };
 
 /// Appends to the end of one block at a time.
@@ -89,7 +90,7 @@ impl<'f> Builder<'f> {
     pub fn terminate(&mut self, control: Control, args: &[Value], edges: impl IntoIterator<Item = Edge>) {
         let edges = edges.into_iter().collect();
         self.function.blocks[self.block].terminator =
-            Terminator { control, args: args.into(), edges, origin: self.origin };
+            Terminator { control, args: list_of(args), edges, origin: self.origin };
     }
 
     /// Ends the block by leaving the function.

@@ -121,10 +121,12 @@ impl Function {
         // A use whose definition is gone gets an id that the verifier refuses.
         let mut new_values = vec![Value::at(u32::MAX - 1); self.values.len()];
         let count = order.iter().map(|&block| self.blocks[block].insts.len()).sum();
-        let mut blocks = PrimaryMap::with_capacity(order.len());
-        let mut insts: PrimaryMap<Inst, InstData> = PrimaryMap::with_capacity(count);
+        // With no room to spare, the next pass that adds anything would have to copy it all.
+        let roomy = |length: usize| length + length / 2;
+        let mut blocks = PrimaryMap::with_capacity(roomy(order.len()));
+        let mut insts: PrimaryMap<Inst, InstData> = PrimaryMap::with_capacity(roomy(count));
         let params: usize = order.iter().map(|&block| self.blocks[block].params.len()).sum();
-        let mut values = PrimaryMap::with_capacity(count + params);
+        let mut values = PrimaryMap::with_capacity(roomy(count + params));
         let mut renumber = |value: &mut Value, def| {
             let new = values.push((self.values[*value].0, def));
             new_values[value.index()] = new;

@@ -66,7 +66,7 @@ const ANYTHING: Effects = Effects { reads: Places::ALL, writes: Places::ALL, uni
 
 impl Op {
     /// The effects of this operation, whatever its operands.
-    #[inline]
+    #[inline(always)]
     pub fn effects(self) -> Effects {
         let read = |reads, base| Effects { reads, ..base };
         let write = |writes, base| Effects { writes, ..base };

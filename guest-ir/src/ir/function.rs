@@ -8,11 +8,11 @@ use smallvec::SmallVec;
 
 use super::{
     Args, Block, Control, Frame, FrameData, FuncId, Inst, Op, Origin, Position, Signature, Terminator, Trap,
-    Type, Value,
+    Type, Value, list_of,
 };
 
 /// An instruction.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct InstData {
     /// What it does.
     pub op: Op,
@@ -22,6 +22,19 @@ pub struct InstData {
     pub results: SmallVec<[Value; 2]>,
     /// Where it came from.
     pub origin: Origin,
+}
+
+impl Clone for InstData {
+    /// As the derived one, without its loops over lists that are nearly always short.
+    #[inline]
+    fn clone(&self) -> Self {
+        let results = match self.results[..] {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf_and_len([only; 2], 1),
+            _ => self.results.clone(),
+        };
+        InstData { op: self.op, args: list_of(&self.args), results, origin: self.origin }
+    }
 }
 
 /// A basic block.
@@ -112,8 +125,13 @@ impl Function {
     /// Makes an instruction that no block lists yet.
     pub fn make_inst(&mut self, op: Op, args: &[Value], results: &[Type], origin: Origin) -> Inst {
         let inst = self.insts.next_key();
-        let results = results.iter().map(|&ty| self.values.push((ty, Def::Inst(inst)))).collect();
-        self.insts.push(InstData { op, args: args.into(), results, origin })
+        let mut define = |&ty| self.values.push((ty, Def::Inst(inst)));
+        let results = match results {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf_and_len([define(only); 2], 1),
+            _ => results.iter().map(define).collect(),
+        };
+        self.insts.push(InstData { op, args: list_of(args), results, origin })
     }
 
     /// The type of `value`.
@@ -157,20 +175,19 @@ impl Function {
     pub fn reverse_postorder(&self) -> Vec<Block> {
         let mut seen = vec![false; self.blocks.len()];
         seen[self.entry.as_u32() as usize] = true;
-        let mut order = Vec::new();
+        let (mut order, mut stack) = (Vec::with_capacity(seen.len()), Vec::with_capacity(seen.len()));
         // Edges are followed last to first, which puts a block's first successor right after it.
-        let mut stack = vec![(self.entry, self.blocks[self.entry].terminator.edges.len())];
-        while let Some((block, remaining)) = stack.last_mut() {
-            if *remaining == 0 {
-                order.push(*block);
-                stack.pop();
-                continue;
+        let (mut block, mut rest) = (self.entry, self.blocks[self.entry].terminator.edges.iter());
+        loop {
+            while let Some(edge) = rest.next_back() {
+                if !std::mem::replace(&mut seen[edge.to.as_u32() as usize], true) {
+                    stack.push((block, rest));
+                    (block, rest) = (edge.to, self.blocks[edge.to].terminator.edges.iter());
+                }
             }
-            *remaining -= 1;
-            let next = self.blocks[*block].terminator.edges[*remaining].to;
-            if !std::mem::replace(&mut seen[next.as_u32() as usize], true) {
-                stack.push((next, self.blocks[next].terminator.edges.len()));
-            }
+            order.push(block);
+            let Some(above) = stack.pop() else { break };
+            (block, rest) = above;
         }
         order.reverse();
         order

@@ -70,3 +70,14 @@ impl Position {
 
 /// A list of values, usually short.
 pub type Args = smallvec::SmallVec<[Value; 4]>;
+
+/// `values` as a list of their own. Most are so short that a general copy would cost more than all else about them.
+#[inline]
+pub(super) fn list_of(values: &[Value]) -> Args {
+    match *values {
+        [] => Args::new(),
+        [a] => Args::from_buf_and_len([a; 4], 1),
+        [a, b] => Args::from_buf_and_len([a, b, b, b], 2),
+        _ => Args::from_slice(values),
+    }
+}

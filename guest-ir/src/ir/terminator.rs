@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Args, Block, DeoptReason, FuncId, Origin, SigId, Site, TableId, Value};
+use super::{Args, Block, DeoptReason, FuncId, Origin, SigId, Site, TableId, Value, list_of};
 
 /// Why a program traps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ pub struct Edge {
 impl Edge {
     /// An edge about which no profile has spoken.
     pub fn new(to: Block, args: &[Value]) -> Self {
-        Edge { to, args: args.into(), weight: 1 }
+        Edge { to, args: list_of(args), weight: 1 }
     }
 
     /// The same edge with another weight.
@@ -80,7 +80,7 @@ pub struct Terminator {
 impl Terminator {
     /// A terminator that leaves the function.
     pub fn exit(control: Control, args: &[Value], origin: Origin) -> Self {
-        Terminator { control, args: args.into(), edges: SmallVec::new(), origin }
+        Terminator { control, args: list_of(args), edges: SmallVec::new(), origin }
     }
 
     /// An unconditional jump.

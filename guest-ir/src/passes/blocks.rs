@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use super::edit::count_entries;
 use crate::analysis::EdgeId;
 use crate::ir::{
-    Aliases, Args, Binary, Block, Boxed, Builder, Control, Def, DeoptReason, Edge, Function, Op, RubyOp,
+    Aliases, Args, Binary, Block, Boxed, Builder, Control, DeoptReason, Edge, Function, Op, RubyOp,
     Terminator, Type, Value,
 };
 use crate::params::{Params, StressDeopt};
@@ -15,11 +15,11 @@ use crate::word;
 const MOST_PARAMS: usize = 64;
 
 /// Cleans the graph of `function`. Says whether it removed a choice, which gives the other passes more to do.
-pub fn run(function: &mut Function, params: &Params) -> bool {
+/// `order` has the reachable blocks, each before its successors, back edges aside.
+pub fn run(function: &mut Function, order: &[Block], params: &Params) -> bool {
     // A stress setting leaves through guards that hold, but the state of one made here is true only if it fails.
     let makes_guards = params.stress_deopt == StressDeopt::Off;
-    let order = function.reverse_postorder();
-    let (entries, exported) = (count_entries(function, &order), exported_params(function, &order));
+    let (entries, exported) = (count_entries(function, order), exported_params(function, order));
     let mut cleaner = Cleaner { function, entries, exported };
     let mut fewer_choices = false;
     // Backwards, so that the target of an edge has already been cleaned.
@@ -31,29 +31,28 @@ pub fn run(function: &mut Function, params: &Params) -> bool {
         cleaner.return_early(from);
     }
     let mut aliases = Aliases::default();
-    for &block in &order {
+    for &block in order {
         if block == cleaner.function.entry || cleaner.entries[block.index()] > 0 {
             while cleaner.absorb_successor(block, &mut aliases) {}
         }
     }
-    aliases.apply(function, &order);
+    aliases.apply(function, order);
     fewer_choices
 }
 
 /// For each block, whether another block uses one of its parameters. Only those of empty blocks matter.
 fn exported_params(function: &Function, order: &[Block]) -> Vec<bool> {
     let mut exported = vec![false; function.blocks.len()];
-    let mut blocks = order.iter().map(|&block| &function.blocks[block]);
-    if blocks
-        .any(|data| data.insts.is_empty() && !data.params.is_empty() && !data.terminator.edges.is_empty())
-    {
-        for &block in order {
-            for value in function.uses_in(block) {
-                if let Def::Param(home) = function.def(value) {
-                    exported[home.index()] |= home != block;
-                }
-            }
-        }
+    let could_be_bypassed = |block: Block| {
+        let data = &function.blocks[block];
+        data.insts.is_empty() && !data.params.is_empty() && !data.terminator.edges.is_empty()
+    };
+    let Some(first) = order.iter().position(|&block| could_be_bypassed(block)) else { return exported };
+    let mut used = vec![false; function.values.len()];
+    // Backwards, so that the other uses of a block's parameters have been seen when its turn comes.
+    for &block in order[first..].iter().rev() {
+        exported[block.index()] = function.blocks[block].params.iter().any(|param| used[param.index()]);
+        function.uses_in(block).for_each(|value| used[value.index()] = true);
     }
     exported
 }

@@ -35,9 +35,9 @@ impl Duplicator {
         let homes = function.homes(order);
         let mut exported = vec![false; function.values.len()];
         for &block in order {
-            for value in function.uses_in(block) {
+            function.uses_in(block).for_each(|value| {
                 exported[value.index()] |= home_of(function, &homes, value) != Some(block);
-            }
+            });
         }
         Duplicator { exported, repair: Repair::default() }
     }

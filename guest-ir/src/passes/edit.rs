@@ -103,8 +103,8 @@ pub fn split_edges(function: &mut Function) {
 /// How many edges lead from `order` to each block.
 pub fn count_entries(function: &Function, order: &[Block]) -> Vec<u32> {
     let mut entries = vec![0; function.blocks.len()];
-    for edge in order.iter().flat_map(|&block| &function.blocks[block].terminator.edges) {
-        entries[edge.to.index()] += 1;
+    for &block in order {
+        function.blocks[block].terminator.edges.iter().for_each(|edge| entries[edge.to.index()] += 1);
     }
     entries
 }
@@ -127,7 +127,7 @@ pub fn retain_params(function: &mut Function, order: &[Block], keep: impl Fn(Val
         for id in (0..function.blocks[from].terminator.edges.len() as u32).map(|index| EdgeId { from, index })
         {
             let edge = function.edge(id);
-            if loses(function, edge.to) {
+            if !edge.args.is_empty() && loses(function, edge.to) {
                 let pairs = edge.args.iter().zip(&function.blocks[edge.to].params);
                 let args: Args = pairs.filter(|&(_, &param)| keep(param)).map(|(&arg, _)| arg).collect();
                 function.edge_mut(id).args = args;
@@ -192,9 +192,12 @@ impl Patch {
             let mut old = Vec::new();
             for &block in order {
                 let insts = &mut function.blocks[block].insts;
+                if !insts.iter().any(|&inst| removed[inst.index()] || !before[inst].is_empty()) {
+                    continue;
+                }
                 old.append(insts);
                 for inst in old.drain(..) {
-                    insts.extend_from_slice(&before[inst]);
+                    before[inst].iter().for_each(|&new| insts.push(new));
                     insts.extend((!removed[inst.index()]).then_some(inst));
                 }
             }

@@ -25,6 +25,9 @@ const ANCHOR_DISTANCE: usize = 8;
 
 /// Hoists what it can, and says whether there was anything.
 pub fn run(function: &mut Function) -> bool {
+    if !function.has_cycle() {
+        return false;
+    }
     let flow = Flow::with_preheaders(function);
     let mut homes = function.homes(&flow.cfg.order);
     let mut changed = false;

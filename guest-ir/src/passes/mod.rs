@@ -37,13 +37,14 @@ const MOST_ROUNDS: usize = 6;
 ///
 /// Instructions that survive keep their ids, and classes become visible to [`class_of`](crate::analysis::class_of).
 pub fn simplify(function: &mut Function, params: &Params) {
-    Pipeline { function, params, observer: &mut (), loads: Loads::MayTrap }.simplify();
+    Pipeline::new(function, params, &mut (), Loads::MayTrap).simplify();
 }
 
-/// The whole optimiser. It leaves no `Anchor`, and compacts the function.
+/// The whole optimiser, for a function that has been through [`simplify`]. It leaves no `Anchor`, and compacts the function.
 pub fn optimize(function: &mut Function, params: &Params, observer: &mut dyn Observer) {
-    let mut pipeline = Pipeline { function, params, observer, loads: Loads::MayTrap };
-    pipeline.simplify();
+    let mut pipeline = Pipeline::new(function, params, observer, Loads::MayTrap);
+    // The calls that need no state any more have let go of theirs.
+    pipeline.remove_dead();
     pipeline.function.compact();
     let ruby = pipeline.function.insts.values().any(|data| matches!(data.op, Op::Ruby(_)));
     pipeline.thread();
@@ -57,17 +58,17 @@ pub fn optimize(function: &mut Function, params: &Params, observer: &mut dyn Obs
     }
     pipeline.improve("ranges", params.opt_ranges, ranges::run);
     if remove_anchors(pipeline.function) {
-        pipeline.run("dce", params.opt_dce, |function| dead::run(function, Loads::MayTrap));
+        pipeline.remove_dead();
     }
     pipeline.clean_graph();
     pipeline.improve("rotate", params.opt_rotate, rotate::run);
     if pipeline.run("states", ruby && params.opt_states, states::share) {
-        pipeline.run("dce", params.opt_dce, |function| dead::run(function, Loads::MayTrap));
+        pipeline.remove_dead();
     }
     pipeline.finish();
 }
 
-/// The whole optimiser for code that keeps its data in linear memory. It compacts the function. Without a
+/// The same for code that keeps its data in linear memory. It compacts the function. Without a
 /// `price`, it spends no code on hot paths.
 pub fn optimize_wasm(
     function: &mut Function,
@@ -76,8 +77,7 @@ pub fn optimize_wasm(
     params: &Params,
     observer: &mut dyn Observer,
 ) {
-    let mut pipeline = Pipeline { function, params, observer, loads: Loads::MayTrap };
-    pipeline.simplify();
+    let mut pipeline = Pipeline::new(function, params, observer, Loads::MayTrap);
     pipeline.improve("frames", params.opt_frames, |f| linear::frames::share_base(f, module));
     pipeline.function.compact();
     pipeline.run("copies", params.opt_memory, linear::copies::expand);
@@ -116,7 +116,7 @@ pub fn optimize_wasm(
 
 /// The clean-up of Ruby code that has been lowered. Its loads never trap, so those that nobody reads go.
 pub fn tidy(function: &mut Function, params: &Params, observer: &mut dyn Observer) {
-    let mut pipeline = Pipeline { function, params, observer, loads: Loads::NeverTrap };
+    let mut pipeline = Pipeline::new(function, params, observer, Loads::NeverTrap);
     pipeline.simplify();
     pipeline.thread();
     pipeline.run("licm", params.opt_licm, licm::run);
@@ -128,13 +128,27 @@ struct Pipeline<'a> {
     params: &'a Params,
     observer: &'a mut dyn Observer,
     loads: Loads,
+    /// The passes that have found nothing to improve since the function last changed.
+    idle: Vec<&'static str>,
 }
 
-impl Pipeline<'_> {
+impl<'a> Pipeline<'a> {
+    fn new(
+        function: &'a mut Function,
+        params: &'a Params,
+        observer: &'a mut dyn Observer,
+        loads: Loads,
+    ) -> Self {
+        Pipeline { function, params, observer, loads, idle: Vec::new() }
+    }
+
     /// Runs `pass` if it is `enabled`, and gives its answer.
     fn run(&mut self, name: &'static str, enabled: bool, pass: impl FnOnce(&mut Function) -> bool) -> bool {
         enabled && {
             let changed = pass(self.function);
+            if changed {
+                self.idle.clear();
+            }
             if cfg!(debug_assertions)
                 && let Err(error) = verify(self.function, None)
             {
@@ -148,31 +162,36 @@ impl Pipeline<'_> {
 
     fn simplify(&mut self) {
         let (params, loads) = (self.params, self.loads);
+        let mut order = self.function.reverse_postorder();
         for round in 1..=MOST_ROUNDS {
             self.run("fold", params.opt_fold || params.opt_gvn, |function| {
-                fold::run(function, params, loads);
+                fold::run(function, &mut order, params, loads);
                 true
             });
-            self.run("dce", params.opt_dce, |function| dead::run(function, loads));
-            let fewer_choices = self.clean_graph();
+            self.run("dce", params.opt_dce, |function| dead::run(function, &order, loads));
+            let fewer_choices =
+                self.run("cfg", params.opt_cfg, |function| blocks::run(function, &order, params));
+            order = self.function.reverse_postorder();
             let wanted = params.opt_parameters && round < MOST_ROUNDS;
-            if !self.run("parameters", wanted, |function| parameters::run(function, params)) && !fewer_choices
+            if !self.run("parameters", wanted, |function| parameters::run(function, &order, params))
+                && !fewer_choices
             {
                 break;
             }
         }
     }
 
-    /// Runs `pass`, and cleans up after it if it changed something.
+    /// Runs `pass` unless it is idle, and cleans up after it if it changed something.
     fn improve(
         &mut self,
         name: &'static str,
         enabled: bool,
         pass: impl FnOnce(&mut Function) -> bool,
     ) -> bool {
-        let changed = self.run(name, enabled, pass);
-        if changed {
-            self.simplify();
+        let changed = self.run(name, enabled && !self.idle.contains(&name), pass);
+        match changed {
+            true => self.simplify(),
+            false => self.idle.push(name),
         }
         changed
     }
@@ -224,9 +243,18 @@ impl Pipeline<'_> {
         changed
     }
 
-    fn clean_graph(&mut self) -> bool {
+    fn remove_dead(&mut self) {
+        let loads = self.loads;
+        self.run("dce", self.params.opt_dce, |function| {
+            dead::run(function, &function.reverse_postorder(), loads)
+        });
+    }
+
+    fn clean_graph(&mut self) {
         let params = self.params;
-        self.run("cfg", params.opt_cfg, |function| blocks::run(function, params))
+        self.run("cfg", params.opt_cfg, |function| {
+            blocks::run(function, &function.reverse_postorder(), params)
+        });
     }
 
     fn finish(&mut self) {
@@ -240,7 +268,7 @@ fn remove_anchors(function: &mut Function) -> bool {
     let mut found = false;
     for data in function.blocks.values_mut() {
         let before = data.insts.len();
-        data.insts.retain(|&inst| function.insts[inst].op != Op::Ruby(RubyOp::Anchor));
+        data.insts.retain(|&inst| !matches!(function.insts[inst].op, Op::Ruby(RubyOp::Anchor)));
         found |= data.insts.len() < before;
     }
     found

@@ -11,6 +11,9 @@ const LEAST_ITERATIONS: f32 = 3.0;
 
 /// Rotates the loops that gain from it, and says whether there were any.
 pub fn run(function: &mut Function) -> bool {
+    if !function.has_cycle() {
+        return false;
+    }
     let flow = Flow::new(function);
     let chosen: Vec<_> = flow.loops.all.keys().filter(|&id| gains(function, &flow, id)).collect();
     if chosen.is_empty() {

@@ -26,20 +26,21 @@ pub fn run(function: &mut Function) -> bool {
 /// The uses of the results of the operations that are `wanted`, in reverse postorder.
 fn find_uses(function: &Function, order: &[Block], wanted: impl Fn(Op) -> bool) -> Groups<Value, Use> {
     let mut uses = Vec::new();
-    let wanted = |&value: &Value| function.producer(value).is_some_and(|data| wanted(data.op));
+    let mut results = vec![false; function.values.len()];
+    for data in
+        order.iter().flat_map(|&block| &function.blocks[block].insts).map(|&inst| &function.insts[inst])
+    {
+        data.results.iter().for_each(|result| results[result.index()] = wanted(data.op));
+    }
+    let wanted = |value: &Value| results[value.index()];
     for &block in order {
         let data = &function.blocks[block];
         for &inst in &data.insts {
-            uses.extend(
-                function.insts[inst]
-                    .args
-                    .iter()
-                    .copied()
-                    .filter(wanted)
-                    .map(|arg| (arg, (block, Some(inst)))),
-            );
+            for &arg in function.insts[inst].args.iter().filter(|arg| wanted(arg)) {
+                uses.push((arg, (block, Some(inst))));
+            }
         }
-        uses.extend(data.terminator.uses().filter(wanted).map(|arg| (arg, (block, None))));
+        data.terminator.uses().filter(wanted).for_each(|arg| uses.push((arg, (block, None))));
     }
     Groups::new(function.values.len(), &uses)
 }

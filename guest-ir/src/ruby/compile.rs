@@ -6,6 +6,7 @@ use super::awaited::{Awaited, keep_counting, runs_to_count};
 use super::counters::{self, Counts};
 use super::knowledge::{Answer, Knowledge, Query, Sources};
 use super::lower::{self, Entry, Exits, Plan};
+use super::prepared::Prepared;
 use super::sends::{Optimize, Specializer};
 use super::{baseline, resume, ruby_calls};
 use crate::inline::policy::Decider;
@@ -53,6 +54,7 @@ pub struct LoweredCode {
 #[derive(Default)]
 pub struct Compiler {
     sources: Sources,
+    prepared: Prepared,
 }
 
 impl Compiler {
@@ -65,7 +67,7 @@ impl Compiler {
         ask: &dyn Fn(Query) -> Answer,
         observer: &mut dyn Observer,
     ) -> LoweredCode {
-        let mut knowledge = Knowledge::new(ask, params, &mut self.sources);
+        let mut knowledge = Knowledge::new(ask, params, &mut self.sources, &mut self.prepared);
         let source = knowledge.source(task.function);
         let classes = task.optimize.as_ref().map_or(&[][..], |options| &options.classes);
         let mut function = task

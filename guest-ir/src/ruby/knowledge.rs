@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::prepared::{Ground, Prepared};
 use super::{Source, Traits};
 use crate::ir::{ClassId, FuncId, Function, Selector};
 use crate::params::Params;
@@ -58,15 +59,23 @@ pub(super) struct Knowledge<'a> {
     ask: &'a dyn Fn(Query) -> Answer,
     params: &'a Params,
     sources: &'a mut Sources,
+    pub prepared: &'a mut Prepared,
     profiles: FxHashMap<FuncId, Option<Rc<Profile>>>,
 }
 
 impl<'a> Knowledge<'a> {
-    pub fn new(ask: &'a dyn Fn(Query) -> Answer, params: &'a Params, sources: &'a mut Sources) -> Self {
+    pub fn new(
+        ask: &'a dyn Fn(Query) -> Answer,
+        params: &'a Params,
+        sources: &'a mut Sources,
+        prepared: &'a mut Prepared,
+    ) -> Self {
         if sources.len() > MOST_SOURCES {
             sources.clear();
+            *prepared = Prepared::default();
         }
-        Knowledge { ask, params, sources, profiles: FxHashMap::default() }
+        prepared.begin_compilation();
+        Knowledge { ask, params, sources, prepared, profiles: FxHashMap::default() }
     }
 
     fn function(&mut self, query: Query) -> Option<FuncId> {
@@ -95,11 +104,16 @@ impl<'a> Knowledge<'a> {
             };
             self.profiles.insert(id, profile.map(Rc::new));
         }
-        self.profiles[&id].clone()
+        let profile = self.profiles[&id].clone();
+        self.prepared.rely_on(|| Ground::Profile(id, profile.clone()));
+        profile
     }
 
     pub fn resolve(&mut self, class: ClassId, selector: Selector) -> FuncId {
-        self.function(Query::Resolve(class, selector)).expect("every send resolves, if only to an error")
+        let method =
+            self.function(Query::Resolve(class, selector)).expect("every send resolves, if only to an error");
+        self.prepared.rely_on(|| Ground::Method(class, selector, method));
+        method
     }
 
     pub fn is_operator(&self, selector: Selector) -> bool {

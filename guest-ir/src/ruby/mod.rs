@@ -10,6 +10,7 @@ mod knowledge;
 pub mod layout;
 mod loops;
 mod lower;
+mod prepared;
 mod region;
 mod resume;
 mod sends;

@@ -9,6 +9,7 @@ use super::Source;
 use super::area::{self, SiteRecord};
 use super::knowledge::Knowledge;
 use super::layout::FALLBACKS;
+use super::prepared::Recipe;
 use super::region::{Admission, Region};
 use super::speculate::{Licence, retry_in_caller, speculate};
 use crate::analysis::class_of;
@@ -70,8 +71,6 @@ pub(super) struct Specializer<'a> {
     /// Whether it compiles a core method as if that were native, and so knew nothing of the user's code.
     is_opaque: bool,
     callees: FxHashMap<FuncId, (CalleeFacts, Rc<Function>)>,
-    /// Intrinsics by the class of their first argument; `None` while one is being prepared.
-    intrinsics: FxHashMap<(FuncId, Option<ClassId>), Option<Rc<Function>>>,
 }
 
 impl<'a> Specializer<'a> {
@@ -85,7 +84,6 @@ impl<'a> Specializer<'a> {
             validity,
             is_opaque: root.traits.core && !params.inline_replacements,
             callees: FxHashMap::default(),
-            intrinsics: FxHashMap::default(),
         }
     }
 
@@ -109,27 +107,38 @@ impl<'a> Specializer<'a> {
 
     /// The body of an intrinsic, trimmed to the class of its first argument. `None` if it calls itself.
     fn intrinsic(&mut self, id: FuncId, argument: Option<ClassId>) -> Option<Rc<Function>> {
-        if let Some(known) = self.intrinsics.get(&(id, argument)) {
-            return known.clone();
+        let recipe = self.recipe(id, Some(argument));
+        (!self.knowledge.prepared.meets_itself(recipe)).then(|| self.prepare(recipe))
+    }
+
+    fn recipe(&self, function: FuncId, expansion: Option<Option<ClassId>>) -> Recipe {
+        let Specializer { validity, is_opaque, .. } = *self;
+        Recipe {
+            function,
+            expansion,
+            may_deopt: self.may_deopt(),
+            may_hoist: self.options.hoist,
+            is_opaque,
+            validity,
         }
-        self.intrinsics.insert((id, argument), None);
-        let source = self.knowledge.source(id);
-        let mut body = source.function.clone();
-        self.speculate(&mut body, &source);
-        retry_in_caller(&mut body, &source);
-        if let Some(class) = argument {
-            assume_class(&mut body, 1, class);
-        }
-        let body = Rc::new(self.finish_callee(body));
-        self.intrinsics.insert((id, argument), Some(body.clone()));
-        Some(body)
     }
 
     /// Does all that can be done for a callee without knowing its caller.
-    fn finish_callee(&mut self, mut body: Function) -> Function {
+    fn prepare(&mut self, recipe: Recipe) -> Rc<Function> {
+        if let Some(body) = self.knowledge.recall(recipe) {
+            return body;
+        }
+        self.knowledge.prepared.begin(recipe);
+        let source = self.knowledge.source(recipe.function);
+        let mut body = source.function.clone();
+        self.speculate(&mut body, &source);
+        if let Some(argument) = recipe.expansion {
+            retry_in_caller(&mut body, &source);
+            argument.into_iter().for_each(|class| assume_class(&mut body, 1, class));
+        }
         self.specialize_sends(&mut body, false);
         passes::simplify(&mut body, self.params);
-        body
+        self.knowledge.prepared.finish(body)
     }
 
     fn site_record(&mut self, function: &Function, call: &Call) -> SiteRecord {
@@ -139,10 +148,11 @@ impl<'a> Specializer<'a> {
         })
     }
 
-    /// Specialises the sends of `function`, and gives whether there were any. Unless it is the function being
-    /// compiled, a receiver may yet become known, so only sends of intrinsics go by the profile.
-    fn specialize_sends(&mut self, function: &mut Function, is_root: bool) -> bool {
-        let mut changed = false;
+    /// Specialises the sends of `function`, and if there were any, says whether one became more than a direct call.
+    /// Unless it is the function being compiled, a receiver may yet become known, so only sends of intrinsics go by the
+    /// profile.
+    fn specialize_sends(&mut self, function: &mut Function, is_root: bool) -> Option<bool> {
+        let mut needs_clean_up = None;
         // A split moves what follows the call, so going backwards leaves the other calls where they were found.
         for call in Call::all_in(function, &function.reverse_postorder()).into_iter().rev() {
             let Some(selector) = open_selector(function, &call) else { continue };
@@ -153,10 +163,10 @@ impl<'a> Specializer<'a> {
             if is_root || dispatch.rest == Rest::Impossible || is_cheap {
                 let gap = inline::split(function, call.block, call.index(function));
                 self.fill(function, &gap, &call, selector, &dispatch);
-                changed = true;
+                *needs_clean_up.get_or_insert(false) |= is_cheap || dispatch.rest != Rest::Impossible;
             }
         }
-        changed
+        needs_clean_up
     }
 
     /// How to specialise a send, or why not to.
@@ -278,9 +288,14 @@ impl<'a> Specializer<'a> {
 
 impl Language for Specializer<'_> {
     fn expose_calls(&mut self, function: &mut Function, _: &mut Inquiry, observer: &mut dyn Observer) {
-        while self.specialize_sends(function, true) {
-            passes::simplify(function, self.params);
+        while let Some(needs_clean_up) = self.specialize_sends(function, true) {
+            if needs_clean_up {
+                passes::simplify(function, self.params);
+            }
             observer.step(Step::Guard, function);
+            if !needs_clean_up {
+                break;
+            }
         }
     }
 
@@ -294,8 +309,6 @@ impl Language for Specializer<'_> {
             return Ok(facts);
         }
         let source = self.knowledge.source(id);
-        let mut body = source.function.clone();
-        self.speculate(&mut body, &source);
         let profile = self.knowledge.profile(id);
         let facts = CalleeFacts {
             entries: profile.as_ref().map_or(0, |profile| area::count(&profile.bytes, area::INVOCATIONS)),
@@ -307,9 +320,13 @@ impl Language for Specializer<'_> {
             is_recursive: source.traits.recursive,
             ..CalleeFacts::default()
         };
-        let mut body = self.finish_callee(body);
-        let facts = facts.of_head(&mut body, self.params);
-        self.callees.insert(id, (facts, Rc::new(body)));
+        let mut body = self.prepare(self.recipe(id, None));
+        // Only a copy may be cut, since later compilations want the whole.
+        let facts = match self.params.inline_partial {
+            true => facts.of_head(Rc::make_mut(&mut body), self.params),
+            false => facts.of(&body),
+        };
+        self.callees.insert(id, (facts, body));
         Ok(facts)
     }
 

@@ -61,6 +61,18 @@ unsafe impl GlobalAlloc for FreeLists {
         cell
     }
 
+    unsafe fn realloc(&self, old: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
+        if size_class(bytes) == size_class(layout.size()) {
+            return old;
+        }
+        let new = unsafe { self.alloc(Layout::from_size_align_unchecked(bytes, layout.align())) };
+        if !new.is_null() {
+            unsafe { new.copy_from_nonoverlapping(old, bytes.min(layout.size())) };
+            unsafe { self.dealloc(old, layout) };
+        }
+        new
+    }
+
     unsafe fn dealloc(&self, cell: *mut u8, layout: Layout) {
         unsafe { *cell.cast() = self.heads[size_class(layout.size())].replace(cell) };
     }

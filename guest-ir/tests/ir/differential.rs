@@ -2,7 +2,7 @@
 
 use inlab_guest_ir::ir::{FuncId, Function};
 use inlab_guest_ir::params::Params;
-use inlab_guest_ir::{passes, text};
+use inlab_guest_ir::text;
 
 use crate::{generate, interpret, joins, seeds};
 
@@ -34,7 +34,7 @@ fn optimised_functions_behave_the_same() {
         let (before, params) = (function(seed), params(seed));
         let mut after = before.clone();
         // A second time for some, since the passes must also cope with their own output.
-        (0..=u32::from(seed % 4 == 1)).for_each(|_| passes::optimize(&mut after, &params, &mut ()));
+        (0..=u32::from(seed % 4 == 1)).for_each(|_| crate::optimize(&mut after, &params));
         for x in [0, 1, 2, 7, -3] {
             let expected = interpret::run(&before, x);
             let found = std::panic::catch_unwind(|| interpret::run(&after, x));
@@ -59,7 +59,7 @@ fn objects_that_meet_at_joins_keep_their_identity() {
     for seed in seeds(1000) {
         let before = parse(&joins::function(seed));
         let mut after = before.clone();
-        passes::optimize(&mut after, &Params::default(), &mut ());
+        crate::optimize(&mut after, &Params::default());
         for x in [0, 1, 2, 7] {
             let [expected, found] = [&before, &after].map(|function| interpret::run(function, x).events);
             assert_eq!(expected, found, "seed {seed}, x = {x}:\n{before:#}\n{after:#}");

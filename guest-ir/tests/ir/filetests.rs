@@ -52,8 +52,10 @@ fn optimised(path: &Path, input: &str, params: &Params) -> String {
             let (first, graph) = (bodies.next().unwrap(), CallGraph::new(&module, &body, &[]));
             let under = |(name, assume)| {
                 let surroundings = Surroundings::new(&module, &body, &graph, assume, |_| true);
-                let optimize =
-                    |first: &mut Function| passes::optimize_wasm(first, &surroundings, None, params, &mut ());
+                let optimize = |first: &mut Function| {
+                    passes::simplify(first, params);
+                    passes::optimize_wasm(first, &surroundings, None, params, &mut ());
+                };
                 format!("; opt.assume={name}\n{:#}", printer.function(&changed(first.clone(), &optimize)))
             };
             [("nothing", Assume::Nothing), ("stack", Assume::Stack)].map(under).concat()
@@ -61,12 +63,13 @@ fn optimised(path: &Path, input: &str, params: &Params) -> String {
         Some("hot") => {
             let price = Some(Price(0.0));
             let optimize = |first: &mut Function| {
+                passes::simplify(first, params);
                 passes::optimize_wasm(first, &Surroundings::default(), price, params, &mut ())
             };
             format!("{:#}", printer.function(&changed(bodies.next().unwrap(), &optimize)))
         }
         _ => {
-            let optimize = |function: &mut Function| passes::optimize(function, params, &mut ());
+            let optimize = |function: &mut Function| crate::optimize(function, params);
             bodies.map(|old| format!("{:#}", printer.function(&changed(old, &optimize)))).collect()
         }
     };

@@ -2,7 +2,7 @@
 
 use inlab_guest_ir::ir::Module;
 use inlab_guest_ir::params::Params;
-use inlab_guest_ir::{passes, text::parse};
+use inlab_guest_ir::text::parse;
 
 use crate::{filetests, generate, seeds};
 
@@ -83,7 +83,7 @@ fn what_is_printed_reads_back_the_same() {
             let printed = module.to_string();
             let read = parse(&printed).unwrap_or_else(|error| panic!("{error} in\n{printed}"));
             assert!(read == module, "this reads back differently:\n{printed}\n{read}");
-            module.edit_bodies(|function| passes::optimize(function, &Params::default(), &mut ()));
+            module.edit_bodies(|function| crate::optimize(function, &Params::default()));
         }
     }
 }
@@ -150,7 +150,7 @@ fn mangled_text_never_panics_and_what_is_accepted_can_be_optimised() {
         }
         let Ok(module) = parse(&pieces.concat()) else { continue };
         accepted += 1;
-        module.bodies().for_each(|mut function| passes::optimize(&mut function, &Params::default(), &mut ()));
+        module.bodies().for_each(|mut function| crate::optimize(&mut function, &Params::default()));
     }
     assert!(accepted > 50, "only {accepted} texts got past the parser");
 }

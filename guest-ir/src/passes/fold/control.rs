@@ -14,15 +14,18 @@ const CONDITION_DEPTH: u32 = 4;
 impl Folder<'_> {
     /// Uses what the edges to `block` have in common.
     pub(super) fn arrive(&mut self, block: Block) {
-        let Some(edge) = self.scope.incoming().next() else { return };
+        let mut others = self.scope.incoming();
+        let Some(edge) = others.next() else { return };
+        let is_only = others.next().is_none();
+        drop(others);
+        let terminator = &self.function.blocks[edge.from].terminator;
         for (index, &param) in self.function.blocks[block].params.iter().enumerate() {
-            let arg = self.function.edge(edge).args[index];
-            if self.scope.incoming().skip(1).all(|other| self.function.edge(other).args[index] == arg) {
-                self.aliases.set(param, arg);
+            let arg = terminator.edges[edge.index as usize].args[index];
+            if is_only || self.scope.incoming().all(|other| self.function.edge(other).args[index] == arg) {
+                self.scope.replace(param, arg);
             }
         }
-        let terminator = &self.function.blocks[edge.from].terminator;
-        if terminator.control == Control::Branch && self.scope.incoming().nth(1).is_none() {
+        if is_only && matches!(terminator.control, Control::Branch) {
             self.origin = terminator.origin;
             self.assume(terminator.args[0], edge.index == 0, CONDITION_DEPTH);
         }
@@ -34,16 +37,14 @@ impl Folder<'_> {
             self.function.blocks[block].terminator = exit;
             return;
         }
-        for index in 0..self.function.blocks[block].terminator.args.len() {
-            let arg = self.current(self.function.blocks[block].terminator.args[index]);
-            self.function.blocks[block].terminator.args[index] = arg;
-        }
-        if self.rewrites {
+        let terminator = &mut self.function.blocks[block].terminator;
+        terminator.args.iter_mut().for_each(|arg| *arg = self.scope.current(*arg));
+        if self.rewrites && matches!(terminator.control, Control::Branch | Control::Switch) {
             self.fold_choice(block);
         }
         for (index, edge) in (0..).zip(&mut self.function.blocks[block].terminator.edges) {
             for arg in &mut edge.args {
-                *arg = self.aliases.resolve(*arg);
+                *arg = self.scope.resolve(*arg);
                 // A constant in place of the value would hide that the other edges pass the same.
                 if let Some(Known::Cast(cast)) = self.scope.known(*arg) {
                     *arg = cast;
@@ -64,7 +65,9 @@ impl Folder<'_> {
                 let (condition, same) = self.plain_condition(condition);
                 let terminator = &mut self.function.blocks[block].terminator;
                 terminator.args[0] = condition;
-                terminator.edges.swap(0, usize::from(!same));
+                if !same {
+                    terminator.edges.swap(0, 1);
+                }
                 self.truth(condition).map(|truth| u64::from(!truth))
             }
             (Control::Switch, Some(index)) => self.function.constant(index),
@@ -85,7 +88,7 @@ impl Folder<'_> {
         let condition = self.function.blocks[block].terminator.args[0];
         for edge in [0, 1].map(|index| EdgeId { from: block, index }) {
             for place in 0..self.function.edge(edge).args.len() {
-                let arg = self.aliases.resolve(self.function.edge(edge).args[place]);
+                let arg = self.scope.resolve(self.function.edge(edge).args[place]);
                 if matches!(self.definition(arg), Some((Op::Ruby(RubyOp::Box(Boxed::Bool)), raw, _)) if raw == condition)
                 {
                     self.function.edge_mut(edge).args[place] =

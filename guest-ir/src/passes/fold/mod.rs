@@ -5,49 +5,50 @@
 //! a whole chain of decisions collapses in one walk. Constants are pooled in the entry block.
 
 mod control;
+mod numbers;
 mod ruby;
 mod scalar;
 mod scope;
 
-use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
-
+use self::numbers::{Key, MOST_OPERANDS, Numbers};
 pub(super) use self::scalar::{mirrored, opposite};
 use self::scope::{Known, Scope};
 use super::Loads;
 use super::evaluate::mask;
-use crate::analysis::uncast;
-use crate::ir::{Aliases, Block, Function, Inst, Op, Origin, Places, RubyOp, Terminator, Type, Value};
+use crate::ir::{Block, Function, Inst, Op, Origin, Places, RubyOp, Terminator, Type, Value};
 use crate::params::Params;
 
-/// An operation and its operands, less their casts.
-type Key = (Op, [Value; 3]);
-
-/// Folds and numbers the values of `function`, as far as `params` allow.
-pub fn run(function: &mut Function, params: &Params, loads: Loads) {
-    let (scope, order) = Scope::new(function);
+/// Folds and numbers the values of `function`, as far as `params` allow. `order` is its reverse postorder. It is
+/// left with the blocks that are still reached, each before its successors, back edges aside.
+pub fn run(function: &mut Function, order: &mut Vec<Block>, params: &Params, loads: Loads) {
+    let scope = Scope::new(function, order);
     let origin = function.blocks[function.entry].terminator.origin;
     let mut folder = Folder {
-        numbers: FxHashMap::with_capacity_and_hasher(function.insts.len() / 2, Default::default()),
+        numbers: Numbers::new(function),
         function,
         rewrites: params.opt_fold,
         merges: params.opt_gvn,
         loads,
         scope,
-        aliases: Aliases::default(),
         constants: Vec::new(),
         kept: Vec::new(),
         origin,
         exit: None,
     };
     let mut scratch = Vec::new();
-    for block in order {
-        if folder.scope.enter(block) {
+    order.retain(|&block| {
+        let is_reached = folder.scope.enter(block);
+        if is_reached {
             folder.block(block, &mut scratch);
         }
-    }
+        is_reached
+    });
     let entry = folder.function.entry;
-    folder.function.blocks[entry].insts.splice(..0, folder.constants);
+    folder.constants.extend_from_slice(&folder.function.blocks[entry].insts);
+    folder.function.blocks[entry].insts = folder.constants;
+    if folder.scope.irreducible {
+        *order = folder.function.reverse_postorder();
+    }
 }
 
 struct Folder<'f> {
@@ -58,9 +59,7 @@ struct Folder<'f> {
     merges: bool,
     loads: Loads,
     scope: Scope,
-    aliases: Aliases,
-    /// The last instruction seen for each key, and its block.
-    numbers: FxHashMap<Key, (Value, Block)>,
+    numbers: Numbers,
     constants: Vec<Inst>,
     /// The instructions of the current block so far.
     kept: Vec<Inst>,
@@ -85,17 +84,17 @@ impl From<Option<Value>> for Outcome {
 
 impl Folder<'_> {
     fn block(&mut self, block: Block, scratch: &mut Vec<Inst>) {
-        scratch.append(&mut self.function.blocks[block].insts);
-        // The block's own storage is refilled.
+        std::mem::swap(scratch, &mut self.function.blocks[block].insts);
         self.kept = std::mem::take(&mut self.function.blocks[block].insts);
+        self.kept.clear();
+        self.kept.reserve(scratch.len());
         self.arrive(block);
-        for inst in scratch.drain(..) {
-            self.origin = self.function.insts[inst].origin;
-            for index in 0..self.function.insts[inst].args.len() {
-                self.function.insts[inst].args[index] = self.current(self.function.insts[inst].args[index]);
-            }
-            if let Some(value) = self.place(inst) {
-                self.aliases.set(self.function.result(inst), value);
+        for &inst in &*scratch {
+            let data = &mut self.function.insts[inst];
+            self.origin = data.origin;
+            data.args.iter_mut().for_each(|arg| *arg = self.scope.current(*arg));
+            if let Some(value) = self.place_here(inst) {
+                self.scope.replace(self.function.result(inst), value);
             }
             if self.exit.is_some() {
                 break;
@@ -107,23 +106,50 @@ impl Folder<'_> {
 
     /// The best name for `value` at this point.
     fn current(&self, value: Value) -> Value {
-        let value = self.aliases.resolve(value);
-        match self.scope.known(value) {
-            Some(Known::Constant(better) | Known::Cast(better)) => better,
-            _ => value,
-        }
+        self.scope.current(value)
     }
 
     /// Adds `inst` to the block, or gives the value that makes it needless.
     fn place(&mut self, inst: Inst) -> Option<Value> {
-        let op = self.function.insts[inst].op;
-        if let Op::Const(..) | Op::Ruby(RubyOp::Object(..)) = op {
-            let (result, entry) = (self.function.result(inst), self.function.entry);
-            let &mut (first, _) = self.numbers.entry(key(op, &[], |value| value)).or_insert((result, entry));
-            self.constants.extend((first == result).then_some(inst));
-            return (first != result).then_some(first);
-        }
-        match if self.rewrites { self.rewrite(inst) } else { Outcome::Keep } {
+        self.place_here(inst)
+    }
+
+    /// The same without the cost of a call, for the instructions that the block had.
+    #[inline(always)]
+    fn place_here(&mut self, inst: Inst) -> Option<Value> {
+        let data = &self.function.insts[inst];
+        let op = data.op;
+        let outcome = match (op, data.args.as_slice()) {
+            (Op::Const(_, bits) | Op::Ruby(RubyOp::Object(_, bits)), _) => {
+                let here = (data.results[0], self.function.entry);
+                let first = self.numbers.get_or_add(Key::constant(op, bits), here);
+                if first.is_none() {
+                    self.constants.push(inst);
+                }
+                return first.map(|first| first.0);
+            }
+            _ if !self.rewrites => Outcome::Keep,
+            (Op::Ruby(RubyOp::State { .. } | RubyOp::Snapshot { built: false }), _) => {
+                self.strip_boxes(inst);
+                self.kept.push(inst);
+                return None;
+            }
+            (Op::Unary(op, ty), &[x]) => self.unary(op, ty, x).into(),
+            (Op::Binary(op), &[a, b]) => self.binary(op, a, b).into(),
+            (Op::Select, &[a, b, condition]) => {
+                self.select(a, b, condition, self.function.ty(data.results[0])).into()
+            }
+            (Op::Load(_) | Op::Store(_), _) => {
+                if self.loads == Loads::NeverTrap {
+                    self.absorb_offset(inst);
+                }
+                self.kept.push(inst);
+                return None;
+            }
+            (Op::Ruby(op), _) => self.ruby(inst, op),
+            _ => Outcome::Keep,
+        };
+        match outcome {
             Outcome::Keep => {}
             Outcome::Drop => return None,
             Outcome::Replace(value) => return Some(value),
@@ -134,42 +160,29 @@ impl Folder<'_> {
             return Some(self.current(earlier));
         }
         self.kept.push(inst);
-        self.learn_from(inst);
+        if let Op::Ruby(RubyOp::Guard(..) | RubyOp::Cast(_) | RubyOp::GuardClass(..)) = op {
+            self.learn_from(inst);
+        }
         None
     }
 
-    fn rewrite(&mut self, inst: Inst) -> Outcome {
-        let data = &self.function.insts[inst];
-        match (data.op, data.args.as_slice()) {
-            (Op::Unary(op, ty), &[x]) => self.unary(op, ty, x).into(),
-            (Op::Binary(op), &[a, b]) => self.binary(op, a, b).into(),
-            (Op::Select, &[a, b, condition]) => {
-                self.select(a, b, condition, self.function.ty(data.results[0])).into()
-            }
-            (Op::Load(_) | Op::Store(_), _) if self.loads == Loads::NeverTrap => {
-                self.absorb_offset(inst);
-                Outcome::Keep
-            }
-            (Op::Ruby(op), _) => self.ruby(inst, op),
-            _ => Outcome::Keep,
-        }
-    }
-
     /// The result of an equal instruction that dominates `inst`. If there is none, `inst` is that for later ones.
+    #[inline(always)]
     fn number(&mut self, inst: Inst) -> Option<Value> {
         let data = &self.function.insts[inst];
+        let &[result] = &data.results[..] else { return None };
         let effects = data.op.effects();
         let repeatable = effects.reads | effects.writes == Places::NONE && !effects.unique;
         let only_says = data.op.is_free() || matches!(data.op, Op::Ruby(RubyOp::GuardClass(..)));
-        if !repeatable || only_says || data.args.len() > 3 || data.results.len() != 1 {
+        if !repeatable || only_says || data.args.len() > MOST_OPERANDS {
             return None;
         }
-        let here = (data.results[0], self.scope.block());
-        let entry =
-            self.numbers.entry(key(data.op, &data.args, |arg| uncast(self.function, arg))).or_insert(here);
+        let here = (result, self.scope.block());
+        let entry = self.numbers.get_or_add(Key::new(self.function, data.op, &data.args), here)?;
         // A choice between two references may be given any of their common supertypes.
         let same_type = || self.function.ty(entry.0) == self.function.ty(here.0);
-        if *entry != here && self.scope.dominates(entry.1) && (data.op != Op::Select || same_type()) {
+        if *entry != here && self.scope.dominates(entry.1) && (!matches!(data.op, Op::Select) || same_type())
+        {
             return Some(entry.0);
         }
         *entry = here;
@@ -178,8 +191,7 @@ impl Folder<'_> {
 
     /// Whether a dominating test has shown the condition `op` of `args` to be true or false.
     fn tested(&self, op: impl Into<Op>, args: &[Value]) -> Option<bool> {
-        let &(value, _) = self.numbers.get(&key(op.into(), args, |arg| uncast(self.function, arg)))?;
-        self.truth(value)
+        self.truth(self.numbers.get(Key::new(self.function, op.into(), args))?)
     }
 
     /// Whether the condition `value` is known to hold, or known not to.
@@ -199,10 +211,7 @@ impl Folder<'_> {
 
     fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let op = Op::Const(ty, bits & mask(ty));
-        match self.numbers.get(&key(op, &[], |value| value)) {
-            Some(&(value, _)) => value,
-            None => self.emit(op, &[], ty),
-        }
+        self.numbers.get(Key::constant(op, bits & mask(ty))).unwrap_or_else(|| self.emit(op, &[], ty))
     }
 
     fn boolean(&mut self, truth: bool) -> Value {
@@ -214,16 +223,5 @@ impl Folder<'_> {
         let data = self.function.producer(value)?;
         let arg = |index: usize| data.args.get(index).copied().unwrap_or(value);
         Some((data.op, arg(0), arg(1)))
-    }
-}
-
-fn key(op: Op, args: &[Value], plain: impl Fn(Value) -> Value) -> Key {
-    let mut operands = [Value::at(u32::MAX - 1); 3];
-    operands.iter_mut().zip(args).for_each(|(operand, &arg)| *operand = plain(arg));
-    match op {
-        Op::Binary(op) if operands[0].index() > operands[1].index() && scalar::mirrored(op).is_some() => {
-            (Op::Binary(scalar::mirrored(op).unwrap_or(op)), [operands[1], operands[0], operands[2]])
-        }
-        _ => (op, operands),
     }
 }

@@ -5,7 +5,7 @@
 
 use super::{Folder, Outcome};
 use crate::analysis::{class_of, is_truthy_class, uncast};
-use crate::ir::{Args, Binary, Boxed, ClassId, DeoptReason, Inst, Op, RubyOp, Type, Value};
+use crate::ir::{Args, Binary, Boxed, ClassId, DeoptReason, Inst, InstData, Op, RubyOp, Type, Value};
 use crate::word;
 
 /// The most slots that are allocated or copied one by one, which lets scalar replacement see them.
@@ -51,12 +51,6 @@ impl Folder<'_> {
                     _ => Outcome::Keep,
                 }
             }
-            (RubyOp::State { .. } | RubyOp::Snapshot { built: false }, args) => {
-                for index in 0..args.len() {
-                    self.function.insts[inst].args[index] = self.bare(self.function.insts[inst].args[index]);
-                }
-                Outcome::Keep
-            }
             _ => Outcome::Keep,
         }
     }
@@ -71,17 +65,26 @@ impl Folder<'_> {
 
     /// What a box of this kind was made from.
     fn contents(&self, boxed: Boxed, value: Value) -> Option<Value> {
-        self.definition(value)
-            .filter(|&(op, ..)| op == RubyOp::Box(boxed).into())
-            .map(|(_, raw, _)| self.current(raw))
+        let data = self.function.producer(value)?;
+        matches!(data.op, Op::Ruby(RubyOp::Box(kind)) if kind == boxed).then(|| self.current(data.args[0]))
     }
 
-    /// `value` as a state should hold it, so that no box is kept for the sake of an exit.
-    fn bare(&self, value: Value) -> Value {
-        let value = uncast(self.function, value);
-        match self.definition(value) {
-            Some((Op::Ruby(RubyOp::Box(_)), raw, _)) => raw,
-            _ => value,
+    /// Lets the state `inst` hold its values without their casts and boxes, so that none is kept for the sake of an exit.
+    #[inline]
+    pub(super) fn strip_boxes(&mut self, inst: Inst) {
+        let mut place = 0;
+        while let Some(&value) = self.function.insts[inst].args.get(place) {
+            match self.function.producer(value) {
+                Some(
+                    data @ InstData {
+                        op: Op::Ruby(RubyOp::Cast(_) | RubyOp::GuardClass(..) | RubyOp::Box(_)),
+                        ..
+                    },
+                ) => {
+                    self.function.insts[inst].args[place] = data.args[0];
+                }
+                _ => place += 1,
+            }
         }
     }
 

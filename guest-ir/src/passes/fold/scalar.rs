@@ -6,19 +6,27 @@ use crate::ir::Binary::{self, *};
 use crate::ir::{Boxed, Inst, Op, RubyOp, Type, Unary, Value};
 use crate::passes::evaluate::{self, mask};
 
+/// The other operator of the pair that `$op` is in, if it is in any.
+macro_rules! partner {
+    ($op:expr, $($a:ident $b:ident),*) => {
+        match $op {
+            $($a => Some($b), $b => Some($a),)*
+            _ => None,
+        }
+    };
+}
+
 /// The operator that gives the same with its operands swapped.
 pub fn mirrored(op: Binary) -> Option<Binary> {
-    const PAIRS: [(Binary, Binary); 6] = [(LtS, GtS), (LtU, GtU), (LeS, GeS), (LeU, GeU), (Lt, Gt), (Le, Ge)];
-    if matches!(op, Add | Mul | And | Or | Xor | Eq | Ne) { Some(op) } else { partner(&PAIRS, op) }
+    match op {
+        Add | Mul | And | Or | Xor | Eq | Ne => Some(op),
+        _ => partner!(op, LtS GtS, LtU GtU, LeS GeS, LeU GeU, Lt Gt, Le Ge),
+    }
 }
 
 /// The comparison that gives the opposite. An ordering of floats has none, because of NaN.
 pub fn opposite(op: Binary) -> Option<Binary> {
-    partner(&[(Eq, Ne), (LtS, GeS), (LtU, GeU), (GtS, LeS), (GtU, LeU)], op)
-}
-
-fn partner(pairs: &[(Binary, Binary)], op: Binary) -> Option<Binary> {
-    pairs.iter().find_map(|&(a, b)| (op == a).then_some(b).or((op == b).then_some(a)))
+    partner!(op, Eq Ne, LtS GeS, LtU GeU, GtS LeS, GtU LeU)
 }
 
 impl Folder<'_> {

@@ -18,6 +18,8 @@ pub enum Known {
     Cast(Value),
     /// As a condition, it holds.
     NotZero,
+    /// This has taken its place everywhere.
+    Replaced(Value),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -36,29 +38,64 @@ pub struct Scope {
     arrivals: Vec<(EdgeId, Option<u32>)>,
     /// The dominators of the current block, by depth.
     path: Vec<Block>,
-    /// The last fact learnt about each value, and the block from which on it holds.
-    facts: Vec<Option<(Known, Block)>>,
-    irreducible: bool,
+    /// The facts learnt so far, each with the block from which on it holds.
+    facts: Vec<(Known, Block)>,
+    /// For each value, one more than the index of the last fact about it, or 0. Most values have none.
+    last_facts: Vec<u32>,
+    /// Whether some cycle has several entries. The walk then enters every block.
+    pub irreducible: bool,
+}
+
+/// Marks the blocks to which some edge closes a cycle, and says whether each is sure to dominate those edges.
+fn mark_headers(function: &Function, order: &[Block], nodes: &mut [Node]) -> bool {
+    let edges = |block: Block| function.blocks[block].terminator.edges.iter();
+    let (mut seen, mut headers) = (vec![false; nodes.len()], 0);
+    for &block in order {
+        seen[block.index()] = true;
+        for edge in edges(block).filter(|edge| seen[edge.to.index()]) {
+            headers += u32::from(!std::mem::replace(&mut nodes[edge.to.index()].incomplete, true));
+        }
+    }
+    if headers == 0 || headers > u32::BITS {
+        return headers == 0;
+    }
+    // Each header has a bit. For each block: its own bit, and those of the headers that some path to it avoids.
+    let (mut bits, mut avoided, mut next) = (vec![0u32; nodes.len()], vec![0u32; nodes.len()], 1u32);
+    avoided[function.entry.index()] = u32::MAX;
+    order.iter().all(|&block| {
+        if nodes[block.index()].incomplete {
+            (bits[block.index()], next) = (next, next << 1);
+        }
+        let around = avoided[block.index()] & !bits[block.index()];
+        edges(block).all(|edge| {
+            avoided[edge.to.index()] |= around;
+            around & bits[edge.to.index()] == 0
+        })
+    })
 }
 
 impl Scope {
-    /// The scope before the entry, and the order of the walk.
-    pub fn new(function: &Function) -> (Self, Vec<Block>) {
-        let cfg = Cfg::new(function);
-        let mut nodes = vec![Node::default(); function.blocks.len()];
-        cfg.order.iter().for_each(|&block| nodes[block.index()].incomplete = !cfg.backward(block).is_empty());
-        let cyclic = nodes.iter().any(|node| node.incomplete);
-        let fixed = cyclic.then(|| Dominators::new(&cfg)).filter(|dominators| dominators.irreducible);
-        let irreducible = fixed.is_some();
-        if let Some(dominators) = fixed {
-            for &block in &cfg.order {
+    /// The scope before the entry, for a walk in reverse postorder.
+    pub fn new(function: &Function, order: &[Block]) -> Self {
+        let (mut nodes, mut irreducible) = (vec![Node::default(); function.blocks.len()], false);
+        if !mark_headers(function, order, &mut nodes) {
+            let cfg = Cfg::in_order(function, order.into());
+            let dominators = Dominators::new(&cfg);
+            irreducible = dominators.irreducible;
+            for &block in order.iter().filter(|_| irreducible) {
                 let incomplete = cfg.predecessors(block).len() > 1;
                 nodes[block.index()] =
                     Node { parent: dominators.parent(block), incomplete, ..Node::default() };
             }
         }
-        let arrivals = Vec::with_capacity(cfg.order.len() * 2);
-        (Scope { nodes, arrivals, path: Vec::new(), facts: Vec::new(), irreducible }, cfg.order)
+        Scope {
+            nodes,
+            arrivals: Vec::with_capacity(order.len() * 2),
+            path: Vec::with_capacity(order.len()),
+            facts: Vec::with_capacity(function.values.len()),
+            last_facts: vec![0; function.values.len()],
+            irreducible,
+        }
     }
 
     /// Moves on to `block`, unless nothing reaches it any more.
@@ -70,7 +107,9 @@ impl Scope {
         let depth = parent.map_or(0, |parent| self.nodes[parent.index()].depth + 1);
         self.nodes[block.index()].depth = depth;
         self.path.truncate(depth as usize);
-        self.path.resize(depth as usize + 1, block);
+        while self.path.len() <= depth as usize {
+            self.path.push(block);
+        }
         let mut above = parent;
         while let Some(ancestor) = above.filter(|&ancestor| !self.dominates(ancestor)) {
             self.path[self.nodes[ancestor.index()].depth as usize] = ancestor;
@@ -113,16 +152,52 @@ impl Scope {
 
     /// Notes a fact that holds from here on, in the blocks that the current one dominates.
     pub fn learn(&mut self, value: Value, known: Known) {
-        if self.facts.len() <= value.index() {
-            self.facts.resize(value.index() + 1, None);
+        while self.last_facts.len() <= value.index() {
+            self.last_facts.push(0);
         }
-        self.facts[value.index()] = Some((known, self.block()));
+        self.facts.push((known, self.block()));
+        self.last_facts[value.index()] = self.facts.len() as u32;
+    }
+
+    /// Notes that `new` takes the place of `old`, which the current block defines.
+    pub fn replace(&mut self, old: Value, new: Value) {
+        let new = self.resolve(new);
+        if new != old {
+            self.learn(old, Known::Replaced(new));
+        }
+    }
+
+    #[inline(always)]
+    fn last_fact(&self, value: Value) -> Option<&(Known, Block)> {
+        self.facts.get(self.last_facts.get(value.index())?.wrapping_sub(1) as usize)
+    }
+
+    /// What stands for `value` by now.
+    #[inline]
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Some(&(Known::Replaced(new), _)) = self.last_fact(value) {
+            value = new;
+        }
+        value
+    }
+
+    /// The best name for `value` at this point.
+    #[inline(always)]
+    pub fn current(&self, mut value: Value) -> Value {
+        while let Some(&(known, since)) = self.last_fact(value) {
+            match known {
+                Known::Replaced(new) => value = new,
+                Known::Constant(better) | Known::Cast(better) if self.dominates(since) => return better,
+                _ => break,
+            }
+        }
+        value
     }
 
     /// What is known about `value` here.
     #[inline]
     pub fn known(&self, value: Value) -> Option<Known> {
-        let (known, since) = (*self.facts.get(value.index())?)?;
+        let &(known, since) = self.last_fact(value)?;
         self.dominates(since).then_some(known)
     }
 }

@@ -85,7 +85,8 @@ impl Events {
         let escapes = Escapes::new(&pointers, parameters);
         let mut of = SecondaryMap::with_capacity(cfg.capacity());
         for &block in &cfg.order {
-            let (pointers, escapes, events) = (&pointers, &escapes, Vec::new());
+            let (pointers, escapes) = (&pointers, &escapes);
+            let events = Vec::with_capacity(function.blocks[block].insts.len() + 2);
             let mut list = Lister { function, pointers, escapes, surroundings, inst: None, events };
             for &inst in &function.blocks[block].insts {
                 list.inst = Some(inst);
@@ -178,8 +179,9 @@ struct Lister<'a> {
 }
 
 impl Lister<'_> {
+    #[inline]
     fn add(&mut self, kind: Kind) {
-        if kind != Kind::Escape(0) {
+        if !matches!(kind, Kind::Escape(0)) {
             self.events.push(Event { inst: self.inst, kind, escaped: 0 });
         }
     }

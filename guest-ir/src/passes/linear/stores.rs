@@ -30,7 +30,13 @@ fn may_scrub(function: &Function, surroundings: &Surroundings, store: &Store) ->
 pub fn remove_dead(function: &mut Function, surroundings: &Surroundings) -> bool {
     let Some(slots) = Slots::new(function, surroundings) else { return false };
     let mut used = EntitySet::with_capacity(function.values.len());
-    used.extend(slots.flow.cfg.order.iter().flat_map(|&block| function.uses_in(block)));
+    slots
+        .flow
+        .cfg
+        .order
+        .iter()
+        .flat_map(|&block| function.uses_in(block))
+        .for_each(|value| _ = used.insert(value));
     let mut dead = BTreeSet::new();
     for (_, event) in slots.all() {
         if let (Kind::Load(..), Some(load)) = (event.kind, event.inst) {

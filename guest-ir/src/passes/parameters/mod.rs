@@ -3,7 +3,10 @@
 
 mod redundant;
 
+use std::ops::Index;
+
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 
 use super::edit::{append, retain_params};
 use crate::analysis::{Cfg, class_of};
@@ -12,25 +15,32 @@ use crate::params::Params;
 use crate::word;
 
 /// Improves the parameters of `function`, and says whether there was anything to improve.
-pub fn run(function: &mut Function, params: &Params) -> bool {
-    let cfg = Cfg::new(function);
+/// `order` is its reverse postorder.
+pub fn run(function: &mut Function, order: &[Block], params: &Params) -> bool {
     let joins: Vec<_> =
-        cfg.order[1..].iter().copied().filter(|&block| !function.blocks[block].params.is_empty()).collect();
+        order[1..].iter().copied().filter(|&block| !function.blocks[block].params.is_empty()).collect();
+    if joins.is_empty() {
+        return false;
+    }
+    let cfg = Cfg::in_order(function, order.into());
     let tagged = |&block: &Block| {
         function.blocks[block].params.iter().any(|&param| function.ty(param) == Type::Tagged)
     };
-    let contents = if joins.iter().any(tagged) { infer(function, &cfg, &joins) } else { Vec::new() };
+    let contents = joins.iter().any(tagged).then(|| infer(function, &cfg, &joins));
     let mut aliases = redundant::find(function, &cfg, &joins);
     let mut changed = !aliases.is_empty();
-    let redundant = aliases.clone();
+    let (redundant, any_redundant) = (aliases.clone(), changed);
     let kept = |param| redundant.resolve(param) == param;
-    if !contents.is_empty() {
-        let examined = examined_params(function, &cfg);
+    if let Some(contents) = contents {
+        let has_class = |param: &Value| matches!(contents[*param].kind, Kind::Class(_));
+        let first = joins.iter().find(|&&block| function.blocks[block].params.iter().any(has_class));
+        let examined =
+            first.map_or(Vec::new(), |&first| examined_params(function, &order[cfg.rank(first) as usize..]));
         for &block in &joins {
             let mut unboxed = Vec::new();
             for place in 0..function.blocks[block].params.len() {
                 let param = function.blocks[block].params[place];
-                let contents = contents[param.index()];
+                let contents = contents[param];
                 match (contents.unboxed().filter(|_| params.opt_unbox && kept(param)), contents.kind) {
                     (Some(boxed), _) => unboxed.push((place, boxed)),
                     // Folding makes the uses of the parameter use the cast.
@@ -47,7 +57,9 @@ pub fn run(function: &mut Function, params: &Params) -> bool {
             }
         }
     }
-    retain_params(function, &cfg.order, kept);
+    if any_redundant {
+        retain_params(function, &cfg.order, kept);
+    }
     aliases.apply(function, &cfg.order);
     changed
 }
@@ -105,33 +117,45 @@ impl Contents {
     }
 }
 
+/// The contents of the parameters. They are few among the values, so a table of all would cost more.
+#[derive(Default)]
+struct Holdings(FxHashMap<Value, Contents>);
+
+impl Index<Value> for Holdings {
+    type Output = Contents;
+
+    fn index(&self, param: Value) -> &Contents {
+        self.0.get(&param).unwrap_or(&Contents::NOTHING)
+    }
+}
+
 /// What each parameter holds. It starts from nothing and grows, so a cycle of parameters proves its own class.
-fn infer(function: &Function, cfg: &Cfg, joins: &[Block]) -> Vec<Contents> {
-    let mut contents = vec![Contents::NOTHING; function.values.len()];
+fn infer(function: &Function, cfg: &Cfg, joins: &[Block]) -> Holdings {
+    let mut contents = Holdings::default();
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &block in joins {
             let params = function.blocks[block].params.iter().enumerate();
             for (place, &param) in params.filter(|&(_, &param)| function.ty(param) == Type::Tagged) {
                 let of = |arg| match function.def(arg) {
-                    Def::Param(home) if home != function.entry => contents[arg.index()],
+                    Def::Param(home) if home != function.entry => contents[arg],
                     _ => Contents::of(function, arg),
                 };
                 let args = cfg.incoming(block).iter().map(|&edge| of(function.edge(edge).args[place]));
                 let joined = args.fold(Contents::NOTHING, Contents::join);
-                changed |= std::mem::replace(&mut contents[param.index()], joined) != joined;
+                changed |= contents.0.insert(param, joined).unwrap_or(Contents::NOTHING) != joined;
             }
         }
     }
     contents
 }
 
-/// For each value, whether an instruction that might gain from its class uses it without a cast.
-fn examined_params(function: &Function, cfg: &Cfg) -> Vec<bool> {
+/// For each value, whether an instruction of `blocks` that might gain from its class uses it without a cast.
+fn examined_params(function: &Function, blocks: &[Block]) -> Vec<bool> {
     let mut examined = vec![false; function.values.len()];
-    for &inst in cfg.order.iter().flat_map(|&block| &function.blocks[block].insts) {
-        let data = &function.insts[inst];
-        if !data.op.is_free() {
+    for &block in blocks {
+        let insts = function.blocks[block].insts.iter().map(|&inst| &function.insts[inst]);
+        for data in insts.filter(|data| !data.op.is_free()) {
             data.args.iter().for_each(|arg| examined[arg.index()] = true);
         }
     }

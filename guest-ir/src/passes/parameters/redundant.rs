@@ -1,6 +1,6 @@
 //! Finds the block parameters that always equal some other value.
 
-use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 
 use crate::analysis::{Cfg, uncast};
 use crate::ir::{Aliases, Block, Function, Op, RubyOp, Value};
@@ -16,6 +16,16 @@ pub fn find(function: &Function, cfg: &Cfg, joins: &[Block]) -> Aliases {
         finder.merge_twins(joins);
     }
     finder.aliases
+}
+
+/// For each twin, the parameter that it is taken to equal.
+#[derive(Default)]
+struct Leaders(FxHashMap<Value, Value>);
+
+impl Leaders {
+    fn of(&self, value: Value) -> Value {
+        self.0.get(&value).copied().unwrap_or(value)
+    }
 }
 
 struct Finder<'a> {
@@ -58,7 +68,7 @@ impl Finder<'_> {
     /// Finds the parameters of one block that move in step. Those that start equal are taken to be twins until some
     /// edge tells them apart, so a pair may rely on itself round a loop.
     fn merge_twins(&mut self, joins: &[Block]) {
-        let mut leaders: Vec<Value> = self.function.values.keys().collect();
+        let mut leaders = Leaders::default();
         // Each twin: its block, its place, and the place of its leader.
         let mut twins = Vec::new();
         let mut starts = Vec::new();
@@ -68,13 +78,13 @@ impl Finder<'_> {
                 (0..params.len()).filter(|&place| self.aliases.resolve(params[place]) == params[place]);
             starts.clear();
             starts.extend(kept.filter_map(|place| {
-                let first = leaders[self.args(block, place).next()?.index()];
+                let first = leaders.of(self.args(block, place).next()?);
                 Some(((first, self.function.ty(params[place])), place))
             }));
             starts.sort_unstable();
             for group in starts.chunk_by(|a, b| a.0 == b.0) {
                 for &(_, place) in &group[1..] {
-                    leaders[params[place].index()] = params[group[0].1];
+                    leaders.0.insert(params[place], params[group[0].1]);
                     twins.push((block, place, group[0].1));
                 }
             }
@@ -87,7 +97,7 @@ impl Finder<'_> {
             for group in parted.chunk_by(|a, b| (a.0, a.2) == (b.0, b.2)) {
                 let (block, leader, _) = group[0];
                 let params = &self.function.blocks[block].params;
-                group.iter().for_each(|&(_, place, _)| leaders[params[place].index()] = params[leader]);
+                group.iter().for_each(|&(_, place, _)| _ = leaders.0.insert(params[place], params[leader]));
                 twins.extend(group[1..].iter().map(|&(_, place, _)| (block, place, leader)));
             }
         }
@@ -97,16 +107,16 @@ impl Finder<'_> {
         }
     }
 
-    fn agree(&self, leaders: &[Value], (block, place, leader): (Block, usize, usize)) -> bool {
+    fn agree(&self, leaders: &Leaders, (block, place, leader): (Block, usize, usize)) -> bool {
         self.args(block, place)
             .zip(self.args(block, leader))
             .all(|(a, b)| self.are_equal(leaders, a, b, DEPTH))
     }
 
     /// Whether two values are equal if twins are, as `i + 1` and `j + 1` are.
-    fn are_equal(&self, leaders: &[Value], a: Value, b: Value, depth: u32) -> bool {
+    fn are_equal(&self, leaders: &Leaders, a: Value, b: Value, depth: u32) -> bool {
         let (a, b) = (self.aliases.resolve(a), self.aliases.resolve(b));
-        leaders[a.index()] == leaders[b.index()]
+        leaders.of(a) == leaders.of(b)
             || self.function.producer(a).zip(self.function.producer(b)).is_some_and(|(a, b)| {
                 let computes = matches!(a.op, Op::Binary(_) | Op::Ruby(RubyOp::CheckInt { .. }));
                 let mut operands = a.args.iter().zip(&b.args);

@@ -26,6 +26,9 @@ use crate::params::{Params, StressDeopt};
 /// The site of the calls that lowering makes, which no inliner will see.
 pub(super) const NO_SITE: Site = Site::at(0);
 
+/// Room is made beforehand for lowering so many instructions.
+const MOST_FORESEEN: usize = 4096;
+
 /// What a function checks when it is entered.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Entry {
@@ -92,6 +95,11 @@ impl<'a> Plan<'a> {
 /// Lowers `function` in place, and describes the ways out of it.
 pub(super) fn lower(function: &mut Function, plan: &Plan) -> Exits {
     let order = function.reverse_postorder();
+    // Lowering makes several instructions and blocks of one. Growing step by step would copy them all again and again.
+    let insts = function.insts.len().min(MOST_FORESEEN);
+    function.insts.reserve(8 * insts + 32);
+    function.values.reserve(8 * insts + 32);
+    function.blocks.reserve(2 * insts + 8);
     let entry = function.entry;
     let context = function.values.push((Type::I64, Def::Param(entry)));
     function.blocks[entry].params.insert(0, context);
