@@ -273,7 +273,7 @@ parameters! {
     /// The IR nodes of Ruby code, baseline code included, up to which inlining need not pay for itself.
     "jit.allowance" jit_allowance: u32 = 2000;
     /// Past that, the most calls for each IR node that a region must make before it is inlined. 0 never waits.
-    "jit.patience" jit_patience: u32 = 1000;
+    "jit.patience" jit_patience: u32 = 300;
 
     /// How conditions are profiled: `counting` each outcome, `plain` for whether it was seen, or `off`.
     "profile.conditions" profile_conditions: ConditionProfile = ConditionProfile::Counting;

@@ -12,7 +12,7 @@ use super::graph::{CallGraph, Edge, EdgeId, Kind, OVERHEAD_NODES, USUAL_NODES};
 use super::memory::Words;
 
 /// The price of a node rises by one call each time the whole program has made this many. So a region is inlined early
-/// if it has a large share of the run, and otherwise only when it has made up for all that compiling it costs.
+/// if it has a large share of the run, and otherwise only when it has run for long.
 const CALLS_PER_RISE: f64 = 10_000.0;
 /// A region is compiled once it has paid this many times over. It then takes in all around it that has paid once,
 /// which would else cause another compilation soon after.
@@ -21,6 +21,10 @@ const MARGIN: f64 = 1.5;
 const EXTRA_NODES: f64 = 30.0;
 /// Past this many nodes, each costs more to compile, and more is lost when a guard fails.
 const LARGE_REGION: f64 = 300.0;
+/// The same once the price has stopped rising. Such a run is long enough for speed to matter most.
+const LARGE_REGION_OF_A_LONG_RUN: f64 = 1500.0;
+/// How much dearer each region makes the next with the same root, so that a function has few.
+const REPEAT_FACTOR: f64 = 1.3;
 /// A function that was entered less often than this may never be again.
 const ENTRIES_TO_EXPECT_MORE: u32 = 8;
 /// A function with more callers than this belongs to none of them.
@@ -31,7 +35,11 @@ const MOST_DEPTH: usize = 12;
 /// The calls that pay for one node, at this point of the run.
 fn price(graph: &CallGraph, params: &Params) -> f64 {
     let rising = (graph.calls as f64 / CALLS_PER_RISE).max(params.inline_threshold.max(1).into());
-    rising.min(f64::from(params.jit_patience) / MARGIN)
+    rising.min(highest_price(params))
+}
+
+fn highest_price(params: &Params) -> f64 {
+    f64::from(params.jit_patience) / MARGIN
 }
 
 /// The calls below which an edge is not worth a look.
@@ -104,9 +112,10 @@ impl<'a> Survey<'a> {
         Some(best)
     }
 
-    /// The price for a region whose root is `code`. It doubles with each one, so that a function has few.
+    /// The price for a region whose root is `code`.
     fn price_at(&self, code: FuncId) -> f64 {
-        self.price * (1_u64 << self.graph.purchases(self.graph.node(code).function).min(63)) as f64
+        let earlier = self.graph.purchases(self.graph.node(code).function);
+        (0..earlier).fold(self.price, |price, _| price * REPEAT_FACTOR)
     }
 
     /// New code for a function is of use only if that is entered again.
@@ -160,8 +169,10 @@ impl<'a> Survey<'a> {
             edges.filter_map(|(number, edge)| Some((number, self.follow(edge, share)?))).collect();
         self.path.pop();
         branches.sort_by(|(_, a), (_, b)| (b.calls / b.cost).total_cmp(&(a.calls / a.cost)));
+        let is_long_run = self.price >= highest_price(&self.table.script.params);
+        let large = if is_long_run { LARGE_REGION_OF_A_LONG_RUN } else { LARGE_REGION };
         for (number, branch) in branches {
-            let excess = ((offer.cost + branch.cost) / LARGE_REGION).max(1.0);
+            let excess = ((offer.cost + branch.cost) / large).max(1.0);
             if branch.calls >= excess * excess * self.price * branch.cost {
                 offer.absorb(branch, None);
                 offer.edges.push(((code, number), share));

@@ -82,7 +82,7 @@ p s
 #[test]
 fn a_policy_that_keeps_waiting_causes_few_compilations() {
     let run = run(&format!("N = 400_000{CHAIN}"), &[THRIFTY, "inline.rule=calls > 1000000"]);
-    assert!(run.outcome.metrics.compilations < Some(30), "{:?}", run.outcome.metrics.compilations);
+    assert!(run.outcome.metrics.compilations < Some(80), "{:?}", run.outcome.metrics.compilations);
 }
 
 #[test]
