@@ -164,3 +164,9 @@ fn jruby_inlines_for_a_receiver_that_has_come_twenty_times_in_a_row() {
     assert_eq!(inlined_when("i > 10"), [false, true]);
     assert_eq!(inlined_when("i.odd? || i > 3000"), [false, true], "it settles after it was compiled");
 }
+
+#[test]
+fn jruby_inlines_its_own_benchmark_though_few_calls_run_long() {
+    let source = "def sum(n) = (s = 0; n.times { |i| s += i }; s)\n30.times { p sum(20_000) }";
+    assert!(inlines(&ruby(source, &["inline.policy=jruby"]), "Integer#times"));
+}
