@@ -19,7 +19,12 @@ pub(super) struct Jruby;
 impl Policy for Jruby {
     /// JRuby inlines as soon as a site is hot, whatever compiling costs.
     fn settings(&self) -> Settings {
-        &[NO_BUDGET, ("inline.max_size", NO_BUDGET.1), ("profile.restart_counts", "true"), ("jit.patience", "0")]
+        &[
+            NO_BUDGET,
+            ("inline.max_size", NO_BUDGET.1),
+            ("profile.restart_counts", "true"),
+            ("jit.patience", "0"),
+        ]
     }
 
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
