@@ -44,22 +44,25 @@ pub(crate) fn portable(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-/// The paths that `pattern` stands for, sorted. Both are relative to `folder`, and one `*` in the file's name
-/// stands for any text. As in a shell, hidden files are passed over, and a pattern without a `*` is itself.
-pub(crate) fn matching(folder: &Path, pattern: &str) -> anyhow::Result<Vec<String>> {
+/// The paths that `pattern` stands for, and those that have its start but not its end. All are sorted and relative
+/// to `folder`. One `*` in the file's name stands for any text, and the case of letters does not count. As in a shell,
+/// hidden files are passed over, and a pattern without a `*` is itself.
+pub(crate) fn matching(folder: &Path, pattern: &str) -> anyhow::Result<(Vec<String>, Vec<String>)> {
     let (within, name) = pattern.split_at(pattern.rfind(std::path::is_separator).map_or(0, |at| at + 1));
-    let Some((start, end)) = name.split_once('*') else { return Ok(vec![pattern.into()]) };
+    let name = name.to_lowercase();
+    let Some((start, end)) = name.split_once('*') else { return Ok((vec![pattern.into()], Vec::new())) };
     let entries = fs::read_dir(Path::new(".").join(folder).join(within));
-    let mut paths = Vec::new();
+    let (mut matches, mut others) = (Vec::new(), Vec::new());
     for entry in entries.with_context(|| format!("cannot read the folder of `{pattern}`"))? {
         let name = entry?.file_name().to_string_lossy().into_owned();
-        if !name.starts_with('.') && name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)) {
-            paths.push(format!("{within}{name}"));
+        if let Some(rest) = name.to_lowercase().strip_prefix(start).filter(|_| !name.starts_with('.')) {
+            if rest.ends_with(end) { &mut matches } else { &mut others }.push(format!("{within}{name}"));
         }
     }
-    ensure!(!paths.is_empty(), "no file matches `{pattern}`");
-    paths.sort();
-    Ok(paths)
+    ensure!(!matches.is_empty(), "no file matches `{pattern}`");
+    matches.sort();
+    others.sort();
+    Ok((matches, others))
 }
 
 /// A file's name without its folder and extension.

@@ -40,6 +40,7 @@ impl Output {
                 EVALUATIONS_FILE,
                 DECISIONS_FILE,
                 "sites.csv",
+                "differences.csv",
                 "policies.csv",
                 "policies.svg",
                 "policies.png",

@@ -33,3 +33,27 @@ pub(crate) fn geometric_mean(values: impl IntoIterator<Item = f64>) -> Option<f6
     let mean = logarithms.iter().sum::<f64>() / logarithms.len() as f64;
     mean.is_finite().then(|| libm::exp(mean))
 }
+
+/// A stretch of contests that the same contenders all won.
+pub(crate) struct Reign<K, T> {
+    pub first: K,
+    pub last: K,
+    pub winners: Vec<T>,
+}
+
+/// Joins neighbouring contests, each of which is a key and its winners, for as long as someone has won them all.
+pub(crate) fn reigns<K: Clone, T: PartialEq>(
+    contests: impl IntoIterator<Item = (K, Vec<T>)>,
+) -> Vec<Reign<K, T>> {
+    let mut reigns: Vec<Reign<K, T>> = Vec::new();
+    for (key, winners) in contests {
+        match reigns.last_mut().filter(|reign| reign.winners.iter().any(|winner| winners.contains(winner))) {
+            Some(reign) => {
+                reign.winners.retain(|winner| winners.contains(winner));
+                reign.last = key;
+            }
+            None => reigns.push(Reign { first: key.clone(), last: key, winners }),
+        }
+    }
+    reigns
+}

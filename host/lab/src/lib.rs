@@ -27,6 +27,7 @@
 mod account;
 mod cache_folder;
 mod check;
+mod command;
 pub mod experiment;
 pub mod explain;
 pub mod explore;
@@ -49,6 +50,7 @@ mod workers;
 
 pub use cache_folder::keep_machine_code;
 pub use check::check_module;
+pub use command::CommandLine;
 pub use experiment::Experiment;
 pub use files::{shell_word, write_atomically};
 pub use folder::{Output, REPORT_FILE};

@@ -34,6 +34,7 @@ mod run;
 mod search;
 mod serve;
 mod sweep;
+mod table;
 mod time;
 
 // In the order of `--help`. A command's help is the doc comment of its `Options`.
@@ -41,6 +42,7 @@ commands! {
     Run in run,
     Sweep in sweep,
     Plot in plot,
+    Table in table,
     Search in search,
     Time in time,
     Merge in merge,

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use inlab_lab::plot::Figure;
+use inlab_lab::plot::{Figure, PlotSpec};
 use inlab_lab::timeline::Timeline;
 use inlab_runtime::trace::Detail;
 use inlab_runtime::{Metrics, Outcome, Status, Streams};
@@ -27,8 +27,8 @@ pub struct Options {
     /// Write the metrics to this file as one JSON object
     #[arg(long, value_name = "OUT.json")]
     stats: Option<PathBuf>,
-    /// Write the cost between the program's readings of the clock, with compilations and deoptimisations; a .svg or
-    /// .png file gets the plot
+    /// Write the cost between the program's readings of the clock, with compilations and deoptimisations; a .svg,
+    /// .png or .pdf file gets the plot
     #[arg(long, value_name = "OUT.csv")]
     timeline: Option<PathBuf>,
     /// Write what the compiler did to standard error, when the program has ended
@@ -90,7 +90,9 @@ fn run(options: &Options) -> anyhow::Result<Outcome> {
 fn write_timeline(file: &Path, timeline: &Timeline, program: &str) -> anyhow::Result<()> {
     let title = format!("Warm-up of {program}");
     let bytes = match super::plot::encoder(file) {
-        Some(encode) => encode(&Figure::of_timeline(timeline, Some(&title))?)?,
+        Some(encode) => {
+            encode(&Figure::of_timeline(timeline, &PlotSpec { title: Some(title), ..PlotSpec::default() })?)?
+        }
         None => timeline.table()?.to_csv(),
     };
     output::write(Some(file), bytes)

@@ -47,6 +47,9 @@ pub struct Options {
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let Options { minimize, evaluations, policies, seed, out, jobs, program } = options;
     let policy = |name: &String| Policy::named(name, |name| program.inputs.file(name));
+    let words = program.command_line();
+    let options = words.clone().with("--minimize", &minimize).with("--policy", &policies);
+    let command = options.with("--evaluations", [evaluations]).with("--seed", [seed]).text("search");
     let policies = policies.iter().map(policy).collect::<anyhow::Result<_>>()?;
     program.check_outputs(&[])?;
     // Each of the ranked policies takes what it needs of the settings, so none is reported as ignored.
@@ -55,7 +58,7 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let folder = out.unwrap_or_else(|| search.default_folder());
     Output::Search.check(&folder)?;
     let found = search.run(&inlab_lab::Options { jobs, progress: &progress::bar(), ..Default::default() })?;
-    found.write(&folder)?;
+    found.write(&folder, &command, &words)?;
     found.failures.iter().for_each(output::note);
     output::print(format!(
         "{}See {}\n",

@@ -30,6 +30,9 @@ pub struct Options {
     /// Run again without the cache, write nothing, and name each cell that differs from the stored results
     #[arg(long, conflicts_with = "shard")]
     reproduce: bool,
+    /// Compare with this hash of the results, which a report gives, and not with a folder
+    #[arg(long, value_name = "HASH", requires = "reproduce", conflicts_with = "out")]
+    digest: Option<String>,
     /// Run only part I of N, for `inlab merge` [default folder: results/NAME/shard-I-of-N]
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -62,6 +65,9 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
         output::print(format!("{points} points, {failed} failed. Wrote {}\n", folder.display()))?;
         return Ok(ExitCode::from(u8::from(failed > 0)));
     }
+    if let Some(digest) = options.digest {
+        return reproduce_digest(&sweep, &digest, inlab_lab::Options { cache: None, ..running });
+    }
     if options.reproduce {
         let stored = options.out.unwrap_or(usual_folder);
         return reproduce(&sweep, &stored, inlab_lab::Options { cache: None, ..running });
@@ -90,13 +96,28 @@ pub fn publish(
         output::note(format!("{}: {}", failures.describe(row), row[failures.dimensions()..].join(": ")));
     }
     let summary = &findings.summary;
-    let mut text: String = summary.tables.iter().map(|(caption, table)| captioned(caption, table)).collect();
-    let notes = summary.notes.iter().cloned().chain(summary.caveat()).chain(findings.results.simd_caveat());
-    text.extend(notes.map(|note| note.replace(char::is_control, " ") + "\n"));
+    let tables = summary.tables.iter().chain(&summary.rankings);
+    let mut text: String = tables.map(|(caption, table)| captioned(caption, table)).collect();
+    let lines =
+        summary.notes.iter().cloned().chain(findings.results.simd_caveat()).chain(summary.answer.clone());
+    text.extend(lines.map(|line| line.replace(char::is_control, " ") + "\n"));
     let (points, failed) = (findings.results.table.rows.len(), failures.rows.len());
     let report = folder.join(REPORT_FILE);
     output::print(format!("{text}{points} points{note}, {failed} failed. See {}\n", report.display()))?;
     Ok(ExitCode::from(u8::from(failed > 0)))
+}
+
+fn reproduce_digest(sweep: &Sweep, digest: &str, running: inlab_lab::Options) -> anyhow::Result<ExitCode> {
+    let fresh = sweep.run(&running)?;
+    let (found, points, failed) = (fresh.digest(), fresh.results.table.rows.len(), fresh.failures.rows.len());
+    output::print(match found == digest {
+        true => format!("{digest} is reproduced: {points} points, {failed} failed\n"),
+        false => format!(
+            "{digest} is not reproduced: the results now have the digest {found}. To see which cells differ, \
+             give their folder with --out in place of --digest\n"
+        ),
+    })?;
+    Ok(ExitCode::from(u8::from(found != digest || failed > 0)))
 }
 
 fn reproduce(sweep: &Sweep, folder: &Path, running: inlab_lab::Options) -> anyhow::Result<ExitCode> {

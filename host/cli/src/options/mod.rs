@@ -1,10 +1,12 @@
 //! The options that several commands share.
 
+mod choice;
 mod experiment;
 mod program;
 
 use std::num::NonZeroUsize;
 
+pub use choice::ChoiceOptions;
 pub use experiment::ExperimentOptions;
 use inlab_lab::MAX_JOBS;
 pub use program::ProgramOptions;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
 use clap::Args;
-use inlab_lab::Inputs;
-use inlab_lab::experiment::Workload;
+use inlab_lab::experiment::{Settings, Workload};
+use inlab_lab::{CommandLine, Inputs};
 use inlab_runtime::aot::{Program, unmatched_stubs};
 use inlab_runtime::{Run, Stdin, machine};
 
@@ -33,6 +33,9 @@ pub struct ProgramOptions {
     /// Call this export with ARGS instead of _start, and print its results
     #[arg(long, value_name = "EXPORT", help_heading = WASM)]
     pub invoke: Option<String>,
+    /// Replace {NAME} in the text of a .wat or .ir file
+    #[arg(long = "fill", value_name = "NAME=VALUE", help_heading = WASM)]
+    pub fills: Vec<String>,
     /// A file that the program may open, under NAME if that is given
     #[arg(long = "file", value_name = "PATH[::NAME]", help_heading = WASM)]
     pub files: Vec<PathBuf>,
@@ -86,6 +89,8 @@ impl ProgramOptions {
         if let Some(target) = &self.target {
             run.target = self.inputs.target(target)?;
         }
+        let fills = Settings::parse(&self.fills)?.0.into_iter();
+        run.source.template = fills.map(|(name, value)| (format!("{{{name}}}"), value)).collect();
         if self.stdin.is_none() {
             run.stdin = stdin;
         }
@@ -125,6 +130,12 @@ impl ProgramOptions {
         self.target.iter().for_each(|target| drop(inputs.target(target)));
         self.settings.iter().for_each(|setting| drop(inputs.set(Run::default(), [setting])));
         inputs.source(&self.file).ok();
+    }
+
+    /// These options as words, without those that cannot change a result.
+    pub fn command_line(&self) -> CommandLine {
+        let line = CommandLine::of(&self.workload(), Path::new("")).with("--fill", &self.fills);
+        line.with("--target", &self.target).with("--set", &self.settings)
     }
 
     /// The program and its inputs, by their names.

@@ -1,4 +1,4 @@
-// Drives the explorer in headless Chromium. scripts/check-explorer runs it.
+// Drives the explorer in headless Chromium. scripts/check-pages runs it.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";

@@ -6,7 +6,7 @@ use inlab_guest_ir::inline::{CalleeFacts, Features, Question};
 use inlab_guest_ir::ir::FuncId;
 use inlab_guest_ir::params::Params;
 use inlab_lab::experiment::{Settings, parse_values};
-use inlab_lab::plot::{Figure, Kind, PlotSpec};
+use inlab_lab::plot::{Figure, Kind, PlotSpec, tabulate};
 use inlab_lab::{Experiment, Results, Sweep, Table};
 use inlab_runtime::policy::Decisions;
 use inlab_runtime::set_parameter;
@@ -111,7 +111,7 @@ fn an_experiment_that_is_accepted_has_runs_and_survives_its_manifest() {
 
 /// Draws a figure, whose shapes must all lie on its page. A PNG takes long, so only some get one.
 fn draw(figure: &Figure, random: &mut Rng) {
-    let svg = figure.svg().unwrap();
+    let svg = figure.svg();
     let quoted =
         |name: &str| svg.split(name).skip(1).map(|rest| rest.split('"').next().unwrap()).collect::<Vec<_>>();
     let numbers = |text: &str| text.split([' ', ',']).flat_map(str::parse).collect::<Vec<i64>>();
@@ -120,7 +120,7 @@ fn draw(figure: &Figure, random: &mut Rng) {
         assert!(numbers(place).iter().all(|at| (-1000..=longest_side + 1000).contains(at)), "{place}");
     }
     if random.u32(..200) == 0 {
-        figure.png().unwrap();
+        figure.png().and(figure.pdf()).unwrap();
     }
 }
 
@@ -150,11 +150,12 @@ fn results_read_back_and_can_be_drawn_in_any_way() {
             log_x: random.bool().then(|| random.bool()),
             log_y: random.bool().then(|| random.bool()),
             crossovers: random.bool(),
+            width: random.choice([None, None, Some("2in"), Some("17cm")]).flatten().map(String::from),
             ..PlotSpec::default()
         };
-        Figure::new(&Results { table, ..Results::default() }, &spec)
-            .inspect(|figure| draw(figure, random))
-            .is_ok()
+        let results = Results { table, ..Results::default() };
+        tabulate(&results, &spec).map(|(caption, table)| table.to_latex(&caption)).ok();
+        Figure::new(&results, &spec).inspect(|figure| draw(figure, random)).is_ok()
     });
 }
 

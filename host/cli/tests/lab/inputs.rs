@@ -77,7 +77,7 @@ fn names_stay_text() {
     assert!(bench.read("out/results.csv").contains("\n'=<script>"));
     for file in ["out/report.html", "out/curve.svg"] {
         let text = bench.read(file);
-        assert!(text.contains("=&lt;script&gt;&amp;") && !text.contains("<script"), "{file}");
+        assert!(text.contains("=&lt;script&gt;&amp;") && !text.contains("=<script"), "{file}");
     }
     assert!(!bench.read("out/curve.svg").contains('\u{1}'));
 }

@@ -15,6 +15,7 @@ mod outputs;
 mod plots;
 mod policies;
 mod released;
+mod reports;
 mod reproduction;
 mod serve;
 mod timings;

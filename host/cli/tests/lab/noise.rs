@@ -42,9 +42,10 @@ fn bench() -> Bench {
     bench
 }
 
-/// The first line of `text` that starts with `word`.
+/// The first line of `text` that starts with `word`, or with a rank and then `word`.
 fn line<'a>(text: &'a str, word: &str) -> &'a str {
-    text.lines().find(|line| line.starts_with(&format!("{word} "))).unwrap_or_else(|| panic!("{text}"))
+    let starts = |line: &&str| line.trim_start_matches(['1', '2', ' ']).starts_with(&format!("{word} "));
+    text.lines().find(starts).unwrap_or_else(|| panic!("{text}"))
 }
 
 #[test]
@@ -76,7 +77,7 @@ fn inlining_calls_that_never_run_is_a_tie_and_a_real_gain_is_not() {
     let said = bench.succeed("sweep cold.toml");
     let cycles = bench.column("results/cold/results.csv", "cycles");
     assert!(cycles[2] != cycles[3] && line(&said, "a").contains("tie: none | cold"), "{said}");
-    assert!(line(&said, "geometric").contains("tie") && line(&said, "cold").ends_with("tie"), "{said}");
+    assert!(line(&said, "geometric").contains("tie") && line(&said, "cold").contains("tie"), "{said}");
     assert!(bench.read("results/cold/report.html").contains("tie: none | cold"));
     let noise = bench.column("results/cold/results.csv", "layout_noise_ppm");
     assert!(noise[0].is_empty() && !noise[2].is_empty() && noise[2] == noise[3], "{noise:?}");
@@ -100,7 +101,7 @@ fn equal_fuel_is_a_tie_and_a_group_with_no_result_has_no_table() {
         ]"#,
     );
     let said = bench.expect("sweep equal.toml", 1, "tie: 1000 to 3000");
-    assert!(!said.contains("Group `lost`") && said.contains("a point failed: broken"), "{said}");
+    assert!(!said.contains("Group `lost`") && said.contains("broken, wasm"), "{said}");
 }
 
 #[test]

@@ -158,17 +158,17 @@ fn a_broken_submission_costs_no_other_its_grade() {
     bench.write("class.toml", experiment);
     let grades = |said: String| -> Vec<String> {
         let ranked =
-            said.split_once("Geometric means").unwrap().1.lines().filter(|line| line.starts_with("class/"));
-        let rows = ranked.take_while(|line| !line.contains("error"));
+            said.split_once("Geometric means").unwrap().1.lines().filter(|line| line.contains("  class/"));
+        let rows = ranked.take_while(|line| !line.contains("failed"));
         rows.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
     };
     let fair = grades(bench.succeed("sweep class.toml"));
     bench.write("class/broken.wat", "(module");
-    assert_eq!(grades(bench.expect("sweep class.toml", 1, "settings that never failed")), fair);
+    assert_eq!(grades(bench.expect("sweep class.toml", 1, "The other ranks and means are not affected")), fair);
     assert_eq!(fair.len(), 12);
 
     // The plot names each policy on its axis, and has the best one's mean.
-    let (plot, best) = (bench.read("results/class/grades.svg"), fair[0].split(' ').nth(1).unwrap());
+    let (plot, best) = (bench.read("results/class/grades.svg"), fair[0].split(' ').nth(2).unwrap());
     for words in [
         "class/11.wat".into(),
         "failed; it has no mean".into(),

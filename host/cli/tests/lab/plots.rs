@@ -29,8 +29,11 @@ fn each_kind_says_what_the_numbers_say() {
     let bench = Bench::new();
     bench.write("results.csv", RESULTS);
     for (options, expected) in [
-        // The mean of 1/2 and 1/8; the workload that failed is left out.
-        ("--x config --where n=1 --relative-to config=old", "0.25"),
+        // The mean of 1/2 and 1/8.
+        ("--x config --where n=1 --where workload=a,b --relative-to config=old", "0.25"),
+        ("--x config --where n=1 --relative-to config=old", "failed; it has no mean"),
+        ("--x n --where workload=a --crossovers", "lowest from 1: new"),
+        ("--x n --where workload=a --crossovers", "lowest from 2: old"),
         ("--x n --where workload=b --where config=old", "best at 2"),
         ("--x n --where workload=c", "failed"),
         ("--x n --where workload=c --where config=old", "2 points tie, from 1"),
@@ -113,8 +116,60 @@ fn a_plot_that_cannot_be_drawn_says_why() {
         ("--where config=odl", "did you mean `old`?"),
         ("--x config --kind curves", "curves need numbers"),
         ("--relative-to inline.policy=none", "no runs without inlining"),
-        ("-o plot.pdf", ".svg or .png"),
+        ("-o plot.jpg", ".svg, .png or .pdf"),
+        ("--y cycles", "simulated only on a CPU target. They have fuel, code_bytes"),
+        ("--where workload=c --where config=new --where n=1", "every chosen point failed"),
+        ("--where workload=c --where n=1 --relative-to config=new", "`relative_to` names has failed"),
+        ("--width 8furlongs", "a length in cm, mm, in or pt"),
+        ("--width 3", "from 2in to 20in"),
     ] {
         bench.expect(&format!("plot results.csv {options}"), 2, message);
     }
+}
+
+#[test]
+fn a_value_stays_as_it_was_written() {
+    let bench = Bench::new();
+    bench.write("results.csv", "arg.v,status,fuel\n1.2,ok,9\n1.10,ok,8\n");
+    let shown = words(&bench, "--y fuel");
+    assert!(shown.contains(&"1.10".into()) && shown.contains(&"best at 1.10".into()), "{shown:?}");
+
+    // The manifest knows the spelling even after a spreadsheet has dropped it.
+    bench.succeed("sweep steps.wat --invoke run --vary inline.min_share=0.10,0.250 --out out -- 5");
+    bench.write("out/results.csv", bench.read("out/results.csv").replace(",0.10,", ",0.1,"));
+    assert!(bench.succeed("table out").contains("| 0.10 | 0.250 |"));
+}
+
+#[test]
+fn a_pdf_has_the_given_width_and_its_font() {
+    let bench = Bench::new();
+    bench.write("results.csv", RESULTS);
+    for (width, points) in [("8.5cm", 240.945), ("7in", 504.0)] {
+        bench.succeed(&format!("plot results.csv --x n --width {width} -o plot.pdf"));
+        let pdf = String::from_utf8_lossy(&std::fs::read(bench.path("plot.pdf")).unwrap()).into_owned();
+        let across: f64 = pdf.split_once("/MediaBox [0 0 ").unwrap().1.split(' ').next().unwrap().parse().unwrap();
+        assert!((across - points).abs() < 0.01, "{across}");
+        assert!(pdf.contains("/FontFile2") && pdf.contains("LiberationSans"));
+    }
+}
+
+#[test]
+fn a_table_has_the_figures_of_the_bars_and_no_markup_of_the_users() {
+    let bench = Bench::new();
+    bench.write("results.csv", RESULTS.replace("new", "50%_of|all").replace("\nb,", "\n[b],"));
+    let table = "table results.csv --x config --where n=1 --where workload=a,[b]";
+    let markdown = bench.succeed(table);
+    assert!(markdown.starts_with("|  | old | 50%\\_of\\|all |\n|---|---:|---:|\n| a | 100 | 50 |\n"), "{markdown}");
+    let latex = bench.succeed(&format!("{table} --relative-to config=old --format latex"));
+    for line in [
+        " & old & 50\\%\\_of\\textbar{}all \\\\\n",
+        "\n{}[b] & 1.000 & 0.125 \\\\\n",
+        "\ngeometric mean & 1.000 & 0.250 [0.125, 0.500] \\\\\n",
+    ] {
+        assert!(latex.contains(line), "{latex}");
+    }
+    let both = bench.succeed("table results.csv --x n --y fuel,code_bytes --where workload=c");
+    assert!(both.contains("| run fuel | 50%\\_of\\|all | c | failed | 1 |"), "{both}");
+    assert!(both.contains("| code size (bytes) | old | c | 10 | 10 |"), "{both}");
+    bench.expect("table results.csv -o results.csv", 2, "would be replaced");
 }

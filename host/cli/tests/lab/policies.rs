@@ -178,11 +178,12 @@ fn an_exhaustive_search_finds_what_trying_every_subset_finds() {
 #[test]
 fn a_local_search_depends_on_its_seed_alone_and_improves_on_its_start() {
     let bench = Bench::new();
-    for jobs in [1, 2] {
-        let options = format!("--set inline.max_size=0 --evaluations 14 --jobs {jobs} --out j{jobs}");
+    let [alone, together] = [1, 2].map(|jobs| {
+        let options = format!("--set inline.max_size=0 --evaluations 14 --jobs {jobs} --out j1");
         bench.expect(&format!("search {STEPS} {options} -- 300"), 0, "Not proved optimal");
-    }
-    assert!(bench.files("j1") == bench.files("j2"));
+        bench.files("j1")
+    });
+    assert!(alone == together);
     let fuel = |options: &str| metric(&bench, &format!("--set inline.max_size=0{options}"), "fuel").as_u64();
     assert!(fuel(" --set inline.decisions=j1/decisions.toml") < fuel(""));
 }

@@ -39,6 +39,8 @@ pub struct Experiment {
     pub description: String,
     /// Where the workloads run; by default on `wasm`.
     pub targets: Words,
+    /// The metric that ranks the settings, of which less is better.
+    pub objective: Option<String>,
     /// The config that ratios are relative to.
     pub baseline: Option<String>,
     /// Whether to measure each workload without inlining too; by default, if an inlining parameter varies.
@@ -133,13 +135,19 @@ impl Experiment {
         inlab_runtime::files::parse_toml(text, "an experiment", VERSION..=VERSION)
     }
 
-    /// Replaces each value of `inline.policy` like `submissions/*.wat` with the files that match it.
-    pub(crate) fn with_policy_files(mut self) -> anyhow::Result<Experiment> {
-        let variables = self.vary.0.iter_mut().chain(&mut self.vary_each.0);
-        for variable in variables.filter(|variable| variable.name == "inline.policy") {
-            variable.expand_wildcards(&self.folder)?;
-        }
-        Ok(self)
+    /// Replaces each value of `inline.policy` like `submissions/*.wat` with the files that match it. Returns the files
+    /// beside those that look like policies too.
+    pub(crate) fn expand_policy_files(&mut self) -> anyhow::Result<Vec<String>> {
+        let mut variables = self.vary.0.iter_mut().chain(&mut self.vary_each.0);
+        let Some(variable) = variables.find(|variable| variable.name == "inline.policy") else {
+            return Ok(Vec::new());
+        };
+        let mut others = variable.expand_wildcards(&self.folder)?;
+        others.retain(|other| {
+            let looks_like_one = [".wat", ".wasm"].iter().any(|kind| other.to_lowercase().contains(kind));
+            looks_like_one && self.workloads.iter().all(|workload| workload.file != Path::new(other))
+        });
+        Ok(others)
     }
 
     /// Fills in the defaults and refuses an experiment that contradicts itself.
@@ -231,6 +239,11 @@ impl Experiment {
     /// All variables, in the order of their columns.
     pub fn variables(&self) -> impl Iterator<Item = &Variable> {
         self.vary.0.iter().chain(&self.vary_each.0)
+    }
+
+    /// The objective, and the metrics that its plots show.
+    pub(crate) fn named_metrics(&self) -> impl Iterator<Item = &str> {
+        self.objective.iter().chain(self.plots.iter().flat_map(|plot| &plot.y.0)).map(String::as_str)
     }
 
     /// `results/NAME`.

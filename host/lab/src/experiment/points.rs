@@ -1,11 +1,15 @@
 //! The points of an experiment, and the run that each one stands for.
 
+use std::path::Path;
+
 use anyhow::{bail, ensure};
 use inlab_guest_ir::params::Params;
 use inlab_runtime::{Run, set_parameter};
 
-use super::{Experiment, MAX_POINTS, Variable};
-use crate::groups::distinct;
+use super::{Experiment, MAX_POINTS, Variable, Workload};
+use crate::command::CommandLine;
+use crate::files::portable;
+use crate::groups::{distinct, group_by};
 use crate::inputs::Inputs;
 
 /// One row of the results, as indices into its experiment.
@@ -178,7 +182,7 @@ impl Experiment {
     }
 
     /// The settings of `point`. Of two with the same name the later one holds.
-    fn settings<'a>(&'a self, point: &'a Point) -> Vec<(&'a str, &'a str)> {
+    fn settings<'a>(&'a self, point: &Point) -> Vec<(&'a str, &'a str)> {
         let tables = [&self.set, &self.workloads[point.workload].set, &self.configs[point.config].set];
         let varied = self.variables().zip(&point.values);
         let varied = varied.filter_map(|(v, &index)| Some((v.name.as_str(), v.values[index?].as_str())));
@@ -200,24 +204,50 @@ impl Experiment {
         self.workloads[point.workload].group.clone().unwrap_or_default()
     }
 
+    /// The workload of `point` with its placeholders filled in, and the values that fill those of a template.
+    fn filled_workload(&self, point: &Point) -> (Workload, Vec<(&str, &str)>) {
+        let settings = self.settings(point).into_iter().rev();
+        let mut values: Vec<_> =
+            settings.filter_map(|(name, value)| Some((name.strip_prefix("arg.")?, value))).collect();
+        let mut workload = self.workloads[point.workload].clone();
+        let training = workload.train_args.iter_mut().flat_map(|words| &mut words.0);
+        for word in workload.args.0.iter_mut().chain(&mut workload.invoke).chain(training) {
+            values.iter().for_each(|(name, value)| *word = word.replace(&format!("{{{name}}}"), value));
+        }
+        values.retain(|_| workload.template);
+        (workload, values)
+    }
+
+    /// The words that make `inlab run` run `point`. `folder` holds the experiment, and `is_file` tells its inputs.
+    pub(crate) fn command_line(
+        &self,
+        point: &Point,
+        folder: &Path,
+        is_file: impl Fn(&str) -> bool,
+    ) -> CommandLine {
+        let found = |value: &str| if is_file(value) { portable(&folder.join(value)) } else { value.into() };
+        let last = |(_, mut same): (&str, Vec<_>)| same.remove(same.len() - 1);
+        let settings = group_by(self.settings(point), |&(name, _)| name).into_iter().map(last);
+        let settings = settings.filter(|(name, _): &(&str, &str)| !is_argument(name));
+        let (workload, values) = self.filled_workload(point);
+        CommandLine::of(&workload, folder)
+            .with("--target", Some(found(&self.targets.0[point.target])).filter(|target| target != "wasm"))
+            .with(
+                "--fill",
+                group_by(values, |&(name, _)| name)
+                    .iter()
+                    .map(|(name, same)| format!("{name}={}", same[0].1)),
+            )
+            .with("--set", settings.map(|(name, value)| format!("{name}={}", found(value))))
+    }
+
     /// The run that `point` stands for.
     pub(crate) fn run(&self, point: &Point, inputs: &Inputs) -> anyhow::Result<Run> {
-        let workload = &self.workloads[point.workload];
-        let settings = self.settings(point);
-        let holes: Vec<(String, String)> = settings
-            .iter()
-            .rev()
-            .filter_map(|&(name, value)| Some((placeholder(name)?, value.into())))
-            .collect();
-
+        let ((workload, values), settings) = (self.filled_workload(point), self.settings(point));
         let mut run =
-            Run { target: inputs.target(&self.targets.0[point.target])?, ..inputs.workload(workload)? };
-        for word in run.args.iter_mut().chain(&mut run.invoke).chain(run.train_args.iter_mut().flatten()) {
-            holes.iter().for_each(|(hole, value)| *word = word.replace(hole, value));
-        }
-        if workload.template {
-            run.source.template = holes;
-        }
+            Run { target: inputs.target(&self.targets.0[point.target])?, ..inputs.workload(&workload)? };
+        run.source.template =
+            values.iter().map(|(name, value)| (format!("{{{name}}}"), value.to_string())).collect();
         for &(name, value) in settings.iter().filter(|(name, _)| !is_argument(name)) {
             run.set(name, value, |name| inputs.file(name))?;
         }

@@ -1,5 +1,6 @@
 //! The tables of an experiment whose keys are the names of parameters.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
@@ -10,6 +11,7 @@ use serde_json::{Map, Value};
 use super::MAX_POINTS;
 use super::values::{expand_all, parse_values};
 use crate::files;
+use crate::groups::distinct;
 
 type Object = Map<String, Value>;
 
@@ -72,15 +74,18 @@ impl Variable {
         Ok(Variable { name, values, written })
     }
 
-    /// Replaces each value that has a `*` with the paths, relative to `folder`, that match it.
-    pub(super) fn expand_wildcards(&mut self, folder: &Path) -> anyhow::Result<()> {
-        if self.values.iter().any(|value| value.contains('*')) {
-            let paths = self.values.iter().map(|value| files::matching(folder, value));
-            // The manifest then lists the files, so a merge does not need the folder.
-            let written = paths.collect::<anyhow::Result<Vec<_>>>()?.concat().into();
-            *self = Variable::new(self.name.clone(), written)?;
+    /// Replaces each value that has a `*` with the paths, relative to `folder`, that match it. Returns the other
+    /// files that have the same start.
+    pub(super) fn expand_wildcards(&mut self, folder: &Path) -> anyhow::Result<Vec<String>> {
+        if !self.values.iter().any(|value| value.contains('*')) {
+            return Ok(Vec::new());
         }
-        Ok(())
+        let found = self.values.iter().map(|value| files::matching(folder, value));
+        let (matches, others): (Vec<_>, Vec<_>) = found.collect::<anyhow::Result<_>>()?;
+        // The manifest then lists the files, so a merge does not need the folder.
+        *self = Variable::new(self.name.clone(), matches.concat().into())?;
+        let taken: HashSet<_> = self.values.iter().collect();
+        Ok(distinct(others.concat().into_iter().filter(|other| !taken.contains(other))))
     }
 }
 

@@ -1,7 +1,12 @@
 //! Scales, and their ticks.
 
+use std::ops::Range;
+
+use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+use plotters::coord::types::RangedCoordf64;
+
 /// A variable with up to this many values has a tick at each of them.
-pub(super) const MOST_OWN_TICKS: usize = 12;
+const MOST_OWN_TICKS: usize = 12;
 
 /// Maps values to their share of the way along an axis.
 #[derive(Clone, Debug)]
@@ -110,6 +115,18 @@ impl Axis {
         Axis { scale, start, end, ticks: labelled(ticks) }
     }
 
+    /// Drops each tick whose label would touch the one before it, on an axis of this `length`.
+    pub fn thin(&mut self, length: f64, room: impl Fn(&str) -> f64) {
+        let (mut ticks, mut taken) = (std::mem::take(&mut self.ticks), f64::NEG_INFINITY);
+        ticks.retain(|(value, label)| {
+            let (middle, half) = (self.share(*value) * length, room(label) / 2.0);
+            let has_room = middle - half > taken;
+            taken = if has_room { middle + half } else { taken };
+            has_room
+        });
+        self.ticks = ticks;
+    }
+
     pub fn is_log(&self) -> bool {
         matches!(self.scale, Scale::Log { .. })
     }
@@ -120,19 +137,42 @@ impl Axis {
     }
 }
 
-/// From three to six multiples of a round number; whole numbers if the values are.
+/// With this plotters can draw the axis.
+impl Ranged for Axis {
+    type FormatOption = NoDefaultFormatting;
+    /// The number of a tick.
+    type ValueType = usize;
+
+    fn map(&self, &tick: &usize, (first, last): (i32, i32)) -> i32 {
+        first + (self.share(self.ticks[tick].0) * f64::from(last - first)).round() as i32
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<usize> {
+        self.range().filter(|_| !hint.weight().allow_light_points()).collect()
+    }
+
+    fn range(&self) -> Range<usize> {
+        0..self.ticks.len()
+    }
+
+    fn axis_pixel_range(&self, (first, last): (i32, i32)) -> Range<i32> {
+        first.min(last)..first.max(last)
+    }
+}
+
+impl ValueFormatter<usize> for Axis {
+    fn format_ext(&self, &tick: &usize) -> String {
+        self.ticks[tick].1.clone()
+    }
+}
+
+/// A few multiples of a round number; whole numbers if the values are.
 fn linear_ticks(start: f64, end: f64, values: &[f64]) -> Vec<f64> {
-    let rough = (end - start) / 6.0;
-    let power = libm::exp10(libm::log10(rough).floor());
     let are_counts = values.iter().all(|value| value.fract() == 0.0);
-    let steps = [1.0, 2.0, 2.5, 5.0, 10.0].into_iter().map(|factor| factor * power);
-    let is_whole = |step: f64| (step - step.round()).abs() < step * 1e-9;
-    let mut steps = steps.filter(|&step| !are_counts || is_whole(step));
-    let step = steps.find(|&step| step >= rough).unwrap_or(rough.ceil());
-    ((start / step).ceil() as i64..=(end / step).floor() as i64)
-        .take(8)
-        .map(|index| index as f64 * step)
-        .collect()
+    let is_whole = |tick: f64| (tick - tick.round()).abs() < 1e-6;
+    let mut ticks = RangedCoordf64::from(start..end).key_points(7);
+    ticks.retain(|&tick| (start..=end).contains(&tick) && (!are_counts || is_whole(tick)));
+    ticks
 }
 
 fn log_ticks(start: f64, end: f64) -> Vec<f64> {
@@ -148,6 +188,12 @@ fn log_ticks(start: f64, end: f64) -> Vec<f64> {
 
 fn labelled(values: Vec<f64>) -> Vec<(f64, String)> {
     values.into_iter().map(|value| (value, abbreviate(value, 6))).collect()
+}
+
+/// The label of a variable's value. One that is written in a way of its own, such as `1.10`, stays as it is.
+pub(super) fn as_written(text: &str) -> String {
+    let value = crate::table::number(text).filter(|value| value.to_string() == text);
+    value.map_or(text.into(), |value| abbreviate(value, 6))
 }
 
 /// `value` with at most `digits` significant digits and an SI prefix: `1.5M`.

@@ -1,14 +1,16 @@
 //! Curves and step functions.
 
 use anyhow::Context;
+use rustc_hash::FxHashMap;
 
-use super::axis::{Axis, extent};
+use super::axis::{Axis, as_written, extent};
+use super::crossovers::Crossovers;
 use super::layout::{Frame, Page};
 use super::names::is_cost;
-use super::scene::{Anchor, Area, Position, Scene, one_per_pixel};
+use super::scene::{Area, Position, Scene, one_per_pixel};
 use super::select::{Panel, Selection};
 use super::spec::Kind;
-use super::style::{BAND, CURVE_WIDTH, DASH_WIDTH, FAINT, MUTED, SMALL, Symbol, series_color};
+use super::style::{BAND, CURVE_WIDTH, DASH_WIDTH, MUTED, Symbol, ribbon_color, series_color};
 use crate::experiment::is_no_choice;
 use crate::groups::{distinct, group_by};
 use crate::results::{Row, describe_metric};
@@ -22,10 +24,12 @@ const LEAST_BAND: f64 = 3.0;
 /// Values by ascending x. A failed point has no value, and leaves a gap.
 type Points = Vec<(f64, Option<f64>)>;
 
-struct Curve<'a> {
-    series: usize,
+pub(super) struct Curve<'a> {
+    pub series: usize,
     metric: &'a str,
-    points: Points,
+    pub points: Points,
+    /// The share by which the layout alone may move its points, at most.
+    pub noise: Option<f64>,
     /// The same programs without inlining; empty if they were not run.
     plain: Points,
 }
@@ -41,7 +45,7 @@ struct Lowest {
     band: Option<f64>,
 }
 
-pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
+pub(super) fn draw(scene: &mut Scene, selection: &Selection) -> anyhow::Result<()> {
     let x_of = |row: &&Row| {
         let (name, cell) = (&selection.table().columns[selection.x], row.text(selection.x));
         selection
@@ -49,7 +53,13 @@ pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
             .with_context(|| format!("`{name}` has the value `{cell}`, and curves need numbers; try bars"))
     };
     let xs = selection.rows.iter().map(x_of).collect::<anyhow::Result<Vec<f64>>>()?;
-    let x_axis = Axis::for_variable(&xs, selection.spec.log_x);
+    let texts = xs.iter().zip(&selection.rows).map(|(x, row)| (x.to_bits(), row.text(selection.x)));
+    let texts: FxHashMap<_, _> = texts.collect();
+    let written = |x: f64| texts[&x.to_bits()].to_string();
+    let mut x_axis = Axis::for_variable(&xs, selection.spec.log_x);
+    for (x, label) in x_axis.ticks.iter_mut().filter(|(x, _)| texts.contains_key(&x.to_bits())) {
+        *label = as_written(&written(*x));
+    }
     let series = group_by(selection.rows.iter().copied(), |row| row.names(&selection.series));
     let keys: Vec<_> = series.iter().map(|(key, _)| key.clone()).collect();
     let marked =
@@ -57,46 +67,69 @@ pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
     let (panels, columns) = selection.panels();
     let curves: Vec<Vec<Curve>> = panels.iter().map(|panel| curves_of(selection, panel, &keys)).collect();
 
-    let mut page = Page::new(&selection.title(), columns, Page::usual_cell(columns));
+    let mut page = Page::of_width(scene, &selection.title(), columns, selection.width);
     page.note(&selection.conditions());
-    let names = series.iter().map(|(_, rows)| selection.label(rows[0], &selection.series)).collect();
+    let names: Vec<String> = match selection.metrics.len() > 1 && !selection.splits_metrics {
+        true => selection.metrics.iter().map(|metric| describe_metric(metric).into()).collect(),
+        false => series.iter().map(|(_, rows)| selection.label(rows[0], &selection.series)).collect(),
+    };
     let lowest: Vec<_> =
         panels.iter().zip(&curves).map(|(panel, curves)| Lowest::of(selection, panel, curves)).collect();
-    page.legend(&legend(selection, names, &curves, &lowest, marked));
+    page.legend(&legend(selection, &names, &curves, &lowest, marked));
+    let crossovers = |curves: &Vec<_>| Crossovers::of(if selection.spec.crossovers { curves } else { &[] });
+    let crossovers: Vec<_> = curves.iter().map(crossovers).collect();
+    let headroom = crossovers.iter().map(Crossovers::height).fold(0.0, f64::max);
+    page.cell.1 += headroom;
     // If one panel needs a log axis, all of its metric get one, so that the same shape means the same thing in each.
     let needing_log = panels.iter().zip(&curves).filter(|(_, curves)| y_axis(curves, None).is_log());
     let logarithmic: Vec<_> = needing_log.map(|(panel, _)| &panel.metrics).collect();
-    for ((panel, curves), lowest) in panels.iter().zip(&curves).zip(lowest) {
+    for (((panel, curves), lowest), crossovers) in panels.iter().zip(&curves).zip(lowest).zip(crossovers) {
         let log_y = selection.spec.log_y.unwrap_or(logarithmic.contains(&&panel.metrics));
         let remark = match lowest {
-            Some(Lowest { at: (x, _), count: 1, .. }) => format!("best at {x}"),
-            Some(Lowest { at: (x, _), count, band: None }) => format!("{count} points tie, from {x}"),
+            Some(Lowest { at: (x, _), count: 1, .. }) => format!("best at {}", written(x)),
+            Some(Lowest { at: (x, _), count, band: None }) => {
+                format!("{count} points tie, from {}", written(x))
+            }
             Some(Lowest { count, .. }) => format!("{count} points tie"),
             None => String::new(),
         };
-        let frame =
+        let mut frame =
             page.panel(panel.place, &panel.heading, &remark, x_axis.clone(), y_axis(curves, Some(log_y)));
+        let scene = &mut *page.scene;
+        crossovers.draw(scene, &frame, headroom, &names, written);
+        frame.area.top += headroom;
         if let Some(Lowest { at: (_, low), band: Some(high), .. }) = lowest {
             let bottom = frame.up(low);
             let top = frame.up(high).max(frame.area.top).min(bottom - LEAST_BAND);
-            page.scene.fill(Area { top, bottom, ..frame.area }, BAND);
+            scene.fill(Area { top, bottom, ..frame.area }, BAND);
         }
-        frame.draw_grid(&mut page.scene);
-        if selection.spec.crossovers {
-            draw_crossovers(&mut page.scene, &frame, curves);
-        }
-        frame.draw_axes(&mut page.scene, &selection.x_name(), &selection.y_name(panel));
-        draw_curves(&mut page.scene, &frame, curves, selection.kind, marked);
+        frame.draw_axes(scene, &selection.x_name(), &selection.y_name(panel));
+        draw_curves(scene, &frame, curves, selection.kind, marked);
         if let Some(Lowest { at, band: None, .. }) = lowest {
-            Symbol::Ring.draw(&mut page.scene, frame.at(at));
+            Symbol::Ring.draw(scene, frame.at(at));
+        }
+        for (row, metric) in
+            panel.rows.iter().flat_map(|row| panel.metrics.iter().map(move |metric| (row, metric)))
+        {
+            let point = selection.x_of(row).zip(selection.value(row, metric));
+            scene.marks.extend(point.map(|point| selection.mark(Area::around(frame.at(point)), row, metric)));
         }
     }
-    Ok(page.scene)
+    Ok(())
 }
 
 fn y_axis(curves: &[Curve], log: Option<bool>) -> Axis {
-    let points = curves.iter().flat_map(|curve| curve.points.iter().chain(&curve.plain));
+    let points =
+        curves.iter().flat_map(|curve| [curve.plain.clone(), curve.edge(-1), curve.edge(1)]).flatten();
     Axis::for_metric(&points.filter_map(|point| point.1).collect::<Vec<_>>(), log)
+}
+
+impl Curve<'_> {
+    /// The upper edge of its band of noise if `side` is 1, and the lower if it is -1.
+    fn edge(&self, side: i32) -> Points {
+        let factor = (1.0 + self.noise.unwrap_or(0.0)).powi(side);
+        self.points.iter().map(|&(x, y)| (x, y.map(|y| y * factor))).collect()
+    }
 }
 
 fn curves_of<'a>(selection: &Selection<'a>, panel: &Panel<'a>, keys: &[Vec<&str>]) -> Vec<Curve<'a>> {
@@ -119,6 +152,7 @@ fn curves_of<'a>(selection: &Selection<'a>, panel: &Panel<'a>, keys: &[Vec<&str>
                 series: first_series + offset,
                 metric,
                 points: points(own),
+                noise: rows.iter().filter_map(|row| selection.results.noise(row, metric)).reduce(f64::max),
                 plain: points(plain),
             });
         }
@@ -128,17 +162,14 @@ fn curves_of<'a>(selection: &Selection<'a>, panel: &Panel<'a>, keys: &[Vec<&str>
 
 fn legend(
     selection: &Selection,
-    names: Vec<String>,
+    names: &[String],
     curves: &[Vec<Curve>],
     lowest: &[Option<Lowest>],
     marked: bool,
 ) -> Vec<(Symbol, String)> {
     let by_metric = selection.metrics.len() > 1 && !selection.splits_metrics;
-    let names = match by_metric {
-        true => selection.metrics.iter().map(|metric| describe_metric(metric).into()).collect(),
-        false => names,
-    };
-    let mut entries: Vec<_> = (0..).map(|series| Symbol::Curve { series, marked }).zip(names).collect();
+    let mut entries: Vec<_> =
+        (0..).map(|series| Symbol::Curve { series, marked }).zip(names.to_vec()).collect();
     entries.retain(|(_, name)| !name.is_empty());
     if curves.iter().flatten().any(|curve| !curve.plain.is_empty()) {
         entries.push((Symbol::Dashes(MUTED), "no inlining".into()));
@@ -151,8 +182,8 @@ fn legend(
     if lowest.iter().flatten().any(|lowest| lowest.band.is_some()) {
         entries.push((Symbol::Band, "tie: within layout noise of the lowest".into()));
     }
-    if selection.spec.crossovers && curves.iter().any(|curves| !crossovers(curves).is_empty()) {
-        entries.push((Symbol::Rule, "another is lowest from here".into()));
+    if curves.iter().flatten().any(|curve| curve.noise.is_some()) {
+        entries.push((Symbol::Ribbon, "layout noise".into()));
     }
     if curves.iter().flatten().flat_map(|curve| &curve.points).any(|point| point.1.is_none()) {
         entries.push((Symbol::Cross, "failed".into()));
@@ -180,6 +211,12 @@ fn draw_curves(scene: &mut Scene, frame: &Frame, curves: &[Curve], kind: Kind, m
     for curve in &curves[..if is_shared { curves.len().min(1) } else { curves.len() }] {
         for path in paths(frame, &curve.plain, kind) {
             scene.dashes(&path, DASH_WIDTH, if is_shared { MUTED } else { series_color(curve.series) });
+        }
+    }
+    for curve in curves.iter().filter(|curve| curve.noise.is_some()) {
+        let [lower, upper] = [-1, 1].map(|side| paths(frame, &curve.edge(side), kind));
+        for (lower, upper) in lower.into_iter().zip(upper) {
+            scene.polygon(lower.into_iter().chain(upper.into_iter().rev()), ribbon_color(curve.series));
         }
     }
     for curve in curves {
@@ -228,37 +265,4 @@ fn thinned(path: &[Position]) -> Vec<Position> {
         }
     }
     kept
-}
-
-/// Each first x at which another curve is strictly the lowest.
-fn crossovers(curves: &[Curve]) -> Vec<f64> {
-    let points = curves.iter().flat_map(|c| c.points.iter().filter_map(|&(x, y)| Some((x, y?, c.series))));
-    let mut columns = group_by(points, |point| point.0.to_bits());
-    columns.sort_by(|a, b| a.1[0].0.total_cmp(&b.1[0].0));
-    let (mut leaders, mut crossovers) = (Vec::new(), Vec::new());
-    for (_, points) in columns {
-        let least = points.iter().map(|point| point.1).fold(f64::INFINITY, f64::min);
-        let lowest: Vec<usize> =
-            points.iter().filter(|point| point.1 == least).map(|point| point.2).collect();
-        if !leaders.is_empty() && !leaders.iter().any(|leader| lowest.contains(leader)) {
-            crossovers.push(points[0].0);
-        }
-        leaders = lowest;
-    }
-    crossovers
-}
-
-fn draw_crossovers(scene: &mut Scene, frame: &Frame, curves: &[Curve]) {
-    let (mut drawn, mut labelled) = (f64::NEG_INFINITY, f64::NEG_INFINITY);
-    for value in crossovers(curves) {
-        let (x, label) = (frame.across(value), value.to_string());
-        if x >= drawn + 1.0 {
-            scene.line([(x, frame.area.top), (x, frame.area.bottom)], 1.0, FAINT);
-            drawn = x;
-        }
-        if x > labelled {
-            scene.text(&label, (x + 3.0, frame.area.top + 6.0), Anchor::Start, SMALL);
-            labelled = x + 3.0 + SMALL.width(&label);
-        }
-    }
 }

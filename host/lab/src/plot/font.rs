@@ -2,33 +2,17 @@
 
 use std::sync::LazyLock;
 
-use ab_glyph::{Font, FontRef, GlyphId, PxScale};
+use ttf_parser::Face;
 
 /// What an SVG file asks its viewer for.
 pub(super) const FAMILY: &str = "Liberation Sans, Arial, Helvetica, sans-serif";
 
-/// How far below the middle of a line of text its baseline lies, as a share of the text's size.
-pub(super) const BASELINE: f64 = 0.3;
+pub(super) static FILE: &[u8] = include_bytes!("../../assets/LiberationSans-Regular.ttf");
 
-pub(super) static FONT: LazyLock<FontRef> = LazyLock::new(|| {
-    FontRef::try_from_slice(include_bytes!("../../assets/LiberationSans-Regular.ttf")).expect("a valid font")
-});
-
-fn em() -> f32 {
-    FONT.units_per_em().expect("a font with an em square")
-}
-
-/// The scale at which ab_glyph draws text of the given size.
-pub(super) fn scale(size: f64) -> PxScale {
-    PxScale::from(size as f32 * FONT.height_unscaled() / em())
-}
-
-/// Each glyph of `text` and how far it moves the pen.
-pub(super) fn advances(text: &str, size: f64) -> impl Iterator<Item = (GlyphId, f64)> {
-    let glyphs = text.chars().map(|c| FONT.glyph_id(c));
-    glyphs.map(move |glyph| (glyph, f64::from(FONT.h_advance_unscaled(glyph) / em()) * size))
-}
+static FACE: LazyLock<Face> = LazyLock::new(|| Face::parse(FILE, 0).expect("a valid font"));
 
 pub(super) fn width(text: &str, size: f64) -> f64 {
-    advances(text, size).map(|(_, advance)| advance).sum()
+    let advances =
+        text.chars().filter_map(|c| FACE.glyph_hor_advance(FACE.glyph_index(c).unwrap_or_default()));
+    advances.map(f64::from).sum::<f64>() * size / f64::from(FACE.units_per_em())
 }

@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::layout::Page;
-use super::scene::{Scene, one_per_pixel};
+use super::scene::{Area, Scene, one_per_pixel};
 use super::select::Selection;
 use super::style::{CURVE_WIDTH, FAINT, Symbol};
 use crate::groups::group_by;
@@ -23,12 +23,12 @@ pub(crate) fn pareto<T>(mut items: Vec<T>, coordinates: impl Fn(&T) -> (f64, f64
     items
 }
 
-pub(super) fn draw(selection: &Selection) -> Scene {
+pub(super) fn draw(scene: &mut Scene, selection: &Selection) {
     let point = |row: &Row| Some((selection.x_of(row)?, selection.value(row, selection.metrics[0])?));
     let series = group_by(selection.rows.iter().copied(), |row| row.names(&selection.series));
     let (panels, columns) = selection.panels();
 
-    let mut page = Page::new(&selection.title(), columns, Page::usual_cell(columns));
+    let mut page = Page::of_width(scene, &selection.title(), columns, selection.width);
     page.note(&selection.conditions());
     let name =
         |rows: &[&Row]| Some(selection.label(rows[0], &selection.series)).filter(|name| !name.is_empty());
@@ -50,8 +50,7 @@ pub(super) fn draw(selection: &Selection) -> Scene {
         let (x, y) =
             (Axis::for_metric(&xs, selection.spec.log_x), Axis::for_metric(&ys, selection.spec.log_y));
         let frame = page.panel(panel.place, &panel.heading, "", x, y);
-        let scene = &mut page.scene;
-        frame.draw_grid(scene);
+        let scene = &mut *page.scene;
         frame.draw_axes(scene, &selection.x_name(), &selection.y_name(panel));
 
         let corners: Vec<_> =
@@ -65,7 +64,12 @@ pub(super) fn draw(selection: &Selection) -> Scene {
             let places = rows.into_iter().filter_map(point).map(|point| frame.at(point));
             one_per_pixel(places).into_iter().for_each(|place| marker.draw(scene, place));
         }
+        for row in &panel.rows {
+            let Some(at) = point(row) else { continue };
+            let mut mark = selection.mark(Area::around(frame.at(at)), row, selection.metrics[0]);
+            mark.text += &format!("\n{}: {}", selection.column_name(selection.x), at.0);
+            scene.marks.push(mark);
+        }
         plain.iter().filter_map(|row| point(row)).for_each(|point| Symbol::Ring.draw(scene, frame.at(point)));
     }
-    page.scene
 }

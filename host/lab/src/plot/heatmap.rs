@@ -4,16 +4,16 @@ use std::collections::HashMap;
 
 use anyhow::bail;
 
-use super::axis::{Axis, abbreviate, extent};
+use super::axis::{Axis, abbreviate, as_written, extent};
 use super::layout::{Frame, Page};
 use super::scene::{Anchor, Area, Scene, Type};
 use super::select::Selection;
-use super::style::{INK, LABEL, PAPER, SMALL, Symbol, heat};
+use super::style::{INK, PAPER, SMALL, Symbol, heat};
 use crate::groups::{distinct, group_by};
 use crate::results::Row;
 use crate::table::number;
 
-pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
+pub(super) fn draw(scene: &mut Scene, selection: &Selection) -> anyhow::Result<()> {
     let [y] = selection.series[..] else {
         bail!("a heat map needs one column as `series`, for its vertical axis")
     };
@@ -33,9 +33,9 @@ pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
 
     let title =
         format!("{} and {}", selection.title(), selection.table().columns[y].trim_start_matches("arg."));
-    let (width, height) = Page::usual_cell(columns);
     let mut page =
-        Page::new(selection.spec.title.as_ref().unwrap_or(&title), columns, (width, height + 40.0));
+        Page::of_width(scene, selection.spec.title.as_ref().unwrap_or(&title), columns, selection.width);
+    page.cell.1 += 40.0;
     page.note(&selection.conditions());
     draw_key(&mut page, scale);
     for panel in &panels {
@@ -53,19 +53,20 @@ pub(super) fn draw(selection: &Selection) -> anyhow::Result<Scene> {
             x_axis.clone(),
             y_axis.clone(),
         );
+        let y_name = selection.spec.y_label.clone().unwrap_or_else(|| selection.column_name(y));
+        frame.draw_axes(page.scene, &selection.x_name(), &y_name);
         let cell_of = |row: &Row| cell(&frame, x_places[&*row.text(selection.x)], y_places[&*row.text(y)]);
         for row in panel.rows.iter().filter(|row| cell_of(row).width() * cell_of(row).height() > 0.0) {
+            page.scene.marks.push(selection.mark(cell_of(row), row, selection.metrics[0]));
             match value(row) {
-                Some(value) => draw_cell(&mut page.scene, cell_of(row), scale.read(value, best)),
-                None => Symbol::Cross.draw(&mut page.scene, cell_of(row).center()),
+                Some(value) => draw_cell(page.scene, cell_of(row), scale.read(value, best)),
+                None => Symbol::Cross.draw(page.scene, cell_of(row).center()),
             }
         }
-        let y_name = selection.spec.y_label.clone().unwrap_or_else(|| selection.column_name(y));
-        frame.draw_axes(&mut page.scene, &selection.x_name(), &y_name);
         let outlined = tied.unwrap_or(best_row.into_iter().copied().collect());
-        draw_outline(&mut page.scene, outlined.into_iter().map(cell_of));
+        draw_outline(page.scene, outlined.into_iter().map(cell_of));
     }
-    Ok(page.scene)
+    Ok(())
 }
 
 /// Draws the edge of the region that `cells` make: each side that no two of them share.
@@ -106,8 +107,7 @@ impl Scale {
 fn axis(rows: &[&Row], column: usize) -> (Axis, HashMap<String, f64>) {
     let mut values = distinct(rows.iter().map(|row| row.text(column).into_owned()));
     values.sort_by(|a, b| number(a).unwrap_or(f64::INFINITY).total_cmp(&number(b).unwrap_or(f64::INFINITY)));
-    let names: Vec<String> =
-        values.iter().map(|value| number(value).map_or(value.into(), |n| abbreviate(n, 6))).collect();
+    let names: Vec<String> = values.iter().map(|value| as_written(value)).collect();
     (Axis::for_names(&names), values.into_iter().zip((0..).map(f64::from)).collect())
 }
 
@@ -129,11 +129,14 @@ fn draw_cell(scene: &mut Scene, area: Area, (share, text): (f64, String)) {
 fn draw_key(page: &mut Page, scale: Scale) {
     const SHADES: u32 = 60;
     let (name, first, last) = match scale {
-        Scale::Ratio(worst) => {
-            ("ratio to the panel's best (outlined), log scale", "1", format!("{worst:.2}"))
-        }
-        Scale::Count(most) => ("the least is outlined", "0", abbreviate(most, 3)),
+        Scale::Ratio(worst) => (
+            "Colours show the ratio to the panel's best, which is outlined (log scale)",
+            "1",
+            format!("{worst:.2}"),
+        ),
+        Scale::Count(most) => ("The least is outlined", "0", abbreviate(most, 3)),
     };
+    page.note(name);
     let (left, y) = (28.0, page.cursor + 12.0);
     let edge = |shade: u32| left + 3.0 * f64::from(shade);
     for shade in 0..SHADES {
@@ -142,6 +145,5 @@ fn draw_key(page: &mut Page, scale: Scale) {
     }
     page.scene.text(first, (left - 5.0, y), Anchor::End, SMALL);
     page.scene.text(&last, (edge(SHADES) + 5.0, y), Anchor::Start, SMALL);
-    page.scene.text(name, (edge(SHADES) + 20.0 + SMALL.width(&last), y), Anchor::Start, LABEL);
     page.cursor += 26.0;
 }

@@ -1,8 +1,17 @@
 //! What all kinds of plot share: the title, the legend above the data, the grid of panels, and axes.
 
-use super::axis::{Axis, MOST_OWN_TICKS};
-use super::scene::{Anchor, Area, Position, Scene};
+use plotters::prelude::*;
+
+use super::axis::Axis;
+use super::scene::{Anchor, Area, INFALLIBLE, Position, Scene, Type, fine, printable, stroke};
 use super::style::{GRID, LABEL, MUTED, SMALL, Symbol, TITLE};
+use super::width::Width;
+
+/// What stands between the parts of the small print.
+pub(super) const DOT: &str = " · ";
+
+/// A narrower panel has no room for its data.
+pub(super) const NARROWEST_PANEL: f64 = 220.0;
 
 const MARGIN: f64 = 14.0;
 const LEGEND_LINE: f64 = 20.0;
@@ -14,28 +23,36 @@ const RIGHT: f64 = 12.0;
 const BELOW: f64 = 46.0;
 
 /// A page that is filled from the top.
-pub(super) struct Page {
-    pub scene: Scene,
+pub(super) struct Page<'p, 's> {
+    pub scene: &'p mut Scene<'s>,
     columns: usize,
-    cell: (f64, f64),
+    /// The size of a panel with all that is around it.
+    pub cell: (f64, f64),
     /// Where the next part begins.
     pub cursor: f64,
 }
 
-impl Page {
-    /// A page for `columns` panels side by side, each of the size `cell`.
-    pub fn new(title: &str, columns: usize, cell: (f64, f64)) -> Page {
-        let mut scene = Scene { width: columns as f64 * cell.0 + MARGIN, ..Scene::default() };
-        scene.text(&TITLE.fit(title, scene.width - 2.0 * MARGIN), (MARGIN, 22.0), Anchor::Start, TITLE);
-        Page { scene, columns, cell, cursor: 38.0 }
+impl<'p, 's> Page<'p, 's> {
+    /// A page for `columns` panels side by side. It is `across` units wide, or else as wide as they usually are.
+    pub fn new(scene: &'p mut Scene<'s>, title: &str, columns: usize, across: Option<f64>) -> Self {
+        let usual = [680.0, 450.0, 330.0][columns.min(3) - 1];
+        let width = across.map_or(usual, |across| (across - MARGIN) / columns as f64);
+        let cell = (width, (80.0 + 0.46 * width).min(390.0).round());
+        scene.width = (columns as f64 * width + MARGIN).round();
+        let mut page = Page { scene, columns, cell, cursor: 10.0 };
+        page.paragraph(title, " ", TITLE);
+        page
     }
 
-    /// The size of a panel when there are `columns` side by side.
-    pub fn usual_cell(columns: usize) -> (f64, f64) {
-        match columns {
-            1 => (680.0, 390.0),
-            2 => (450.0, 300.0),
-            _ => (330.0, 230.0),
+    /// The same, for a plot that may have been given a `width`.
+    pub fn of_width(scene: &'p mut Scene<'s>, title: &str, columns: usize, width: Option<Width>) -> Self {
+        Page::new(scene, title, columns, width.map(Width::units))
+    }
+
+    fn paragraph(&mut self, text: &str, separator: &str, style: Type) {
+        for line in style.wrap(text, separator, self.scene.width - 2.0 * MARGIN) {
+            self.scene.text(&line, (MARGIN, self.cursor + 0.7 * style.size), Anchor::Start, style);
+            self.cursor += 1.5 * style.size;
         }
     }
 
@@ -48,18 +65,16 @@ impl Page {
             if x + width > room {
                 (x, self.cursor) = (0.0, self.cursor + LEGEND_LINE);
             }
-            symbol.draw(&mut self.scene, (MARGIN + x + 12.0, self.cursor + 10.0));
+            symbol.draw(self.scene, (MARGIN + x + 12.0, self.cursor + 10.0));
             self.scene.text(&name, (MARGIN + x + 30.0, self.cursor + 10.0), Anchor::Start, LABEL);
             x += width + 18.0;
         }
         self.cursor += if entries.is_empty() { 0.0 } else { LEGEND_LINE + 4.0 };
     }
 
-    /// A line of small print.
+    /// The small print.
     pub fn note(&mut self, text: &str) {
-        let text = SMALL.fit(text, self.scene.width - 2.0 * MARGIN);
-        self.scene.text(&text, (MARGIN, self.cursor + 8.0), Anchor::Start, SMALL);
-        self.cursor += 18.0;
+        self.paragraph(text, DOT, SMALL);
     }
 
     /// Starts the panel in the given place of the grid, with its heading and, on the right, a remark.
@@ -79,6 +94,7 @@ impl Page {
 }
 
 /// A panel's data area and its axes.
+#[derive(Clone)]
 pub(super) struct Frame {
     pub area: Area,
     pub x: Axis,
@@ -98,50 +114,30 @@ impl Frame {
         self.area.bottom - self.y.share(y) * self.area.height()
     }
 
-    pub fn draw_grid(&self, scene: &mut Scene) {
-        for &(value, _) in &self.y.ticks {
-            scene.line([(self.area.left, self.up(value)), (self.area.right, self.up(value))], 1.0, GRID);
-        }
-    }
-
-    /// Draws both axes with their names. A tick whose label would touch the one before it has none.
+    /// Draws both axes with their names, and a line across at each value of the vertical one.
     pub fn draw_axes(&self, scene: &mut Scene, x_name: &str, y_name: &str) {
-        let Area { left, top, right, bottom } = self.area;
-        scene.line([(left, top), (left, bottom), (right, bottom)], 1.0, MUTED);
-        let mut taken = f64::NEG_INFINITY;
-        for (value, label) in &self.x.ticks {
-            let (x, half) = (self.across(*value), SMALL.width(label) / 2.0);
-            let has_room = x - half > taken + 3.0;
-            if has_room || self.x.ticks.len() <= MOST_OWN_TICKS {
-                scene.line([(x, bottom), (x, bottom + 4.0)], 1.0, MUTED);
-            }
-            if has_room {
-                scene.text(label, (x, bottom + 13.0), Anchor::Middle, SMALL);
-                taken = x + half;
-            }
-        }
-        let mut taken = f64::INFINITY;
-        for (value, label) in &self.y.ticks {
-            let y = self.up(*value);
-            if y < taken - SMALL.size - 2.0 {
-                scene.line([(left - 4.0, y), (left, y)], 1.0, MUTED);
-                scene.text(&SMALL.fit(label, LEFT - 22.0), (left - 6.0, y), Anchor::End, SMALL);
-                taken = y;
-            }
-        }
+        let Frame { area, mut x, mut y } = self.clone();
+        x.thin(area.width(), |label| SMALL.width(label) + 3.0);
+        y.thin(area.height(), |_| SMALL.size + 2.0);
+        x.ticks.iter_mut().for_each(|(_, label)| *label = printable(label));
+        y.ticks.iter_mut().for_each(|(_, label)| *label = printable(&SMALL.fit(label, LEFT - 22.0)));
+        let part = scene.part(Area { left: area.left - LEFT, bottom: area.bottom + BELOW, ..area });
+        let mut builder = ChartBuilder::on(&part);
+        builder.y_label_area_size(fine(LEFT)).x_label_area_size(fine(BELOW));
+        let mut chart = builder.build_cartesian_2d(x, y).expect(INFALLIBLE);
+        let mut mesh = chart.configure_mesh();
+        mesh.disable_x_mesh().bold_line_style(stroke(1.0, GRID)).axis_style(stroke(1.0, MUTED));
+        mesh.label_style(SMALL.font()).set_all_tick_mark_size(fine(3.5)).draw().expect(INFALLIBLE);
+
         let named = |axis: &Axis, name: &str, room: f64| {
             let name = if axis.is_log() { format!("{name}, log scale") } else { name.into() };
-            let style = if LABEL.width(&name) > room {
-                super::scene::Type { size: SMALL.size, ..LABEL }
-            } else {
-                LABEL
-            };
+            let style = if LABEL.width(&name) > room { Type { size: SMALL.size, ..LABEL } } else { LABEL };
             (style.fit(&name, room), style)
         };
-        let (center_x, center_y) = self.area.center();
-        let (name, style) = named(&self.x, x_name, self.area.width() + 2.0 * RIGHT);
-        scene.text(&name, (center_x, bottom + 31.0), Anchor::Middle, style);
-        let (name, style) = named(&self.y, y_name, self.area.height() + 2.0 * ABOVE);
-        scene.text(&name, (left - LEFT + 9.0, center_y), Anchor::Upright, style);
+        let (center_x, center_y) = area.center();
+        let (name, style) = named(&self.x, x_name, area.width() + 2.0 * RIGHT);
+        scene.text(&name, (center_x, area.bottom + 31.0), Anchor::Middle, style);
+        let (name, style) = named(&self.y, y_name, area.height() + 2.0 * ABOVE);
+        scene.text(&name, (area.left - LEFT + 9.0, center_y), Anchor::Upright, style);
     }
 }

@@ -1,5 +1,7 @@
 //! The words on a plot: its title, and the names and units of its axes.
 
+use super::layout::DOT;
+use super::scene::{Area, Mark};
 use super::select::{Panel, Selection};
 use crate::results::{COST, Row, describe_metric};
 
@@ -64,6 +66,15 @@ impl<'a> Selection<'a> {
         })
     }
 
+    /// What a page shows when `area`, which stands for `metric` in `row`, is pointed at.
+    pub fn mark(&self, area: Area, row: &Row, metric: &str) -> Mark {
+        let (point, name) = (self.table().describe(row), describe_metric(self.results.meaning(row, metric)));
+        let value = self.results.value(row, metric).map_or(row.status.to_string(), |value| value.to_string());
+        let drawn = self.value(row, metric).filter(|_| self.is_relative() || self.spec.per.is_some());
+        let drawn = drawn.map(|drawn| format!(", drawn as {drawn:.3}")).unwrap_or_default();
+        Mark { area, point: row.point.clone(), text: format!("{point}\n{name}: {value}{drawn}") }
+    }
+
     /// The small print: what was assumed, what all rows share, what ratios are relative to, and the fuel model.
     pub fn conditions(&self) -> String {
         let table = self.table();
@@ -73,7 +84,6 @@ impl<'a> Selection<'a> {
             .filter(is_shared)
             .filter(|&column| self.rows[0].name(column) != "default");
         let mut parts = vec![self.label(self.rows[0], &shared.collect::<Vec<_>>())];
-        // This comes first, since a long line is cut short.
         match self.rows.iter().filter(|row| self.results.assumes_stack(row)).count() {
             0 => {}
             some if some < self.rows.len() => parts.insert(0, "opt.assume = stack at some points".into()),
@@ -102,7 +112,7 @@ impl<'a> Selection<'a> {
             parts.push("lower is better".into());
         }
         parts.retain(|part| !part.is_empty());
-        parts.join("  ·  ")
+        parts.join(DOT)
     }
 }
 

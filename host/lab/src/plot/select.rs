@@ -3,8 +3,10 @@
 use anyhow::{Context, bail, ensure};
 use inlab_runtime::{Status, did_you_mean};
 
+use super::layout::NARROWEST_PANEL;
 use super::names::unit;
 use super::spec::{Kind, PlotSpec};
+use super::width::Width;
 use crate::experiment::is_argument;
 use crate::groups::{distinct, group_by};
 use crate::results::{COST, Counterparts, GROUP, ResultTable, Results, Row};
@@ -21,6 +23,7 @@ pub(super) struct Selection<'a> {
     pub spec: &'a PlotSpec,
     pub results: &'a Results,
     pub kind: Kind,
+    pub width: Option<Width>,
     pub x: usize,
     pub metrics: Vec<&'a str>,
     pub rows: Vec<&'a Row>,
@@ -60,11 +63,12 @@ impl<'a> Selection<'a> {
         };
         // A panel without a single number, such as that of compile fuel on a CPU, is left out.
         let applies = |row: &Row| metrics.iter().any(|metric| results.value(row, metric).is_some());
+        ensure!(rows.iter().any(|row| applies(row)), "{}", why_no_value(table, &rows, &metrics));
         rows.retain(|row| !row.text(x).is_empty() && (applies(row) || row.status != Status::Ok));
         ensure!(
             rows.iter().any(|row| applies(row)),
-            "no point has a value of `{}` to show",
-            metrics.join("`, `")
+            "`{}` is empty in all the chosen rows that have a value to show; choose another `x`, or other rows",
+            table.columns[x]
         );
 
         let kind = spec.kind.unwrap_or_else(|| usual_kind(table, &rows, x));
@@ -74,6 +78,7 @@ impl<'a> Selection<'a> {
             spec,
             results,
             kind,
+            width: spec.width()?,
             x,
             metrics,
             rows,
@@ -87,9 +92,15 @@ impl<'a> Selection<'a> {
         selection.assign_columns()?;
         selection.splits_metrics = !selection.can_share_an_axis();
         selection.check_size()?;
+        let why = match selection.is_relative() {
+            true => {
+                "each row that `relative_to` names has failed, is 0, or is otherwise unlike the chosen rows"
+            }
+            false => "the values are too large or too small",
+        };
         ensure!(
             selection.rows.iter().any(|row| selection.shows(row, &selection.metrics)),
-            "no point has a counterpart to be divided by, or the values are too large to draw"
+            "nothing can be drawn: {why}"
         );
         Ok(selection)
     }
@@ -237,7 +248,8 @@ impl<'a> Selection<'a> {
         let split = groups[0].0.len().saturating_sub(1);
         let down = distinct(groups.iter().map(|(key, _)| key[..split].to_vec()));
         let across = distinct(groups.iter().map(|(key, _)| key[split..].to_vec()));
-        let is_grid = down.len() > 1 && across.len() <= 6 && self.kind != Kind::Bars;
+        let most = self.width.map_or(6, |width| (width.units() / NARROWEST_PANEL).max(1.0) as usize);
+        let is_grid = down.len() > 1 && across.len() <= most && self.kind != Kind::Bars;
         let columns = match groups.len() {
             _ if self.kind == Kind::Bars => 1,
             _ if is_grid => across.len(),
@@ -245,7 +257,8 @@ impl<'a> Selection<'a> {
             4 => 2,
             5 | 6 | 9 => 3,
             _ => 4,
-        };
+        }
+        .min(most);
         if is_grid {
             let index =
                 |keys: &[Vec<&str>], key: &[&str]| keys.iter().position(|other| other == key).unwrap_or(0);
@@ -294,7 +307,11 @@ impl PlotSpec {
             ensure!(!table.is_metric(table.column(name)?), "`{name}` is a metric, which cannot pick rows");
         }
         ensure!(self.per.is_none_or(|per| per > 0.0 && per.is_finite()), "`per` must be a number above 0");
-        Ok(())
+        self.width().map(drop)
+    }
+
+    pub(super) fn width(&self) -> anyhow::Result<Option<Width>> {
+        self.width.as_deref().map(Width::parse).transpose()
     }
 
     pub(super) fn is_relative_to_no_inlining(&self, table: &ResultTable) -> bool {
@@ -302,6 +319,31 @@ impl PlotSpec {
             table.find("inline.policy").is_some_and(|at| table.rows.iter().any(|row| row.name(at) == "none"));
         self.relative_to.iter().eq([("inline.policy", "none")]) && !is_among_the_points
     }
+}
+
+/// Why none of `rows` has a value of `metrics`, and what they do have.
+fn why_no_value(table: &ResultTable, rows: &[&Row], metrics: &[&str]) -> String {
+    let has_value = |name: &&str| rows.iter().any(|row| table.metric(row, name).is_some());
+    let present = table.columns[table.dimensions() + 1..].iter().map(String::as_str).filter(has_value);
+    let why = match metrics[0] {
+        _ if rows.iter().all(|row| row.status != Status::Ok) => "every chosen point failed",
+        steady if steady.starts_with("steady_") => {
+            "it needs a steady state, and cycles need a CPU and fuel `wasm`"
+        }
+        "compile_fuel" | "total_fuel" => {
+            "it needs the hosted compiler and a fuel model, and `total_fuel` needs `wasm`"
+        }
+        fuel if unit(fuel) == "fuel" => "fuel is counted only on `wasm`, and not under fuel.model=off",
+        other if ["cycles", "misses", "instructions"].contains(&unit(other)) => {
+            "it is simulated only on a CPU target"
+        }
+        _ => "it was not measured at the chosen points",
+    };
+    let others = match present.collect::<Vec<_>>().join(", ") {
+        names if names.is_empty() => names,
+        names => format!(". They have {names}"),
+    };
+    format!("no point has a value of `{}` to show: {why}{others}", metrics.join("`, `"))
 }
 
 /// Beyond these sizes the arithmetic of an axis would overflow.
@@ -321,7 +363,11 @@ fn matching<'a, 'b>(
     for (name, wanted) in wanted {
         let column = table.column(name)?;
         let present = distinct(rows.iter().map(|row| row.name(column)));
-        let is_same = |a: &str, b: &str| a == b || number(a).is_some_and(|a| Some(a) == number(b));
+        // A value may be spelt in another way, unless a row has that very spelling.
+        let is_same = |cell: &str, value: &str| {
+            cell == value
+                || number(cell).is_some_and(|cell| Some(cell) == number(value)) && !present.contains(&value)
+        };
         let is_present = |value: &str| present.iter().any(|cell| is_same(cell, value));
         let choices: Vec<&str> =
             if is_present(wanted) { vec![wanted] } else { wanted.split(',').map(str::trim).collect() };
@@ -354,6 +400,8 @@ fn usual_kind(table: &ResultTable, rows: &[&Row], x: usize) -> Kind {
     match numbers {
         _ if x > table.dimensions() => Kind::Frontier,
         Some(_) if table.columns[x] == "config" => Kind::Bars,
+        // `1.1` and `1.10` are names, such as those of versions.
+        Some(xs) if xs.windows(2).any(|pair| pair[0] == pair[1]) => Kind::Bars,
         Some(xs) if xs.len() >= FEWEST_STEPS && xs.windows(2).all(|pair| pair[1] == pair[0] + 1.0) => {
             Kind::Steps
         }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::experiment::{Settings, Words, is_argument};
-use crate::groups::distinct;
+use crate::groups::{distinct, group_by};
 use crate::results::{COST, Results};
 use crate::table::number;
 
@@ -40,8 +40,10 @@ pub struct PlotSpec {
     pub log_x: Option<bool>,
     /// Whether the vertical axis is logarithmic.
     pub log_y: Option<bool>,
-    /// Marks each place where another curve becomes the lowest.
+    /// Names the lowest curve, and marks each place where another becomes the lowest.
     pub crossovers: bool,
+    /// Its width on paper, such as `8.5cm`.
+    pub width: Option<String>,
 }
 
 /// How a plot is drawn.
@@ -87,7 +89,7 @@ pub(crate) fn usual_plots(results: &Results, baseline: Option<&str>) -> Vec<Plot
     let crossed =
         |a: usize, b: usize| table.rows.iter().any(|row| !row.name(a).is_empty() && !row.name(b).is_empty());
 
-    let mut plots = Vec::new();
+    let (mut plots, objective) = (Vec::new(), results.objective.as_deref().unwrap_or(COST));
     let plot = |x: &str, y: &[&str]| PlotSpec {
         x: Some(x.into()),
         y: y.iter().copied().collect(),
@@ -105,13 +107,17 @@ pub(crate) fn usual_plots(results: &Results, baseline: Option<&str>) -> Vec<Plot
         } else if has("total_fuel") {
             plots.extend([plot(x, &["compile_fuel"]), plot(x, &["total_fuel"])]);
         }
-        plots.extend([plot(x, &[COST]), plot(x, &["code_bytes"])]);
+        plots.extend([plot(x, &[objective]), plot(x, &["code_bytes"])]);
     }
     if let [first, second, ..] = numeric[..]
         && crossed(first, second)
     {
         let series = [&table.columns[second]].into_iter().collect();
-        plots.push(PlotSpec { kind: Some(Kind::Heatmap), series, ..plot(&table.columns[first], &[COST]) });
+        plots.push(PlotSpec {
+            kind: Some(Kind::Heatmap),
+            series,
+            ..plot(&table.columns[first], &[objective])
+        });
     }
     if numeric.is_empty() {
         let x =
@@ -119,15 +125,21 @@ pub(crate) fn usual_plots(results: &Results, baseline: Option<&str>) -> Vec<Plot
         let first = named.first().filter(|_| x != "config").map(|&column| values(column)[0]);
         let unit = first.or(baseline).or_else(|| varies("config").then(|| values(2)[0]));
         let relative_to = Settings(unit.map(|value| (x.into(), value.into())).into_iter().collect());
-        for y in [COST, "total_fuel", "code_bytes"].into_iter().filter(|&y| y == COST || has(y)) {
+        for y in [objective, COST, "total_fuel", "code_bytes"] {
             plots.push(PlotSpec { relative_to: relative_to.clone(), ..plot(x, &[y]) });
         }
     }
     if varies("config") || variables.iter().any(|&column| !is_argument(&table.columns[column])) {
-        plots.push(PlotSpec { name: "frontier".into(), ..plot("code_bytes", &[COST]) });
+        plots.push(PlotSpec {
+            name: "frontier".into(),
+            ..plot("code_bytes", &[if objective == "code_bytes" { COST } else { objective }])
+        });
     }
     // With `compiler=native` or `fuel.model=off`, say, some metrics have no values.
     let is_measured = |name: &String| table.rows.iter().any(|row| results.value(row, name).is_some());
     plots.retain(|plot| plot.y.0.iter().all(is_measured));
-    plots
+    group_by(plots, |plot| (plot.x.clone(), plot.y.0.clone(), plot.kind.is_some()))
+        .into_iter()
+        .map(|(_, mut same)| same.remove(0))
+        .collect()
 }

@@ -1,30 +1,32 @@
 //! Colours, markers and type.
 
-use super::scene::{Area, Color, Position, Scene, Type, regular_polygon};
+use plotters::prelude::*;
 
-pub(super) const INK: Color = [26, 26, 26];
-pub(super) const MUTED: Color = [95, 95, 95];
-pub(super) const FAINT: Color = [190, 190, 190];
-pub(super) const GRID: Color = [232, 232, 232];
-pub(super) const BAND: Color = [253, 236, 196];
-pub(super) const PAPER: Color = [255, 255, 255];
+use super::scene::{Area, Position, Scene, Type, fine, regular_polygon, snap, stroke};
+
+pub(super) const INK: RGBColor = RGBColor(26, 26, 26);
+pub(super) const MUTED: RGBColor = RGBColor(95, 95, 95);
+pub(super) const FAINT: RGBColor = RGBColor(190, 190, 190);
+pub(super) const GRID: RGBColor = RGBColor(232, 232, 232);
+pub(super) const BAND: RGBColor = RGBColor(253, 236, 196);
+pub(super) const PAPER: RGBColor = RGBColor(255, 255, 255);
 
 pub(super) const TITLE: Type = Type { size: 17.0, color: INK };
 pub(super) const LABEL: Type = Type { size: 13.0, color: INK };
 pub(super) const SMALL: Type = Type { size: 11.5, color: MUTED };
 
 /// Okabe and Ito's colours, then three of Paul Tol's; both sets are made for colour-blind readers.
-pub(super) const PALETTE: [Color; 10] = [
-    [0, 114, 178],
-    [230, 159, 0],
-    [0, 158, 115],
-    [213, 94, 0],
-    [86, 180, 233],
-    [204, 121, 167],
-    [51, 34, 136],
-    [221, 204, 119],
-    [136, 34, 85],
-    [130, 130, 130],
+pub(super) const PALETTE: [RGBColor; 10] = [
+    RGBColor(0, 114, 178),
+    RGBColor(230, 159, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(213, 94, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(204, 121, 167),
+    RGBColor(51, 34, 136),
+    RGBColor(221, 204, 119),
+    RGBColor(136, 34, 85),
+    RGBColor(130, 130, 130),
 ];
 
 /// Sides, turn and radius of each marker, the radii chosen so that all look equally heavy.
@@ -38,8 +40,12 @@ const MARKERS: [(u32, f64, f64); 7] = [
     (3, 0.75, 4.4),
 ];
 
-pub(super) fn series_color(series: usize) -> Color {
+pub(super) fn series_color(series: usize) -> RGBColor {
     PALETTE[series % PALETTE.len()]
+}
+
+pub(super) fn ribbon_color(series: usize) -> RGBAColor {
+    series_color(series).mix(0.22)
 }
 
 /// Something that is drawn at a point of a plot, and beside its name in the legend.
@@ -53,12 +59,12 @@ pub(super) enum Symbol {
         marked: bool,
     },
     Bar(usize),
-    Line(Color),
-    Dashes(Color),
-    /// The upright line of a crossover.
-    Rule,
+    Line(RGBColor),
+    Dashes(RGBColor),
     /// The band of values that tie with the lowest.
     Band,
+    /// The band of noise around a curve.
+    Ribbon,
     /// The whisker of an interval.
     Whisker,
     /// The ring around a best point.
@@ -72,14 +78,14 @@ pub(super) const DASH_WIDTH: f64 = 1.3;
 
 impl Symbol {
     pub fn draw(self, scene: &mut Scene, (x, y): Position) {
-        let stroke = [(x - 12.0, y), (x + 12.0, y)];
+        let dash = [(x - 12.0, y), (x + 12.0, y)];
         match self {
             Symbol::Marker(series) => {
                 let (sides, turn, radius) = MARKERS[series % MARKERS.len()];
                 scene.polygon(regular_polygon((x, y), radius, sides, turn), series_color(series));
             }
             Symbol::Curve { series, marked } => {
-                scene.line(stroke, CURVE_WIDTH, series_color(series));
+                scene.line(dash, CURVE_WIDTH, series_color(series));
                 if marked {
                     Symbol::Marker(series).draw(scene, (x, y));
                 }
@@ -90,22 +96,21 @@ impl Symbol {
                     series_color(series),
                 );
             }
-            Symbol::Line(color) => scene.line(stroke, CURVE_WIDTH, color),
-            Symbol::Dashes(color) => scene.dashes(&stroke, DASH_WIDTH, color),
-            Symbol::Rule => scene.line([(x, y - 7.0), (x, y + 7.0)], 1.0, FAINT),
+            Symbol::Line(color) => scene.line(dash, CURVE_WIDTH, color),
+            Symbol::Dashes(color) => scene.dashes(&dash, DASH_WIDTH, color),
             Symbol::Band => {
                 scene.fill(Area { left: x - 12.0, top: y - 5.0, right: x + 12.0, bottom: y + 5.0 }, BAND)
             }
+            Symbol::Ribbon => {
+                scene.polygon(
+                    [(-12.0, -4.0), (12.0, -4.0), (12.0, 4.0), (-12.0, 4.0)].map(|at| (x + at.0, y + at.1)),
+                    ribbon_color(0),
+                );
+                scene.line(dash, CURVE_WIDTH, series_color(0));
+            }
             Symbol::Whisker => draw_whisker(scene, x, y - 6.0, y + 6.0),
-            Symbol::Ring => {
-                let mut corners = regular_polygon((x, y), 7.0, 24, 0.0);
-                corners.extend_from_within(..2);
-                scene.line(corners, 1.3, INK);
-            }
-            Symbol::Cross => {
-                scene.line([(x - 3.5, y - 3.5), (x + 3.5, y + 3.5)], 1.4, INK);
-                scene.line([(x - 3.5, y + 3.5), (x + 3.5, y - 3.5)], 1.4, INK);
-            }
+            Symbol::Ring => scene.draw(Circle::new(snap((x, y)), fine(7.0), stroke(1.3, INK))),
+            Symbol::Cross => scene.draw(Cross::new(snap((x, y)), fine(3.5), stroke(1.4, INK))),
         }
     }
 }
@@ -116,12 +121,6 @@ pub(super) fn draw_whisker(scene: &mut Scene, x: f64, top: f64, bottom: f64) {
 }
 
 /// The viridis scale, reversed: yellow at 0 and dark violet at 1. Its lightness falls evenly, so it reads in grey.
-pub(super) fn heat(share: f64) -> Color {
-    const STOPS: [Color; 5] = [[253, 231, 37], [94, 201, 98], [33, 145, 140], [59, 82, 139], [68, 1, 84]];
-    let place = share.clamp(0.0, 1.0) * (STOPS.len() - 1) as f64;
-    let stop = (place as usize).min(STOPS.len() - 2);
-    let mix = |from: u8, to: u8| {
-        (f64::from(from) + (f64::from(to) - f64::from(from)) * (place - stop as f64)) as u8
-    };
-    [0, 1, 2].map(|channel| mix(STOPS[stop][channel], STOPS[stop + 1][channel]))
+pub(super) fn heat(share: f64) -> RGBColor {
+    ViridisRGB::get_color(1.0 - share.clamp(0.0, 1.0))
 }

@@ -6,6 +6,7 @@ use super::axis::Axis;
 use super::layout::Page;
 use super::scene::{Scene, one_per_pixel};
 use super::style::{FAINT, GRID, Symbol};
+use super::width::Width;
 use crate::timeline::{Event, EventKind, FUEL, Timeline};
 
 const RUNNING: Symbol = Symbol::Marker(0);
@@ -16,7 +17,12 @@ const DEOPTIMIZED: Symbol = Symbol::Cross;
 /// The height of each of the two rows of marks.
 const MARK_ROW: f64 = 12.0;
 
-pub(super) fn draw(timeline: &Timeline, title: &str) -> anyhow::Result<Scene> {
+pub(super) fn draw(
+    scene: &mut Scene,
+    timeline: &Timeline,
+    title: &str,
+    width: Option<Width>,
+) -> anyhow::Result<()> {
     let events = &timeline.events;
     ensure!(
         events.iter().any(|event| event.event == EventKind::Reading),
@@ -38,7 +44,7 @@ pub(super) fn draw(timeline: &Timeline, title: &str) -> anyhow::Result<Scene> {
         (DEOPTIMIZED, "deoptimised", marks(EventKind::Deopt)),
     ];
 
-    let mut page = Page::new(title, 1, Page::usual_cell(1));
+    let mut page = Page::of_width(scene, title, 1, width);
     let mut legend = vec![(RUNNING, "the program".into())];
     legend.extend((!with_compiler.is_empty()).then(|| (WITH_COMPILER, "with the compiler".into())));
     let present = || rows.iter().filter(|(.., marks)| !marks.is_empty());
@@ -48,8 +54,6 @@ pub(super) fn draw(timeline: &Timeline, title: &str) -> anyhow::Result<Scene> {
     let ys: Vec<f64> =
         running.iter().map(|point| point.1).chain(with_compiler.iter().map(|point| point.2)).collect();
     let frame = page.panel(0, "", "", Axis::for_variable(&xs, Some(false)), Axis::for_metric(&ys, None));
-    let scene = &mut page.scene;
-    frame.draw_grid(scene);
     for (row, (symbol, _, marks)) in present().enumerate() {
         let height = frame.area.top - 4.0 - MARK_ROW * row as f64;
         for (x, _) in one_per_pixel(marks.iter().map(|&x| (frame.across(x), height))) {
@@ -65,5 +69,5 @@ pub(super) fn draw(timeline: &Timeline, title: &str) -> anyhow::Result<Scene> {
     for place in one_per_pixel(running.into_iter().map(|point| frame.at(point))) {
         RUNNING.draw(scene, place);
     }
-    Ok(page.scene)
+    Ok(())
 }

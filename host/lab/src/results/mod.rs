@@ -9,11 +9,11 @@ use anyhow::Context;
 pub use row::{ResultTable, Row};
 use rustc_hash::FxHashMap;
 
-use crate::experiment::steers_inlining;
+use crate::experiment::{Variable, steers_inlining};
 use crate::files;
-use crate::groups::distinct;
+use crate::groups::{distinct, group_by};
 use crate::sweep::Manifest;
-use crate::table::Table;
+use crate::table::{Table, number};
 
 /// The file with one row per point.
 pub const RESULTS_FILE: &str = "results.csv";
@@ -45,6 +45,8 @@ pub struct Results {
     pub fuel_model: Option<String>,
     /// Each workload and config that has `opt.assume=stack`, unless a column says otherwise.
     pub stack_assumed_in: Vec<[String; 2]>,
+    /// The metric that the experiment ranks its settings by, if it names one.
+    pub objective: Option<String>,
 }
 
 impl Results {
@@ -67,10 +69,32 @@ impl Results {
         let plain = path.with_file_name(NO_INLINING_FILE);
         let plain = plain.exists().then(|| ResultTable::read(&plain)).transpose()?;
         let no_inlining = plain.and_then(|plain| beside(plain.cells(), &table)).unwrap_or_default();
-        let stack_assumed_in =
-            manifest.iter().flat_map(|manifest| manifest.experiment.stack_assumed_in()).collect();
-        let fuel_model = manifest.and_then(|manifest| manifest.fuel_model());
-        Ok(Results { table: table.typed(), no_inlining: no_inlining.typed(), fuel_model, stack_assumed_in })
+        let mut results =
+            Results { table: table.typed(), no_inlining: no_inlining.typed(), ..Results::default() };
+        if let Some(manifest) = manifest {
+            let experiment = &manifest.experiment;
+            (results.fuel_model, results.stack_assumed_in) =
+                (manifest.fuel_model(), experiment.stack_assumed_in());
+            results.objective =
+                experiment.objective.clone().filter(|name| results.table.find(name).is_some());
+            experiment.variables().for_each(|variable| results.respell(variable));
+        }
+        Ok(results)
+    }
+
+    /// Gives the values of `variable` the spelling that they have in the experiment, such as `1.10` for `1.1`.
+    fn respell(&mut self, variable: &Variable) {
+        let Some(column) = self.table.find(&variable.name).filter(|&at| at < self.table.dimensions()) else {
+            return;
+        };
+        let key = |text: &str| number(text).map(f64::to_bits);
+        let spellings: FxHashMap<_, _> = group_by(&variable.values, |value| key(value)).into_iter().collect();
+        for row in self.table.rows.iter_mut().chain(&mut self.no_inlining.rows) {
+            let cell = &mut row.point[column];
+            if let Some([only]) = key(cell).and_then(|key| spellings.get(&Some(key))).map(Vec::as_slice) {
+                cell.clone_from(only);
+            }
+        }
     }
 
     /// Whether the point in `row` was compiled under `opt.assume=stack`.
@@ -120,7 +144,10 @@ impl Results {
     pub(crate) fn usual_metric(&self) -> &str {
         let has_cost = self.table.find("fuel").or(self.table.find("cycles")).is_some();
         let column = self.table.find("run_seconds").unwrap_or(self.table.dimensions() + 1);
-        self.table.columns.get(column).filter(|_| !has_cost).map_or(COST, String::as_str)
+        self.objective
+            .as_ref()
+            .or(self.table.columns.get(column).filter(|_| !has_cost))
+            .map_or(COST, String::as_str)
     }
 }
 

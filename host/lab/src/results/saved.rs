@@ -95,7 +95,15 @@ impl Table {
         })?;
         let mut roles: Vec<Role> = sheet.table.columns.iter().map(|name| role(name)).collect();
         check_statuses(&mut sheet)?;
-        sheet.restore_numbers(&roles.iter().map(|role| role.content()).collect::<Vec<_>>())?;
+        // To a program, the argument `1.10` is not `1.1`.
+        let content = |at: usize| {
+            if sheet.is_plain(at) && is_argument(&sheet.table.columns[at]) {
+                Content::Names
+            } else {
+                roles[at].content()
+            }
+        };
+        sheet.restore_numbers(&(0..roles.len()).map(content).collect::<Vec<_>>())?;
         check_variables(&sheet)?;
         tell_points_apart(&sheet, &mut roles)?;
 

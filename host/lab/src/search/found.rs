@@ -1,22 +1,18 @@
-//! What a search found, as tables, plots and a report.
+//! What a search found, as tables.
 
 use std::cmp::Reverse;
-use std::path::Path;
 
 use inlab_guest_ir::inline::policy::FEATURES;
 use inlab_guest_ir::params::Assume;
 use inlab_runtime::Status;
 use inlab_runtime::policy::Decisions;
+use rustc_hash::FxHashMap;
 
 use super::Search;
 use super::local::{Flip, Flips};
-use super::trial::{Bench, Trial};
-use crate::experiment::Settings;
-use crate::folder::{Output, REPORT_FILE};
-use crate::groups::distinct;
-use crate::plot::{Figure, Kind, PlotSpec, pareto};
-use crate::report::Page;
-use crate::results::{ResultTable, Results, Row, STACK_ASSUMPTION, describe_metric};
+use super::trial::{Bench, Site, Trial};
+use crate::plot::pareto;
+use crate::results::{ResultTable, Row, describe_metric};
 use crate::statistics::{is_within, percent};
 use crate::table::{Table, number};
 
@@ -25,7 +21,7 @@ pub(crate) const DECISIONS_FILE: &str = "decisions.toml";
 pub(crate) const EVALUATIONS_FILE: &str = "evaluations.csv";
 
 /// What the best set of decisions is called beside the policies.
-const BEST: &str = "best found";
+pub(super) const BEST: &str = "best found";
 
 /// The outcome of a search.
 #[derive(Clone, Debug)]
@@ -48,10 +44,15 @@ pub struct Found {
     pub sites: Table,
     /// A line for each trial that failed.
     pub failures: Vec<String>,
-    name: String,
-    fuel_model: Option<String>,
-    assumes_stack: bool,
-    trials: usize,
+    /// Each call that a policy decides otherwise than the best decisions do.
+    pub differences: Table,
+    /// The sites of those two tables, by their names.
+    pub(super) known: FxHashMap<String, Site>,
+    pub(super) name: String,
+    pub(super) target: String,
+    pub(super) fuel_model: Option<String>,
+    pub(super) assumes_stack: bool,
+    pub(super) trials: usize,
 }
 
 impl Found {
@@ -87,6 +88,8 @@ impl Found {
                 noise.filter(|_| metric.ends_with("cycles")),
             ));
         }
+        let sites = sites(bench, best, flips, noise);
+        let known = flips.values().map(|flip| &flip.site).chain(&least.sites);
         Ok(Found {
             metric: metric.into(),
             best: Decisions::clone(&bench.trials[best].0),
@@ -95,7 +98,10 @@ impl Found {
             tied: tied.map(|(name, _)| name.clone()).collect(),
             policies: distances(metric, ranked, least, noise),
             evaluations,
-            sites: sites(bench, best, flips, noise),
+            differences: differences(policies, least, &sites),
+            sites,
+            known: known.map(|site| (site.name.to_string(), site.clone())).collect(),
+            target: search.run.target.to_string(),
             failures,
             name,
             fuel_model: search.run.params.get("fuel.model"),
@@ -132,86 +138,6 @@ impl Found {
         let rows = pareto(points, |&(point, _)| point).into_iter().map(|(_, row)| row.clone()).collect();
         Table { columns: table.columns.clone(), rows }
     }
-
-    /// Writes the decisions, tables, plots and report to `folder`.
-    pub fn write(&self, folder: &Path) -> anyhow::Result<()> {
-        let tables = [
-            (EVALUATIONS_FILE, &self.evaluations.cells()),
-            ("policies.csv", &self.policies),
-            ("frontier.csv", &self.frontier().cells()),
-            ("sites.csv", &self.sites),
-        ];
-        let mut outputs = Vec::from(tables.map(|(name, table)| (name.to_owned(), table.to_csv())));
-        outputs.push((DECISIONS_FILE.into(), self.best.to_string().into()));
-
-        let mut page = Page::new(&format!("The best decisions for {}", self.name));
-        page.paragraph(&format!(
-            "{}. Replay the best with --set inline.decisions={DECISIONS_FILE}.",
-            self.verdict()
-        ));
-        if self.evaluations.rows.iter().any(|row| self.evaluations.metric(row, "scalar_simd").is_some()) {
-            page.paragraph(&format!("{}.", inlab_runtime::Metrics::SCALAR_SIMD));
-        }
-        if self.assumes_stack {
-            page.paragraph(STACK_ASSUMPTION);
-        }
-        page.table("Each policy's distance from the best found (policies.csv)", &self.policies);
-        if !self.failures.is_empty() {
-            page.heading("Failures");
-            page.code(&self.failures.join("\n"));
-        }
-        page.heading("Plots");
-        for figure in self.figures() {
-            match figure.and_then(Figure::picture) {
-                Ok(picture) => {
-                    page.figure(&picture);
-                    outputs.extend(picture.into_files());
-                }
-                Err(error) => page.paragraph(&format!("A plot was not drawn: {error:#}.")),
-            }
-        }
-        page.heading("Sites");
-        let columns = SITE_COLUMNS.into_iter().chain(self.noise.map(|_| WITHIN_NOISE)).map(String::from);
-        page.table(
-            "What inlining each site saves, all else equal (sites.csv also has its features)",
-            &self.sites.clone().with_columns(&columns.collect::<Vec<_>>()).expect("they are its own columns"),
-        );
-        outputs.push((REPORT_FILE.into(), page.finish().into()));
-        Output::Search.write(folder, &outputs)
-    }
-
-    fn figures(&self) -> [anyhow::Result<Figure>; 2] {
-        let pair = |row: &Row| {
-            ["workload", "config"]
-                .map(|name| row.name(self.evaluations.find(name).expect("it is a dimension")).to_owned())
-        };
-        let assuming = distinct(self.evaluations.rows.iter().filter(|_| self.assumes_stack).map(pair));
-        let results = |table| Results {
-            table,
-            fuel_model: self.fuel_model.clone(),
-            stack_assumed_in: assuming.clone(),
-            ..Results::default()
-        };
-        let spec = |name: &str, x: &str| PlotSpec {
-            name: name.into(),
-            x: Some(x.into()),
-            y: [&self.metric].into_iter().collect(),
-            ..PlotSpec::default()
-        };
-        let mut ranked = self.evaluations.clone();
-        ranked.rows.drain(..self.trials);
-        let has_ratios = ranked.metric(&ranked.rows[0], &self.metric) != Some(0.0);
-        let bars = PlotSpec {
-            title: Some("Policies against the best decisions found".into()),
-            kind: Some(Kind::Bars),
-            relative_to: Settings(has_ratios.then(|| ("config".into(), BEST.into())).into_iter().collect()),
-            ..spec("policies", "config")
-        };
-        [
-            Figure::new(&results(self.evaluations.clone()), &spec("frontier", "code_bytes")),
-            Figure::new(&results(ranked), &bars),
-        ]
-    }
 }
 
 fn cell(value: Option<impl ToString>) -> String {
@@ -229,7 +155,7 @@ fn is_tie(a: &Trial, b: &Trial, noise: Option<f64>) -> Option<bool> {
 }
 
 /// The last column of the policies and of the sites, where there is noise.
-const WITHIN_NOISE: &str = "within_noise";
+pub(super) const WITHIN_NOISE: &str = "within_noise";
 
 fn distances<'a>(
     metric: &str,
@@ -248,6 +174,25 @@ fn distances<'a>(
         table
             .rows
             .push([name.into(), run.status.to_string()].into_iter().chain(numbers).chain(tie).collect());
+    }
+    table
+}
+
+/// A call that only one of the two met lies within another, about which they differ.
+fn differences(policies: &[(String, Trial)], best: &Trial, sites: &Table) -> Table {
+    let mut table = Table::new(["policy", "site", "place", "policy_inlines", "worth"]);
+    let worths: FxHashMap<&str, &str> =
+        sites.rows.iter().map(|row| (row[0].as_str(), row[3].as_str())).collect();
+    for (policy, trial) in policies {
+        let differs = |site: &&Site| trial.decided.sites.get(&site.name) == Some(&!site.inlined);
+        let row = |site: &Site| {
+            let name = site.name.to_string();
+            let worth = cell(worths.get(name.as_str()));
+            vec![policy.clone(), name, site.place.clone(), u8::from(!site.inlined).to_string(), worth]
+        };
+        let mut rows: Vec<_> = best.sites.iter().filter(differs).map(row).collect();
+        rows.sort_by_key(|row| Reverse(number(&row[4]).map(|worth| worth.abs() as u64)));
+        table.rows.extend(rows);
     }
     table
 }

@@ -3,6 +3,7 @@
 mod exhaustive;
 mod found;
 mod local;
+mod report;
 mod trial;
 
 use std::path::PathBuf;

@@ -81,9 +81,15 @@ impl Findings {
         let self_trained = workloads_with(|run| run.self_trained);
         let cut_short = workloads_with(|run| run.metrics.training_cut_short == Some(1));
         let (fuel_model, stack_assumed_in) = (manifest.fuel_model(), experiment.stack_assumed_in());
-        let results = Results { table, no_inlining, fuel_model, stack_assumed_in };
+        let results = Results {
+            table,
+            no_inlining,
+            fuel_model,
+            stack_assumed_in,
+            objective: experiment.objective.clone(),
+        };
         Findings {
-            summary: Summary::new(&results, experiment.baseline.as_deref()),
+            summary: Summary::new(&results, experiment),
             results,
             failures,
             steps: steps(experiment, points, measurements),
@@ -93,6 +99,12 @@ impl Findings {
             cut_short,
             manifest,
         }
+    }
+
+    /// A short hash of all results.
+    pub fn digest(&self) -> String {
+        let tables = [&self.results.table, &self.results.no_inlining].map(|table| table.cells().to_csv());
+        crate::files::hash(tables.concat())[..16].into()
     }
 
     /// Writes the tables, plots, report and manifest to `folder`. Returns why any plot could not be drawn.
@@ -131,8 +143,11 @@ impl Findings {
             match drawn {
                 Ok(mut picture) => {
                     // Some systems do not tell the names of files apart by their case.
-                    while pictures.iter().any(|other| other.name.eq_ignore_ascii_case(&picture.name)) {
-                        picture.name += &format!("-{number}");
+                    while pictures
+                        .iter()
+                        .any(|other| other.figure.name.eq_ignore_ascii_case(&picture.figure.name))
+                    {
+                        picture.figure.name += &format!("-{number}");
                     }
                     pictures.push(picture);
                 }

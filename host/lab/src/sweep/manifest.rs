@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, Point};
 use crate::files;
 use crate::inputs::Inputs;
 
@@ -73,6 +73,19 @@ impl Manifest {
     /// `results/NAME`, unless that holds the results of another experiment file of the same name.
     pub fn default_folder(&self) -> anyhow::Result<PathBuf> {
         default_folder(&self.experiment, &self.command)
+    }
+
+    /// The command that runs `point` alone, from the folder that the sweep was run in.
+    pub(crate) fn command_of(&self, point: &Point) -> String {
+        let file = swept_file(&self.command).filter(|file| Experiment::accepts(file)).unwrap_or_default();
+        let is_file = |name: &str| self.inputs.contains_key(name.trim_start_matches("./"));
+        self.experiment.command_line(point, file.parent().unwrap_or(&file), is_file).run_once()
+    }
+
+    /// The command that checks whether the results still have this `digest`.
+    pub(crate) fn reproducing_command(&self, digest: &str) -> String {
+        // Anywhere later the options might land among the program's arguments.
+        self.command.replacen("inlab sweep", &format!("inlab sweep --reproduce --digest {digest}"), 1)
     }
 
     /// The fuel model, unless it differs between points.
@@ -149,10 +162,14 @@ pub(super) fn default_folder(experiment: &Experiment, command: &str) -> anyhow::
     }
 }
 
+/// The experiment or the program that `command` sweeps.
+fn swept_file(command: &str) -> Option<PathBuf> {
+    shlex::split(command)?.get(2).map(PathBuf::from)
+}
+
 /// The experiment file that `command` sweeps, if it still exists.
 fn experiment_file(command: &str) -> Option<PathBuf> {
-    let [_inlab, _sweep, file, ..] = &shlex::split(command)?[..] else { return None };
-    std::fs::canonicalize(file).ok().filter(|_| Experiment::accepts(file.as_ref()))
+    swept_file(command).filter(|file| Experiment::accepts(file))?.canonicalize().ok()
 }
 
 /// Reads a manifest or a shard, after making sure that it has the format which this inlab writes.

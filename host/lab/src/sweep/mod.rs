@@ -36,6 +36,7 @@ use crate::experiment::{Experiment, Point};
 use crate::files;
 use crate::groups::{distinct, group_by};
 use crate::inputs::Inputs;
+use crate::plot::PlotSpec;
 use crate::results::ResultTable;
 
 /// An experiment that has been checked and is ready to run.
@@ -46,6 +47,8 @@ pub struct Sweep {
     experiment: Experiment,
     command: String,
     inputs: Arc<Inputs>,
+    /// The files that look like policies, and that a `*` did not match.
+    passed_over: Vec<String>,
 }
 
 impl Sweep {
@@ -57,16 +60,19 @@ impl Sweep {
     }
 
     /// Checks an experiment. `command` is what the report gives as the way to run it again.
-    pub fn new(experiment: Experiment, command: String) -> anyhow::Result<Sweep> {
-        let experiment = experiment.with_policy_files()?.completed()?;
+    pub fn new(mut experiment: Experiment, command: String) -> anyhow::Result<Sweep> {
+        let passed_over = experiment.expand_policy_files()?;
+        let experiment = experiment.completed()?;
         experiment.check_settings()?;
         let columns = ResultTable::of_metrics(experiment.dimensions()).with_groups();
+        let objective = PlotSpec { y: experiment.objective.iter().collect(), ..PlotSpec::default() };
+        objective.check(&columns).context("the objective")?;
         for (index, plot) in experiment.plots.iter().enumerate() {
             plot.check(&columns).with_context(|| format!("plot {}", index + 1))?;
         }
         let inputs = Arc::new(Inputs::within(&experiment.folder));
         experiment.targets.0.iter().try_for_each(|target| inputs.target(target).map(drop))?;
-        Ok(Sweep { experiment, command, inputs })
+        Ok(Sweep { experiment, command, inputs, passed_over })
     }
 
     /// The experiment, with its defaults filled in.
@@ -77,6 +83,13 @@ impl Sweep {
     /// Where its results go unless `--out` says otherwise; see [`Manifest::default_folder`].
     pub fn default_folder(&self) -> anyhow::Result<PathBuf> {
         manifest::default_folder(&self.experiment, &self.command)
+    }
+
+    /// One line for each file that may have been meant as a policy, and is not run.
+    pub fn ignored_files(&self) -> impl Iterator<Item = String> {
+        self.passed_over
+            .iter()
+            .map(|file| format!("{file} matches no value of inline.policy, so it is left out"))
     }
 
     /// One line for each parameter that is set or varied where the policy ignores it, and for each stub that is of no use.
@@ -116,7 +129,7 @@ impl Sweep {
         shard: Shard,
         options: &Options,
     ) -> anyhow::Result<(Manifest, Vec<Arc<Measurement>>, usize)> {
-        let Sweep { experiment, command, inputs } = self;
+        let Sweep { experiment, command, inputs, .. } = self;
         let plan = Plan::new(experiment, Params::default().layout_samples.try_into().ok());
         let mut batch = Batch::of_points(experiment, &plan.runs, |_| {}, inputs)?;
         // The manifest names the inputs of all points, so that it is the same in every shard.

@@ -38,7 +38,10 @@ impl Stored {
 }
 
 fn compare(stored: &ResultTable, fresh: &ResultTable) -> Vec<String> {
-    let (stored, fresh) = (stored.cells(), fresh.cells());
+    // Reading may change how a value is written, so both tables go through it.
+    let [stored, fresh] = [stored, fresh].map(|table| {
+        Table::parse(&String::from_utf8_lossy(&table.cells().to_csv())).as_ref().unwrap_or(table).cells()
+    });
     if stored.rows.is_empty() {
         return vec!["no rows are stored".into()];
     }
@@ -53,8 +56,6 @@ fn compare(stored: &ResultTable, fresh: &ResultTable) -> Vec<String> {
         let (old, new) = (stored.columns.join(","), fresh.columns.join(","));
         return vec![format!("the columns were {old} and are now {new}")];
     };
-    // Reading may change how a value is written, so both tables go through it.
-    let fresh = Table::parse(&String::from_utf8_lossy(&fresh.to_csv())).map_or(fresh, |read| read.cells());
     let fresh = &fresh.with_columns(&shared).expect("they are its own");
     fn by_point(table: &Table) -> HashMap<&[String], &[String]> {
         let dimensions = table.dimensions();

@@ -1,6 +1,7 @@
 //! Tables of results, and their CSV form.
 
 mod json;
+mod markup;
 mod numbers;
 mod sheet;
 
@@ -104,6 +105,13 @@ impl Table {
             cells.collect::<String>().trim_end().replace(char::is_control, " ") + "\n"
         };
         lines().map(line).collect()
+    }
+
+    /// The table with its rows as columns. The first cell of each row becomes a heading.
+    pub(crate) fn transposed(&self) -> Table {
+        let lines = || std::iter::once(&self.columns).chain(&self.rows);
+        let column = |at: usize| lines().map(|row| row[at].clone()).collect();
+        Table { columns: column(0), rows: (1..self.columns.len()).map(column).collect() }
     }
 
     /// The same rows under `columns`, none of which may be repeated; `None` if it lacks one of them.

@@ -44,6 +44,12 @@ impl Sheet {
         Ok(())
     }
 
+    /// Whether `column` has only numbers that can be read as they stand.
+    pub fn is_plain(&self, column: usize) -> bool {
+        self.delimiter == b','
+            && self.table.rows.iter().all(|row| row[column].is_empty() || number(&row[column]).is_some())
+    }
+
     /// The cells that may need restoring, each with the number of its row.
     fn formatted_cells(&self, column: usize, content: Content) -> impl Iterator<Item = (usize, &str)> {
         let cells = self.table.rows.iter().map(move |row| row[column].as_str()).enumerate();
