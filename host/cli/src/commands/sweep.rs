@@ -96,8 +96,7 @@ pub fn publish(
         output::note(format!("{}: {}", failures.describe(row), row[failures.dimensions()..].join(": ")));
     }
     let summary = &findings.summary;
-    let tables = summary.tables.iter().chain(&summary.rankings);
-    let mut text: String = tables.map(|(caption, table)| captioned(caption, table)).collect();
+    let mut text: String = summary.tables.iter().map(|(caption, table)| captioned(caption, table)).collect();
     let lines =
         summary.notes.iter().cloned().chain(findings.results.simd_caveat()).chain(summary.answer.clone());
     text.extend(lines.map(|line| line.replace(char::is_control, " ") + "\n"));

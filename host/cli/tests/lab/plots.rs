@@ -132,7 +132,7 @@ fn a_value_stays_as_it_was_written() {
     let bench = Bench::new();
     bench.write("results.csv", "arg.v,status,fuel\n1.2,ok,9\n1.10,ok,8\n");
     let shown = words(&bench, "--y fuel");
-    assert!(shown.contains(&"1.10".into()) && shown.contains(&"best at 1.10".into()), "{shown:?}");
+    assert!(shown.contains(&"1.10".into()) && !shown.contains(&"1.1".into()), "{shown:?}");
 
     // The manifest knows the spelling even after a spreadsheet has dropped it.
     bench.succeed("sweep steps.wat --invoke run --vary inline.min_share=0.10,0.250 --out out -- 5");

@@ -5,7 +5,7 @@ use crate::{Bench, STEPS};
 /// Each command in `page` that starts with `start`, as a line for a [`Bench`].
 fn commands(page: &str, start: &str) -> Vec<String> {
     let line = |(at, _): (usize, &str)| {
-        let text = page[at..].split('<').next().unwrap().replace("&lt;", "<").replace("&amp;", "&");
+        let text = page[at..].split('<').next().unwrap().replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&");
         let words = shlex::split(&text).unwrap();
         words[1..].iter().map(|word| word.replace(' ', "~")).collect::<Vec<_>>().join(" ")
     };

@@ -168,7 +168,8 @@ impl ValueFormatter<usize> for Axis {
 
 /// A few multiples of a round number; whole numbers if the values are.
 fn linear_ticks(start: f64, end: f64, values: &[f64]) -> Vec<f64> {
-    let are_counts = values.iter().all(|value| value.fract() == 0.0);
+    // Ratios that reach from 0 to 1 only look like counts.
+    let are_counts = values.iter().all(|value| value.fract() == 0.0) && values != [0.0, 1.0];
     let is_whole = |tick: f64| (tick - tick.round()).abs() < 1e-6;
     let mut ticks = RangedCoordf64::from(start..end).key_points(7);
     ticks.retain(|&tick| (start..=end).contains(&tick) && (!are_counts || is_whole(tick)));

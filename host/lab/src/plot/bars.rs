@@ -14,6 +14,8 @@ use crate::groups::distinct;
 /// The share of a group's place that its bars fill.
 const FILLED: f64 = 0.82;
 const BAR_WIDTH: f64 = 13.0;
+/// On paper, where room is short, a bar may be this narrow. It then has no number.
+const NARROWEST_BAR: f64 = 4.0;
 /// Groups that would need more than this go on in another row.
 const WIDEST_ROW: f64 = 1150.0;
 /// What a page needs beside its groups.
@@ -39,7 +41,8 @@ pub(super) fn draw(scene: &mut Scene, selection: &Selection) -> anyhow::Result<(
     ensure!(names.len() <= MAX_SERIES, "a plot may have {MAX_SERIES} series; choose fewer rows with `where`");
 
     let longest_name = groups.iter().flatten().map(|group| SMALL.width(&group.name)).fold(0.0, f64::max);
-    let place = (names.len() as f64 * BAR_WIDTH / FILLED).max(longest_name + 8.0);
+    let bar_width = if selection.width.is_some() { NARROWEST_BAR } else { BAR_WIDTH };
+    let place = (names.len() as f64 * bar_width / FILLED).max(longest_name + 8.0);
     let given = selection.width.map(Width::units);
     let widest = given.map_or(WIDEST_ROW, |units| units - SIDES);
     let rows = most_groups.div_ceil(((widest / place) as usize).max(1));
@@ -156,7 +159,7 @@ fn draw_groups(
             let (foot, length) = (ends.map_or(top, |[_, end]| end.min(top)) - 2.0, SMALL.width(&text) + 4.0);
             let (anchor, room) =
                 if length < right - left { (Anchor::Middle, 12.0) } else { (Anchor::Upright, length) };
-            if anchor == Anchor::Middle || bar.is_mean || groups.len() == 1 {
+            if anchor == Anchor::Middle || (bar.is_mean || groups.len() == 1) && right - left > 0.7 * SMALL.size {
                 // The ground keeps the lines behind the number from striking it through.
                 scene.fill(Area { left, top: foot - room, right, bottom: foot }, PAPER);
                 scene.text(&text, (middle, foot - room / 2.0), anchor, SMALL);

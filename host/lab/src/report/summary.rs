@@ -19,10 +19,10 @@ const INTERVAL_NOTE: &str = "Brackets hold a mean's 95% bootstrap interval: how 
 pub struct Summary {
     /// Which settings are the best, in a few sentences.
     pub answer: Vec<String>,
-    /// The tables that compare the settings over all workloads.
-    pub rankings: Vec<(String, Table)>,
-    /// The tables that go into detail.
+    /// The best settings and the rankings.
     pub tables: Vec<(String, Table)>,
+    /// The numbers of the tables that belong to the answer. The others go into detail.
+    pub(crate) leading: Vec<usize>,
     /// Sentences that say how to read them.
     pub notes: Vec<String>,
 }
@@ -45,11 +45,14 @@ impl Summary {
             let headed = |(caption, table): (String, Table)| (format!("{heading}{caption}"), table);
             summary.answer.extend(section.answer().into_iter().map(|line| format!("{heading}{line}")));
             summary.tables.push(headed(section.best()));
+            let mut first_leading = summary.tables.len();
+            summary.tables.extend(section.rankings().into_iter().map(headed));
             // If the best setting depends on an argument, a mean over its values is only a detail.
-            let by_argument = section.best_by_argument().map(headed);
-            let rankings = if by_argument.is_some() { &mut summary.tables } else { &mut summary.rankings };
-            rankings.extend(section.rankings().into_iter().map(headed));
-            summary.rankings.extend(by_argument);
+            if let Some(table) = section.best_by_argument() {
+                first_leading = summary.tables.len();
+                summary.tables.push(headed(table));
+            }
+            summary.leading.extend(first_leading..summary.tables.len());
             summary.notes.extend(section.caveat().map(|caveat| format!("{heading}{caveat}")));
             has_intervals |= section.workload_count() > 1 && !section.setting.is_empty();
         }

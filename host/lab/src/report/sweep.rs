@@ -17,7 +17,9 @@ pub(crate) fn sweep_page(findings: &Findings, pictures: &[Picture]) -> String {
     let Findings { manifest, summary, results, .. } = findings;
     let experiment = &manifest.experiment;
     let mut page = Page::new(&experiment.name, &experiment.description, &summary.answer);
-    summary.rankings.iter().for_each(|(caption, table)| page.table(caption, table));
+    let (leading, details): (Vec<_>, Vec<_>) =
+        summary.tables.iter().enumerate().partition(|(number, _)| summary.leading.contains(number));
+    leading.iter().for_each(|(_, (caption, table))| page.table(caption, table));
     summary.notes.iter().cloned().chain(cautions(findings)).for_each(|note| page.paragraph(&note));
     if !findings.failures.rows.is_empty() {
         page.heading("Failures");
@@ -37,7 +39,7 @@ pub(crate) fn sweep_page(findings: &Findings, pictures: &[Picture]) -> String {
         page.figure(&picture.figure, |point| rows.get(point).map(|&row| Detail { row, text: command(row) }));
     }
     page.heading("Each workload");
-    summary.tables.iter().for_each(|(caption, table)| page.table(caption, table));
+    details.iter().for_each(|(_, (caption, table))| page.table(caption, table));
     if !findings.steps.rows.is_empty() {
         page.heading("Steps");
         page.table("The call sites whose comparison flips at each value", &findings.steps);
