@@ -164,7 +164,10 @@ fn a_broken_submission_costs_no_other_its_grade() {
     };
     let fair = grades(bench.succeed("sweep class.toml"));
     bench.write("class/broken.wat", "(module");
-    assert_eq!(grades(bench.expect("sweep class.toml", 1, "The other ranks and means are not affected")), fair);
+    assert_eq!(
+        grades(bench.expect("sweep class.toml", 1, "The other ranks and means are not affected")),
+        fair
+    );
     assert_eq!(fair.len(), 12);
 
     // The plot names each policy on its axis, and has the best one's mean.
@@ -179,7 +182,7 @@ fn a_broken_submission_costs_no_other_its_grade() {
 }
 
 #[test]
-fn a_workload_that_fails_under_one_config_is_in_no_mean_of_all_configs() {
+fn means_that_are_compared_are_over_the_same_workloads() {
     let bench = Bench::new();
     let experiment = r#"
         version = 1
@@ -195,13 +198,15 @@ fn a_workload_that_fails_under_one_config_is_in_no_mean_of_all_configs() {
         ]
         plot = [{}]"#;
     bench.write("e.toml", experiment);
-    let said = bench.expect("sweep e.toml", 1, "because a point failed: long.");
+    let said = bench.expect("sweep e.toml", 1, "No rank for what failed: `starved`.");
     let fuel: Vec<f64> =
         bench.column("results/e/results.csv", "fuel").iter().flat_map(|f| f.parse()).collect();
     let (short, long) = (fuel[1] / fuel[0], fuel[4] / fuel[3]);
-    let means: Vec<_> =
-        said.lines().filter_map(|line| line.strip_prefix("default ")?.split_whitespace().next()).collect();
-    assert_eq!(means, [short, (short * long).sqrt()].map(|mean| format!("{mean:.3}")), "{said}");
+    let means: Vec<_> = said
+        .lines()
+        .filter_map(|line| line.strip_prefix("1     default ")?.split_whitespace().next())
+        .collect();
+    assert_eq!(means, [(short * long).sqrt(), short].map(|mean| format!("{mean:.3}")), "{said}");
 }
 
 #[test]

@@ -147,7 +147,8 @@ fn a_pdf_has_the_given_width_and_its_font() {
     for (width, points) in [("8.5cm", 240.945), ("7in", 504.0)] {
         bench.succeed(&format!("plot results.csv --x n --width {width} -o plot.pdf"));
         let pdf = String::from_utf8_lossy(&std::fs::read(bench.path("plot.pdf")).unwrap()).into_owned();
-        let across: f64 = pdf.split_once("/MediaBox [0 0 ").unwrap().1.split(' ').next().unwrap().parse().unwrap();
+        let across: f64 =
+            pdf.split_once("/MediaBox [0 0 ").unwrap().1.split(' ').next().unwrap().parse().unwrap();
         assert!((across - points).abs() < 0.01, "{across}");
         assert!(pdf.contains("/FontFile2") && pdf.contains("LiberationSans"));
     }
@@ -159,7 +160,10 @@ fn a_table_has_the_figures_of_the_bars_and_no_markup_of_the_users() {
     bench.write("results.csv", RESULTS.replace("new", "50%_of|all").replace("\nb,", "\n[b],"));
     let table = "table results.csv --x config --where n=1 --where workload=a,[b]";
     let markdown = bench.succeed(table);
-    assert!(markdown.starts_with("|  | old | 50%\\_of\\|all |\n|---|---:|---:|\n| a | 100 | 50 |\n"), "{markdown}");
+    assert!(
+        markdown.starts_with("|  | old | 50%\\_of\\|all |\n|---|---:|---:|\n| a | 100 | 50 |\n"),
+        "{markdown}"
+    );
     let latex = bench.succeed(&format!("{table} --relative-to config=old --format latex"));
     for line in [
         " & old & 50\\%\\_of\\textbar{}all \\\\\n",

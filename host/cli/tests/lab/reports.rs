@@ -5,7 +5,13 @@ use crate::{Bench, STEPS};
 /// Each command in `page` that starts with `start`, as a line for a [`Bench`].
 fn commands(page: &str, start: &str) -> Vec<String> {
     let line = |(at, _): (usize, &str)| {
-        let text = page[at..].split('<').next().unwrap().replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&");
+        let text = page[at..]
+            .split('<')
+            .next()
+            .unwrap()
+            .replace("&lt;", "<")
+            .replace("&gt;", ">")
+            .replace("&amp;", "&");
         let words = shlex::split(&text).unwrap();
         words[1..].iter().map(|word| word.replace(' ', "~")).collect::<Vec<_>>().join(" ")
     };
@@ -40,9 +46,11 @@ fn the_objective_orders_the_ranking_the_answer_and_the_bars() {
         ("fuel", ["1 class/all.wat", "1 class/same.wat", "3 class/NONE.WAT"]),
         ("inlined", ["1 class/NONE.WAT", "2 class/all.wat", "2 class/same.wat"]),
     ] {
-        let said = bench.expect(&format!("sweep class.toml --objective {objective}"), 0, "late.wat.txt matches no");
+        let said =
+            bench.expect(&format!("sweep class.toml --objective {objective}"), 0, "late.wat.txt matches no");
         let ranked = said.split_once("\nrank ").unwrap().1.lines().skip(1).take(3);
-        let ranked: Vec<_> = ranked.map(|row| row.split_whitespace().take(2).collect::<Vec<_>>().join(" ")).collect();
+        let ranked: Vec<_> =
+            ranked.map(|row| row.split_whitespace().take(2).collect::<Vec<_>>().join(" ")).collect();
         assert_eq!(ranked, expected, "{said}");
 
         let names = expected.map(|row| &row[2..]);
@@ -62,8 +70,14 @@ fn the_command_of_a_point_gives_its_figures() {
     bench.write("my study/mine.wat", policy(30));
     bench.write("my study/cpu.toml", "version = 1\nbased_on = 'zen5'\npipeline = { width = 2 }\n");
     bench.write("my study/steps.wat", bench.read("steps.wat"));
-    bench.write("my study/tick.rb", "p (1..ARGV[0].to_i).sum { Process.clock_gettime(Process::CLOCK_MONOTONIC).to_s.size }\n");
-    bench.write("my study/hole.wat", r#"(module (func (export "_start") (drop (memory.grow (i32.const 0))) {code}) (memory 1))"#);
+    bench.write(
+        "my study/tick.rb",
+        "p (1..ARGV[0].to_i).sum { Process.clock_gettime(Process::CLOCK_MONOTONIC).to_s.size }\n",
+    );
+    bench.write(
+        "my study/hole.wat",
+        r#"(module (func (export "_start") (drop (memory.grow (i32.const 0))) {code}) (memory 1))"#,
+    );
     let experiment = r#"version = 1
         targets = ["wasm", "cpu.toml"]
         set = { "arg.n" = 40, "arg.code" = "(i32.store (i32.const 0) (i32.const 1))", "layout.samples" = 0 }

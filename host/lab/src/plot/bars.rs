@@ -159,7 +159,9 @@ fn draw_groups(
             let (foot, length) = (ends.map_or(top, |[_, end]| end.min(top)) - 2.0, SMALL.width(&text) + 4.0);
             let (anchor, room) =
                 if length < right - left { (Anchor::Middle, 12.0) } else { (Anchor::Upright, length) };
-            if anchor == Anchor::Middle || (bar.is_mean || groups.len() == 1) && right - left > 0.7 * SMALL.size {
+            if anchor == Anchor::Middle
+                || (bar.is_mean || groups.len() == 1) && right - left > 0.7 * SMALL.size
+            {
                 // The ground keeps the lines behind the number from striking it through.
                 scene.fill(Area { left, top: foot - room, right, bottom: foot }, PAPER);
                 scene.text(&text, (middle, foot - room / 2.0), anchor, SMALL);
