@@ -16,12 +16,14 @@ impl Section<'_> {
     fn answer_by_argument(&self, argument: usize) -> Vec<String> {
         const MOST_TASKS: usize = 4;
         let name = self.results.table.columns[argument].trim_start_matches("arg.");
-        let mut lines = Vec::new();
+        let (columns, mut lines) = (self.names(&self.setting).join(", "), Vec::new());
         for measure in self.objectives.iter().filter(|measure| measure.target == self.objectives[0].target) {
             for (task, rows) in self.tasks_but_argument().into_iter().take(MOST_TASKS) {
                 let stretches = list(self.stretches(&rows, argument, measure).into_iter(), "; ");
-                let line =
-                    format!("`{task}`: the least {}, by `{name}`, is that of {stretches}.", measure.heading);
+                let line = format!(
+                    "On `{task}`, the best {columns} for {}, by `{name}`: {stretches}.",
+                    measure.heading
+                );
                 lines.extend((!stretches.is_empty()).then_some(line));
             }
         }

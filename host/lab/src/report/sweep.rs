@@ -4,10 +4,10 @@ use inlab_guest_ir::params::Params;
 use rustc_hash::FxHashMap;
 
 use super::page::{Detail, MAX_ROWS, Page};
-use crate::experiment::{Experiment, Settings};
+use crate::experiment::Settings;
 use crate::plot::Picture;
 use crate::results::{NO_INLINING_FILE, RESULTS_FILE, STACK_ASSUMPTION};
-use crate::sweep::{Findings, MANIFEST_FILE, STEPS_FILE};
+use crate::sweep::{Findings, MANIFEST_FILE, Manifest, STEPS_FILE};
 use crate::table::Table;
 
 /// The metrics that the table of points has beside those of the plots.
@@ -47,7 +47,7 @@ pub(crate) fn sweep_page(findings: &Findings, pictures: &[Picture]) -> String {
     page.heading("Every point");
     page.points("Exact values, and the command of each point", &every_point(findings, command), rows.len());
     page.heading("Settings");
-    page.table("What differs from the defaults", &settings(experiment));
+    page.table("What differs from the defaults", &settings(manifest));
     page.heading("Files");
     let files = [
         (RESULTS_FILE, "Every metric of every point.", true),
@@ -119,7 +119,8 @@ fn every_point(findings: &Findings, command: impl Fn(usize) -> String) -> Table 
     points
 }
 
-fn settings(experiment: &Experiment) -> Table {
+fn settings(manifest: &Manifest) -> Table {
+    let experiment = &manifest.experiment;
     let (mut table, defaults) = (Table::new(["where", "setting", "value", "default"]), Params::default());
     let mut add = |place: &str, name: &str, value: String| match defaults.get(name).unwrap_or_default() {
         default if default == value => {}
@@ -133,6 +134,9 @@ fn settings(experiment: &Experiment) -> Table {
         .iter()
         .for_each(|workload| add_all(&format!("workload {}", workload.name), &workload.set));
     experiment.configs.iter().for_each(|config| add_all(&format!("config {}", config.name), &config.set));
+    for (policy, own) in &manifest.policy_parameters {
+        own.iter().for_each(|(name, value)| add(&format!("policy {policy}"), name, value.clone()));
+    }
     for variable in experiment.variables() {
         let values = match &variable.values[..] {
             [first, second, .., last] if variable.values.len() > 24 => format!("{first}, {second}, … {last}"),

@@ -84,9 +84,11 @@ impl Found {
         let (best, metric) = (&self.policies.rows[0], describe_metric(&self.metric));
         let found =
             format!("The best decisions found inline {} calls, for {} in {metric}.", best[5], best[2]);
-        let nearest = self.policies.rows.get(1).filter(|row| !row[3].is_empty());
-        let nearest = nearest
-            .map(|row| format!("The nearest policy is `{}`, which is {}% above them.", row[0], row[3]));
+        let mut distances = self.policies.rows[1..].chunk_by(|a, b| a[2] == b[2]);
+        let nearest = distances.next().filter(|rows| !rows[0][3].is_empty()).map(|rows| {
+            let names: Vec<_> = rows.iter().map(|row| format!("`{}`", row[0])).collect();
+            format!("The nearest of the policies, at {}% above that: {}.", rows[0][3], names.join(", "))
+        });
         [found].into_iter().chain(nearest).chain([self.verdict() + "."]).collect()
     }
 
