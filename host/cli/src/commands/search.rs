@@ -49,7 +49,11 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let policy = |name: &String| Policy::named(name, |name| program.inputs.file(name));
     let words = program.command_line();
     let options = words.clone().with("--minimize", &minimize).with("--policy", &policies);
-    let command = options.with("--evaluations", [evaluations]).with("--seed", [seed]).text("search");
+    let command = options
+        .with("--evaluations", [evaluations])
+        .with("--seed", [seed])
+        .with("--out", out.iter().map(|out| out.display()))
+        .text("search");
     let policies = policies.iter().map(policy).collect::<anyhow::Result<_>>()?;
     program.check_outputs(&[])?;
     // Each of the ranked policies takes what it needs of the settings, so none is reported as ignored.

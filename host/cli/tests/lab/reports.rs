@@ -61,6 +61,7 @@ fn the_objective_orders_the_ranking_the_answer_and_the_bars() {
             assert!(names.map(|name| bars.find(name).unwrap()).is_sorted());
         }
     }
+    bench.expect("sweep class.toml --objective cycles", 0, "No point has a value of the objective, `cycles`");
     bench.expect("sweep class.toml --objective total_feul", 2, "did you mean `total_fuel`?");
 }
 
@@ -113,8 +114,9 @@ fn a_search_names_the_calls_at_which_a_policy_differs_and_can_be_replayed() {
     let policies = bench.read("my search/policies.csv");
     let best: Vec<_> = policies.lines().nth(1).unwrap().split(',').collect();
     assert_eq!(measured(&bench, &commands(&page, "inlab run")[0], "cycles"), best[2]);
+    std::fs::remove_dir_all(bench.path("my search")).unwrap();
     bench.succeed(&commands(&page, "inlab search")[0]);
-    assert_eq!(bench.read("results/steps-search/policies.csv"), policies);
+    assert_eq!(bench.read("my search/report.html"), page);
 
     // The policy `none` differs at each call of the entry that the best decisions inline.
     let inlined = bench.read("my search/decisions.toml");
@@ -123,4 +125,24 @@ fn a_search_names_the_calls_at_which_a_policy_differs_and_can_be_replayed() {
     let of_none = differences.lines().filter(|line| line.starts_with("none,")).count();
     assert!(of_none > 0 && of_none == outermost.count(), "{differences}{inlined}");
     assert!(page.contains("<code>none</code>: ") && page.contains("keeps it"));
+}
+
+#[test]
+fn all_settings_are_divided_by_one_reference() {
+    let bench = Bench::new();
+    let experiment = r#"version = 1
+        baseline = "plain"
+        vary = { "inline.max_size" = "0,100" }
+        config = [{ name = "plain" }, { name = "twin", set = { limit.fuel = 9000000 } }]
+        workload = [{ file = "steps.wat", invoke = "run", args = 300 }]"#;
+    bench.write("e.toml", experiment);
+    let said = bench.succeed("sweep e.toml");
+    let fuel: Vec<f64> =
+        bench.column("results/e/results.csv", "fuel").iter().flat_map(|cell| cell.parse()).collect();
+    assert!(said.contains(&format!(": {:.3} relative to `plain` at `0`.", fuel[1] / fuel[0])), "{said}");
+    bench.expect(
+        "sweep e.toml --vary limit.fuel=100,9000000 --set inline.max_size=0",
+        1,
+        "The reference, `plain` at `100`, failed on steps",
+    );
 }

@@ -16,6 +16,7 @@ const FILLED: f64 = 0.82;
 const BAR_WIDTH: f64 = 13.0;
 /// On paper, where room is short, a bar may be this narrow. It then has no number.
 const NARROWEST_BAR: f64 = 4.0;
+const LONGEST_UPRIGHT: f64 = 170.0;
 /// Groups that would need more than this go on in another row.
 const WIDEST_ROW: f64 = 1150.0;
 /// What a page needs beside its groups.
@@ -41,10 +42,14 @@ pub(super) fn draw(scene: &mut Scene, selection: &Selection) -> anyhow::Result<(
     ensure!(names.len() <= MAX_SERIES, "a plot may have {MAX_SERIES} series; choose fewer rows with `where`");
 
     let longest_name = groups.iter().flatten().map(|group| SMALL.width(&group.name)).fold(0.0, f64::max);
-    let bar_width = if selection.width.is_some() { NARROWEST_BAR } else { BAR_WIDTH };
-    let place = (names.len() as f64 * bar_width / FILLED).max(longest_name + 8.0);
     let given = selection.width.map(Width::units);
     let widest = given.map_or(WIDEST_ROW, |units| units - SIDES);
+    let bars_width = names.len() as f64 * if given.is_some() { NARROWEST_BAR } else { BAR_WIDTH } / FILLED;
+    // Names that would take many rows on paper stand upright.
+    let is_upright =
+        given.is_some() && most_groups as f64 * longest_name > widest && longest_name > bars_width;
+    let name_room = if is_upright { longest_name.min(LONGEST_UPRIGHT) } else { 0.0 };
+    let place = bars_width.max(if is_upright { SMALL.size } else { longest_name + 8.0 });
     let rows = most_groups.div_ceil(((widest / place) as usize).max(1));
     let per_row = most_groups.div_ceil(rows);
     let width = given.unwrap_or((SIDES + (place * per_row as f64).min(widest)).max(694.0).ceil());
@@ -57,6 +62,7 @@ pub(super) fn draw(scene: &mut Scene, selection: &Selection) -> anyhow::Result<(
     if panels.len() * rows > 1 {
         page.cell.1 = page.cell.1.min(280.0);
     }
+    page.cell.1 += name_room;
     page.note(&selection.conditions());
     let mut legend: Vec<_> = (0..).map(Symbol::Bar).zip(names.iter().map(|name| name.to_string())).collect();
     legend.retain(|(_, name)| !name.is_empty());
@@ -82,15 +88,23 @@ pub(super) fn draw(scene: &mut Scene, selection: &Selection) -> anyhow::Result<(
         for row in groups.chunks(per_row) {
             let room = (width - SIDES) / per_row as f64 - 6.0;
             let mut labels: Vec<String> = row.iter().map(|group| SMALL.fit(&group.name, room)).collect();
+            labels.retain(|_| !is_upright);
             labels.resize(per_row, String::new());
-            let frame = page.panel(place, &panel.heading, "", Axis::for_names(&labels), scale.axis.clone());
-            frame.draw_axes(page.scene, x_name, &y_name);
+            let mut frame =
+                page.panel(place, &panel.heading, "", Axis::for_names(&labels), scale.axis.clone());
+            frame.area.bottom -= name_room;
+            frame.draw_axes(page.scene, if is_upright { "" } else { x_name }, &y_name);
+            for (at, group) in row.iter().enumerate().filter(|_| is_upright) {
+                let name = SMALL.fit(&group.name, name_room + 30.0);
+                let middle = (frame.across(at as f64), frame.area.bottom + 6.0 + SMALL.width(&name) / 2.0);
+                page.scene.text(&name, middle, Anchor::Upright, SMALL);
+            }
             draw_groups(page.scene, &frame, row, &names, &scale, |area, group, bar| match bar.row {
                 Some(row) => selection.mark(area, row, panel.metrics[0]),
                 None => Mark {
                     area,
                     point: Vec::new(),
-                    text: format!("{}, {}\n{}", group.name, bar.name, bar.text(3)),
+                    text: format!("{}, {}\n{}", group.name, bar.name, bar.text(selection.is_relative())),
                 },
             });
             place += 1;

@@ -32,15 +32,19 @@ pub(super) struct Bar<'a> {
 }
 
 impl Bar<'_> {
-    /// Its height with so many digits after the point, and the interval of a mean.
-    pub fn text(&self, decimals: usize) -> String {
-        match (self.height, self.whisker.filter(|_| self.is_mean)) {
-            (Some(mean), Some([low, high])) => {
-                format!("{mean:.decimals$} [{low:.decimals$}, {high:.decimals$}]")
-            }
-            (Some(height), None) => format!("{height:.decimals$}"),
-            (None, _) => if self.has_failed { "failed" } else { "-" }.into(),
-        }
+    /// Its height, and the interval of a mean. A ratio has three decimals, a count none, and all else four digits or more.
+    pub fn text(&self, is_ratio: bool) -> String {
+        let Some(height) = self.height else { return if self.has_failed { "failed" } else { "-" }.into() };
+        let decimals = match height {
+            _ if is_ratio => 3,
+            whole if whole.fract() == 0.0 => 0,
+            other => (3.0 - libm::log10(other.abs()).floor()).clamp(0.0, 20.0) as usize,
+        };
+        let interval = self
+            .whisker
+            .filter(|_| self.is_mean)
+            .map(|[low, high]| format!(" [{low:.decimals$}, {high:.decimals$}]"));
+        format!("{height:.decimals$}{}", interval.unwrap_or_default())
     }
 }
 
@@ -88,6 +92,7 @@ fn groups<'a>(selection: &Selection<'a>, panels: &[Panel<'a>]) -> Vec<Vec<Group<
         let mut groups = Vec::new();
         let sets = group_by(panel.rows.iter().copied(), |row| workload.map_or("", |_| row.group.as_str()));
         let is_divided = sets.len() > 1;
+        let has_zeros = panel.rows.iter().any(|row| selection.value(row, panel.metrics[0]) == Some(0.0));
         for (set, rows) in sets {
             let (first, mut averaged) = (groups.len(), Vec::new());
             for (key, rows) in group_by(rows, |row| row.names(&selection.series)) {
@@ -103,11 +108,13 @@ fn groups<'a>(selection: &Selection<'a>, panels: &[Panel<'a>]) -> Vec<Vec<Group<
                     };
                     mean_bar(
                         name,
+                        has_zeros,
                         &workloads.iter().map(heights).collect::<Option<Vec<_>>>().unwrap_or_default(),
                     )
                 };
                 let name = match set {
                     "" if is_divided => "mean of no group".into(),
+                    "" if has_zeros => "average".into(),
                     "" => MEAN.into(),
                     set => format!("mean of {set}"),
                 };
@@ -137,10 +144,13 @@ fn group_of_rows<'a>(selection: &Selection, metric: &str, rows: &[&'a Row], name
     Group { name: selection.label(rows[0], &selection.series), bars: names.iter().map(bar).collect() }
 }
 
-/// The mean of the heights of some `workloads`.
-fn mean_bar(name: &str, workloads: &[Vec<f64>]) -> Bar<'static> {
-    let height = geometric_mean(workloads.iter().flatten().copied());
-    let interval = Interval::of_geometric_mean(workloads).filter(|mean| mean.low < mean.high);
+/// The mean of the heights of some `workloads`. If a metric `has_zeros`, it is their plain average.
+fn mean_bar(name: &str, has_zeros: bool, workloads: &[Vec<f64>]) -> Bar<'static> {
+    let heights = workloads.concat();
+    let average =
+        Some(heights.iter().sum::<f64>() / heights.len() as f64).filter(|average| average.is_finite());
+    let height = if has_zeros { average } else { geometric_mean(heights) };
+    let interval = Interval::of_geometric_mean(workloads).filter(|mean| !has_zeros && mean.low < mean.high);
     let whisker = interval.map(|mean| [mean.low, mean.high]);
     Bar { name: name.into(), height, whisker, has_failed: false, is_mean: true, row: None }
 }

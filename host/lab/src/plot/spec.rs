@@ -126,7 +126,9 @@ pub(crate) fn usual_plots(results: &Results, baseline: Option<&str>) -> Vec<Plot
         let unit = first.or(baseline).or_else(|| varies("config").then(|| values(2)[0]));
         let relative_to = Settings(unit.map(|value| (x.into(), value.into())).into_iter().collect());
         for y in [objective, COST, "total_fuel", "code_bytes"] {
-            plots.push(PlotSpec { relative_to: relative_to.clone(), ..plot(x, &[y]) });
+            let has_zeros = table.rows.iter().any(|row| results.value(row, y) == Some(0.0));
+            let relative_to = if has_zeros { Settings::default() } else { relative_to.clone() };
+            plots.push(PlotSpec { relative_to, ..plot(x, &[y]) });
         }
     }
     if varies("config") || variables.iter().any(|&column| !is_argument(&table.columns[column])) {

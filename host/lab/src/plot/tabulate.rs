@@ -19,18 +19,20 @@ pub fn tabulate(results: &Results, spec: &PlotSpec) -> anyhow::Result<(String, T
     for spec in &specs {
         let selection = Selection::new(results, spec)?;
         let (panels, _) = selection.panels();
-        let is_whole =
-            |row| selection.value(row, selection.metrics[0]).is_none_or(|value| value.fract() == 0.0);
-        let decimals =
-            if selection.is_relative() || !selection.rows.iter().all(|row| is_whole(row)) { 3 } else { 0 };
         for (panel, groups) in panels.iter().zip(compare(&selection, &panels)) {
             for group in groups {
-                let cells: Vec<_> =
-                    group.bars.iter().map(|bar| (bar.name.clone(), bar.text(decimals))).collect();
+                let cells: Vec<_> = group
+                    .bars
+                    .iter()
+                    .map(|bar| (bar.name.clone(), bar.text(selection.is_relative())))
+                    .collect();
                 rows.push(([selection.y_name(panel), panel.heading.clone(), group.name], cells));
             }
         }
-        captions.push([selection.title(), selection.conditions().replace(DOT, "; ")]);
+        let divisor = spec.per.map(|per| format!(", divided by {per}")).unwrap_or_default();
+        let conditions = Some(selection.conditions().replace(DOT, "; ")).filter(|line| !line.is_empty());
+        let conditions = conditions.map(|line| format!(" ({line})")).unwrap_or_default();
+        captions.push(format!("{}{divisor}{conditions}", selection.title()));
     }
 
     let named = (0..3).filter(|&at| at == 2 || rows.iter().any(|(names, _)| names[at] != rows[0].0[at]));
@@ -43,14 +45,7 @@ pub fn tabulate(results: &Results, spec: &PlotSpec) -> anyhow::Result<(String, T
         };
         table.rows.push(named.iter().map(|&at| names[at].clone()).chain(headings.iter().map(cell)).collect());
     }
-    let [titles, conditions] =
-        [0, 1].map(|part| distinct(captions.iter().map(|caption| caption[part].as_str())));
-    let conditions =
-        distinct(conditions.iter().flat_map(|line| line.split("; ")).filter(|part| !part.is_empty()));
-    let mut caption = titles.join(". ");
-    if !conditions.is_empty() {
-        caption += &format!(" ({})", conditions.join("; "));
-    }
+    let mut caption = distinct(captions).join(". ");
     if rows.iter().flat_map(|(_, cells)| cells).any(|(_, text)| text.ends_with(']')) {
         caption += ". Brackets hold the 95% bootstrap interval of a mean";
     }

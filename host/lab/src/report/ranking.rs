@@ -11,9 +11,11 @@ const MAX_RANKED_WITH_NUMBERS: usize = 32;
 impl Section<'_> {
     /// The ranking, and after a failure a second one in which the settings that failed take part.
     pub fn rankings(&self) -> Vec<(String, Table)> {
+        let Measure { heading, has_zeros, .. } = &self.objectives[0];
         let caption = format!(
-            "Ranked by {}. Geometric means over the workloads, relative to {} (lower is better)",
-            self.objectives[0].heading, self.unit_name
+            "Ranked by {heading}. {}Geometric means over the workloads, relative to {} (lower is better)",
+            if *has_zeros { "That is 0 somewhere, so it has plain averages. Other columns: " } else { "" },
+            self.unit_name
         );
         let mut rankings = Vec::from_iter(self.ranking(&self.left_out).map(|table| (caption, table)));
         if self.failed != self.left_out {

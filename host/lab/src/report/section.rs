@@ -44,6 +44,8 @@ pub(super) struct Section<'a> {
     pub settings: Settings<'a>,
     /// The experiment's objective on each target, or the usual costs if it has none. The first one ranks the settings.
     pub objectives: Vec<Measure<'a>>,
+    /// The experiment's objective, if no row has a value of it.
+    pub unmeasured: Option<&'a str>,
     /// What a ranking shows beside them.
     pub others: Vec<Measure<'a>>,
     /// The workloads that have a failed point, and those that the means leave out.
@@ -71,6 +73,10 @@ impl<'a> Section<'a> {
 
         let (unit_name, units) = units(results, experiment, &rows, &setting);
         let [objectives, others] = measures(results, experiment, &rows);
+        let unmeasured = experiment
+            .objective
+            .as_deref()
+            .filter(|name| rows.iter().all(|row| results.value(row, name).is_none()));
         let settings = group_by(rows.iter().copied(), |row| row.names(&setting));
         let has_failed = |row: &&Row| row.status != Status::Ok;
         let failed: Workloads =
@@ -84,6 +90,7 @@ impl<'a> Section<'a> {
             setting,
             settings,
             objectives,
+            unmeasured,
             others,
             failed,
             left_out,
@@ -163,6 +170,15 @@ impl<'a> Section<'a> {
         interval().map_or_else(|| score.to_string(), |interval| interval.to_string())
     }
 
+    /// Why some figures are no ratios, if their reference failed.
+    pub fn lost_reference(&self) -> Option<String> {
+        let is_lost = |row: &&&Row| self.units.of(row).is_some_and(|unit| unit.status != Status::Ok);
+        let names = distinct(self.rows.iter().filter(is_lost).map(|row| row.name(WORKLOAD))).join(", ");
+        (!names.is_empty() && !self.setting.is_empty()).then(|| {
+            format!("The reference, {}, failed on {names}. There, and in the means, figures are absolute and not ratios.", self.unit_name)
+        })
+    }
+
     /// What a failure does to the means.
     pub fn caveat(&self) -> Option<String> {
         let failures = self.rows.iter().filter(|row| row.status != Status::Ok);
@@ -180,35 +196,42 @@ impl<'a> Section<'a> {
     }
 }
 
-/// What the ratios of `rows` are relative to: the baseline, no inlining, or else the first setting.
+/// What the ratios of `rows` are relative to: the baseline, no inlining, or else the first setting. Where that leaves
+/// a choice, it is the first, so that all settings of a task are divided by the same number.
 fn units<'a>(
     results: &'a Results,
     experiment: &Experiment,
     rows: &[&'a Row],
     setting: &[usize],
 ) -> (String, Counterparts<'a>) {
-    let table = &results.table;
-    let names = || setting.iter().map(|&column| table.columns[column].as_str());
-    let with_the_same = |unit: String, shared: Vec<&str>| match shared.join(" and ") {
-        shared if shared.is_empty() => unit,
-        shared => format!("{unit} with the same {shared}"),
+    let (table, mut open) = (&results.table, setting.to_vec());
+    let is_plain = experiment.baseline.is_none() && !results.no_inlining.rows.is_empty();
+    let (name, mut units) = match &experiment.baseline {
+        Some(baseline) => {
+            open.retain(|&column| column != CONFIG);
+            (
+                Some(format!("`{baseline}`")),
+                rows.iter().copied().filter(|row| row.point[CONFIG] == *baseline).collect(),
+            )
+        }
+        None if is_plain => {
+            open.retain(|&column| !steers_inlining(&table.columns[column]));
+            (Some("no inlining".into()), results.no_inlining.rows.iter().collect())
+        }
+        None => (None, rows.to_vec()),
     };
-    if let Some(baseline) = &experiment.baseline {
-        let units = rows.iter().copied().filter(|row| row.point[CONFIG] == *baseline);
-        let name = with_the_same(format!("`{baseline}`"), names().filter(|&name| name != "config").collect());
-        (name, Counterparts::new(table, units, |name| name == "config"))
-    } else if !results.no_inlining.rows.is_empty() {
-        let name =
-            with_the_same("no inlining".into(), names().filter(|name| !steers_inlining(name)).collect());
-        (name, Counterparts::without_inlining(results))
-    } else {
-        let first = rows[0].names(setting);
-        let units = rows.iter().copied().filter(|row| row.names(setting) == first);
-        (
-            format!("`{}`", first.join(", ")),
-            Counterparts::new(table, units, |name| names().any(|own| own == name)),
-        )
-    }
+    units.retain(|row| !row.names(&open).contains(&""));
+    let first = Some(format!("`{}`", rows[0].names(&open).join(", "))).filter(|_| !open.is_empty());
+    let may_differ = |name: &str| {
+        name == "config"
+            || is_plain && steers_inlining(name)
+            || setting.iter().any(|&column| table.columns[column] == name)
+    };
+    // Of several rows for one task, the last that is given counts.
+    (
+        name.into_iter().chain(first).collect::<Vec<_>>().join(" at "),
+        Counterparts::new(table, units.into_iter().rev(), may_differ),
+    )
 }
 
 /// The objectives of `rows`, and the other measures that are worth a column.

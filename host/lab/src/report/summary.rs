@@ -43,6 +43,9 @@ impl Summary {
                 name => format!("Group `{name}`. "),
             };
             let headed = |(caption, table): (String, Table)| (format!("{heading}{caption}"), table);
+            summary.answer.extend(section.unmeasured.map(|objective| {
+                format!("{heading}No point has a value of the objective, `{objective}`, so nothing is ranked by it.")
+            }));
             summary.answer.extend(section.answer().into_iter().map(|line| format!("{heading}{line}")));
             summary.tables.push(headed(section.best()));
             let mut first_leading = summary.tables.len();
@@ -53,7 +56,13 @@ impl Summary {
                 summary.tables.push(headed(table));
             }
             summary.leading.extend(first_leading..summary.tables.len());
-            summary.notes.extend(section.caveat().map(|caveat| format!("{heading}{caveat}")));
+            summary.notes.extend(
+                section
+                    .caveat()
+                    .into_iter()
+                    .chain(section.lost_reference())
+                    .map(|note| format!("{heading}{note}")),
+            );
             has_intervals |= section.workload_count() > 1 && !section.setting.is_empty();
         }
         if summary.answer.is_empty() {
