@@ -35,7 +35,7 @@ fn hazards_of_inlining_under_every_fuel_model() {
 
 #[test]
 fn generated_programs() {
-    let first = number_from("INLAB_FIRST_SEED", 2);
+    let first = number_from("INLAB_FIRST_SEED", 1);
     for seed in first..first + number_from("INLAB_SEEDS", 1) {
         let run = Run::of("generated.rb", generator::program(seed)).unwrap();
         assert_alike(run.with(generator::configuration(seed).1).unwrap(), &format!("seed {seed}"));

@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use inlab_guest_ir::ir::{Field, Holds, RubyOp, Value};
+use inlab_guest_ir::ir::{Field, Holds, Position, RubyOp, Value};
 use inlab_guest_ir::word;
 
 use super::Translator;
@@ -148,8 +148,10 @@ impl<'a> Translator<'a> {
     }
 
     fn storage(&mut self, name: &Name) -> Storage {
+        // The optimiser may ask for a generated accessor on any class, in a branch that a test of the class rules out.
+        let is_generated = self.code.body.at == Position::NONE;
         match self.model.storage(self.context.class, name) {
-            Storage::SideTable if self.code.core => {
+            Storage::SideTable if self.code.core && !is_generated => {
                 self.mistake("this variable is not among the class's `fields`")
             }
             storage => storage,
