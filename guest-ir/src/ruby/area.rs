@@ -2,10 +2,23 @@
 //!
 //! A *counter* is two `I32`s: a count, and the count at which the host wants to be told.
 
+use serde::{Deserialize, Serialize};
+
 use crate::ir::{ClassId, Site};
 use crate::params::Params;
 use crate::profile::{HashTable, Kind, Slot, State, read_word};
 use crate::word;
+
+/// A copy of a profile area.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Profile {
+    /// Where it lies.
+    pub address: u32,
+    /// What it holds.
+    pub bytes: Vec<u8>,
+    /// The size that its function had when it was last optimised, or 0.
+    pub compiled_size: u32,
+}
 
 /// An `I64`: the context from which on baseline code asks the host before it runs. The host lowers it to have
 /// the function compiled at its next entry.

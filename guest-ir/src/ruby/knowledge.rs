@@ -5,7 +5,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::prepared::{Ground, Prepared};
+use super::area::Profile;
+use super::prepared::{Ground, Prepared, Recipe};
 use super::{Source, Traits};
 use crate::ir::{ClassId, FuncId, Function, Selector};
 use crate::params::Params;
@@ -23,17 +24,6 @@ pub enum Query {
     BlockOf(ClassId),
     /// Whether the selector is an operator or a constant, rather than a call by name.
     IsOperator(Selector),
-}
-
-/// A copy of a profile area.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Profile {
-    /// Where it lies.
-    pub address: u32,
-    /// What it holds.
-    pub bytes: Vec<u8>,
-    /// The size that its function had when it was last optimised, or 0.
-    pub compiled_size: u32,
 }
 
 /// The answer to a [`Query`].
@@ -123,4 +113,26 @@ impl<'a> Knowledge<'a> {
     pub fn block_of(&mut self, class: ClassId) -> Option<FuncId> {
         self.function(Query::BlockOf(class))
     }
+
+    /// The body that was made for `recipe`, if it would come out the same now.
+    pub fn recall(&mut self, recipe: Recipe) -> Option<Rc<Function>> {
+        let grounds = self.prepared.unchecked_grounds(recipe)?;
+        // Asking for a method again also makes it an assumption of this compilation.
+        let holds = |ground: &Ground| match *ground {
+            Ground::Profile(id, ref old) => match (old, self.profile(id)) {
+                (Some(old), Some(new)) => has_same_counts(old, &new),
+                (old, new) => old.is_none() && new.is_none(),
+            },
+            Ground::Method(class, selector, old) => self.resolve(class, selector) == old,
+            Ground::Recursion => false,
+        };
+        grounds.iter().all(holds).then(|| self.prepared.hand_out(recipe))
+    }
+}
+
+/// Compares a word at a time, where `==` would take a byte at a time in Wasm.
+fn has_same_counts(old: &Profile, new: &Profile) -> bool {
+    let ((old, old_rest), (new, new_rest)) = (old.bytes.as_chunks::<8>(), new.bytes.as_chunks::<8>());
+    let word = |&bytes| u64::from_le_bytes(bytes);
+    old.iter().map(word).eq(new.iter().map(word)) && old_rest == new_rest
 }

@@ -19,9 +19,10 @@ mod speculate;
 
 use serde::{Deserialize, Serialize};
 
+pub use area::Profile;
 pub use awaited::Awaited;
 pub use compile::{Compiler, FunctionTask, LoweredCode};
-pub use knowledge::{Answer, Profile, Query};
+pub use knowledge::{Answer, Query};
 pub use lower::{Exit, Exits, SavedFrame, SavedObject, SavedValue, routine};
 pub use region::{Region, Route};
 pub use sends::Optimize;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::knowledge::{Knowledge, Profile};
+use super::area::Profile;
 use crate::ir::{ClassId, FuncId, Function, Selector};
 
 /// All that a body depends on besides its [`Ground`]s.
@@ -84,37 +84,18 @@ impl Prepared {
         self.hand_out(recipe)
     }
 
+    /// The grounds of the body for `recipe` that have yet to be checked in this compilation; `None` if it has no body.
+    pub fn unchecked_grounds(&self, recipe: Recipe) -> Option<Rc<[Ground]>> {
+        let entry = self.entries.get(&recipe)?;
+        Some(if entry.checked_in == self.compilation { Rc::default() } else { entry.grounds.clone() })
+    }
+
     /// The body for `recipe`, whose grounds hold. They become those of the body that it goes into.
-    fn hand_out(&mut self, recipe: Recipe) -> Rc<Function> {
+    pub fn hand_out(&mut self, recipe: Recipe) -> Rc<Function> {
         let entry = self.entries.get_mut(&recipe).expect("it has been made");
         entry.checked_in = self.compilation;
         let (body, grounds) = (entry.body.clone(), entry.grounds.clone());
         grounds.iter().for_each(|ground| self.rely_on(|| ground.clone()));
         body
     }
-}
-
-impl Knowledge<'_> {
-    /// The body that was made for `recipe`, if it would come out the same now.
-    pub fn recall(&mut self, recipe: Recipe) -> Option<Rc<Function>> {
-        let entry = self.prepared.entries.get(&recipe)?;
-        let (grounds, is_checked) = (entry.grounds.clone(), entry.checked_in == self.prepared.compilation);
-        // Asking for a method again also makes it an assumption of this compilation.
-        let holds = |ground: &Ground| match *ground {
-            Ground::Profile(id, ref old) => match (old, self.profile(id)) {
-                (Some(old), Some(new)) => has_same_counts(old, &new),
-                (old, new) => old.is_none() && new.is_none(),
-            },
-            Ground::Method(class, selector, old) => self.resolve(class, selector) == old,
-            Ground::Recursion => false,
-        };
-        (is_checked || grounds.iter().all(holds)).then(|| self.prepared.hand_out(recipe))
-    }
-}
-
-/// Compares a word at a time, where `==` would take a byte at a time in Wasm.
-fn has_same_counts(old: &Profile, new: &Profile) -> bool {
-    let ((old, old_rest), (new, new_rest)) = (old.bytes.as_chunks::<8>(), new.bytes.as_chunks::<8>());
-    let word = |&bytes| u64::from_le_bytes(bytes);
-    old.iter().map(word).eq(new.iter().map(word)) && old_rest == new_rest
 }

@@ -84,9 +84,8 @@ fn check(run: &Run, other_threshold: u32) -> Value {
 
 #[test]
 fn a_call_that_is_inlined_only_in_a_later_compilation_is_marked_as_inlined() {
-    let page =
-        check(&program(path("docs/labs/shop.rb"), None, &[]).with(["jit.patience=0"]).unwrap(), 12_500);
-    assert_eq!(words(&page, &stop(&page, 12_500)["sites"])[0], "rounded tax times price sale");
+    let page = check(&program(path("docs/labs/shop.rb"), None, &[]).with(["jit.patience=0"]).unwrap(), 2_500);
+    assert_eq!(words(&page, &stop(&page, 2_500)["sites"])[0], "rounded tax times price sale");
 }
 
 #[test]

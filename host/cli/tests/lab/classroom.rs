@@ -136,7 +136,7 @@ fn total_fuel_has_a_valley() {
     assert!(eager > 2.0 * lazy && lowest > 0.0);
     let (eager, lowest, lazy) = ends("total_fuel");
     assert!(1.2 * lowest < eager.min(lazy));
-    assert!(eager > page.numbers("threshold/no-inlining", "total_fuel", &[])[0]);
+    assert!(lazy > page.numbers("threshold/no-inlining", "total_fuel", &[])[0]);
     let short = page.numbers("short/results", "total_fuel", &[]);
     assert_eq!(short.last(), Some(&least(&short)));
 }

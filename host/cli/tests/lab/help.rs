@@ -34,13 +34,13 @@ fn furnish(bench: &Bench) {
 fn every_example_in_the_help_runs() {
     let bench = Bench::new();
     furnish(&bench);
-    // `plot` comes first, and reads the stored results that a sweep will then replace.
+    // `plot` and `table` come first, and read the stored results that a sweep will then replace.
     let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../results");
     for file in ["thresholds/results.csv", "thresholds/no-inlining.csv", "policies/results.csv"] {
         bench.write(&format!("results/{file}"), fs::read(stored.join(file)).unwrap());
     }
     let mut commands = commands(&bench);
-    commands.sort_by_key(|command| command != "plot");
+    commands.sort_by_key(|command| command != "plot" && command != "table");
     for help in commands.iter().map(|command| format!("{command} --help")).chain(["--help".into()]) {
         let text = bench.succeed(&help);
         let examples =

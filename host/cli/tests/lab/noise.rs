@@ -52,7 +52,7 @@ fn line<'a>(text: &'a str, word: &str) -> &'a str {
 fn a_seed_moves_the_code_and_changes_nothing_else() {
     let bench = bench();
     bench.write("sum.rb", "def odd(n) = n * 7919 % 13 < 6\np (1..3000).count { |n| odd(n) }\n");
-    for program in ["dice.wat --invoke run -- 5000", "sum.rb"] {
+    for program in ["dice.wat --invoke run --set inline.policy=none -- 5000", "sum.rb"] {
         let options =
             "--target zen5,z14 --set compiler=native --set layout.samples=0 --vary layout.seed=0..2";
         let said = bench.succeed(&format!("sweep {options} --out out {program}"));

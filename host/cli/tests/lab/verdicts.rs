@@ -77,12 +77,13 @@ fn a_module_with_state_can_tell_probes_and_sites_apart() {
 
     // Under the JIT a question with more calls than the program makes in all is marked as a probe.
     let traps_unless_marked = module(
-        "(if (i32.ne (f64.gt (call $calls) (f64.const 9000)) (f64.eq (call $is_probe) (f64.const 1)))
+        "(if (i32.ne (f64.gt (call $calls) (f64.const 40000)) (f64.eq (call $is_probe) (f64.const 1)))
            (then unreachable))
          (f64.sub (call $calls) (f64.const 2000))",
     );
     let import = r#"(module (import "inlab_v1" "calls" (func $calls (result f64)))"#;
     bench.write("later.wat", traps_unless_marked.replace("(module", import));
+    bench.write("receivers.rb", RECEIVERS.replace("9000", "40000"));
     assert_eq!(inlined(&bench, "receivers.rb", "inline.policy=later.wat"), 3);
 }
 

@@ -220,7 +220,9 @@ impl<'a> CallTree<'a> {
         match self.code.unit.tier {
             _ if !self.explainer.run.params.opt_enabled => (Verdict::Kept, "opt.enabled is false"),
             Tier::Baseline | Tier::Other | Tier::Host => (Verdict::Kept, "baseline code inlines nothing"),
-            _ if self.code.compilation.is_some_and(|each| each.keeps_unjudged_calls()) => {
+            _ if !self.explainer.run.source.is_ruby()
+                && self.code.compilation.is_some_and(|each| each.keeps_unjudged_calls()) =>
+            {
                 (Verdict::Kept, "this copy of its function never ran")
             }
             _ if call.calls == 0 => (Verdict::Removed, "its path never ran"),

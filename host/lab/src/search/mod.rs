@@ -118,6 +118,7 @@ fn standalone_best(bench: &mut Bench) -> anyhow::Result<usize> {
     let mut sites = bench.trial(best).decided.sites.clone();
     sites.retain(|_, &mut inlined| inlined);
     let listed = Decisions { sites, otherwise: Otherwise::Keep, ..Decisions::default() };
-    let tried = bench.try_all(&[listed])?[0];
-    Ok(tried.filter(|&number| bench.trial(number).rank() <= bench.trial(best).rank()).unwrap_or(best))
+    // Under the JIT the shorter list may compile at other moments. The whole record repeats the run exactly.
+    let mut tried = bench.try_all(&[listed, bench.trial(best).decided.clone()])?.into_iter().flatten();
+    Ok(tried.find(|&number| bench.trial(number).rank() <= bench.trial(best).rank()).unwrap_or(best))
 }
