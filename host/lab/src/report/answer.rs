@@ -1,7 +1,7 @@
 //! Says in a few sentences which settings are the best.
 
 use super::section::{Measure, Section};
-use super::ties::list;
+use super::ties::{AND, list};
 
 impl Section<'_> {
     pub fn answer(&self) -> Vec<String> {
@@ -16,7 +16,7 @@ impl Section<'_> {
     fn answer_by_argument(&self, argument: usize) -> Vec<String> {
         const MOST_TASKS: usize = 4;
         let name = self.results.table.columns[argument].trim_start_matches("arg.");
-        let (columns, mut lines) = (self.names(&self.setting).join(", "), Vec::new());
+        let (columns, mut lines) = (self.names(&self.setting).join(AND), Vec::new());
         for measure in self.objectives.iter().filter(|measure| measure.target == self.objectives[0].target) {
             for (task, rows) in self.tasks_but_argument().into_iter().take(MOST_TASKS) {
                 let stretches = list(self.stretches(&rows, argument, measure).into_iter(), "; ");
@@ -35,7 +35,7 @@ impl Section<'_> {
         let (best, least) = contest.lowest()?;
         let (worst, most) = contest.order().into_iter().rev().find_map(|at| Some((at, contest.0[at].1?)))?;
         let (columns, heading, tied) =
-            (self.names(&self.setting).join(", "), &measure.heading, contest.tied());
+            (self.names(&self.setting).join(AND), &measure.heading, contest.tied());
         let figure = self.figure(best, least, measure, &self.left_out);
         let unit = least.ratio.map(|_| format!(" relative to {}", self.unit_name)).unwrap_or_default();
         let quoted = |name: String| format!("`{name}`");

@@ -1,7 +1,7 @@
 //! The best setting for each task.
 
 use super::section::{Measure, Section};
-use super::ties::list;
+use super::ties::{AND, list};
 use crate::experiment::is_argument;
 use crate::groups::{Reign, group_by, reigns};
 use crate::results::Row;
@@ -41,7 +41,7 @@ impl<'a> Section<'a> {
                 )
             }));
         }
-        let caption = match self.names(&self.setting).join(", ") {
+        let caption = match self.names(&self.setting).join(AND) {
             names if names.is_empty() => "Cost of each workload".into(),
             names => format!("Best {names}, and its cost relative to {} (lower is better)", self.unit_name),
         };
@@ -91,7 +91,7 @@ impl<'a> Section<'a> {
         table.rows.extend(self.tasks_but_argument().into_iter().filter_map(cells));
         let caption = format!(
             "Best {} for each `{}`. An = stands between settings that tie",
-            self.names(&self.setting).join(", "),
+            self.names(&self.setting).join(AND),
             self.results.table.columns[argument]
         );
         Some((caption, if table.columns.len() > table.rows.len() + 1 { table.transposed() } else { table }))

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use inlab_runtime::Status;
 
-use super::ties::{Contest, Score};
+use super::ties::{AND, Contest, Score, list};
 use crate::experiment::{Experiment, is_no_choice, steers_inlining};
 use crate::groups::{distinct, geometric_mean, group_by};
 use crate::results::{Counterparts, Results, Row, describe_metric};
@@ -183,8 +183,8 @@ impl<'a> Section<'a> {
     pub fn caveat(&self) -> Option<String> {
         let failures = self.rows.iter().filter(|row| row.status != Status::Ok);
         let names = |columns: &[usize]| {
-            let names = distinct(failures.clone().map(|row| row.names(columns).join(", ")));
-            super::ties::list(names.iter().map(|name| format!("`{name}`")), ", ")
+            let names = distinct(failures.clone().map(|row| row.names(columns).join(AND)));
+            list(names.iter().map(|name| format!("`{name}`")), ", ")
         };
         (!self.failed.is_empty()).then(|| match self.left_out.is_empty() {
             true => format!(
@@ -221,7 +221,7 @@ fn units<'a>(
         None => (None, rows.to_vec()),
     };
     units.retain(|row| !row.names(&open).contains(&""));
-    let first = Some(format!("`{}`", rows[0].names(&open).join(", "))).filter(|_| !open.is_empty());
+    let first = Some(format!("`{}`", rows[0].names(&open).join(AND))).filter(|_| !open.is_empty());
     let may_differ = |name: &str| {
         name == "config"
             || is_plain && steers_inlining(name)

@@ -3,6 +3,9 @@
 use crate::statistics::{is_within, percent};
 use crate::table::number;
 
+/// What stands between the parts of a setting. Commas stand between settings.
+pub(super) const AND: &str = " / ";
+
 /// A list has at most this many names.
 const MAX_NAMED: usize = 5;
 
@@ -111,7 +114,7 @@ impl Contest<'_> {
     }
 
     pub fn name(&self, index: usize) -> String {
-        self.0[index].0.join(", ")
+        self.0[index].0.join(AND)
     }
 
     /// The names of some settings. Neighbouring values of one number are named as a range.
