@@ -127,7 +127,9 @@ pub fn compile(
         let Some(mut function) = bodies(id) else { continue };
         let (is_hot, mut decisions) = (calls.is_hot(id), Vec::new());
         let price = node_price.and_then(|price| price.per_call(calls.entries_left(id)));
-        let is_asked_about = calls.entries_left(id) > 0 || !policy.refuses_all_cold_calls();
+        // The module's heap may have promised calls of a function that has since become cold.
+        let may_inline_cold = params.inline_order == Order::Module || !policy.refuses_all_cold_calls();
+        let is_asked_about = calls.entries_left(id) > 0 || may_inline_cold;
         if is_asked_about {
             calls.meet(&function);
             if is_hot {

@@ -26,8 +26,9 @@ fn check(name: &str, args: &[&str], target: &str, recordings: &[(&[&str], &[&str
         assert_eq!(replayed.outcome.metrics, recorded.outcome.metrics, "{name} under {settings:?}");
         assert_eq!(replayed.outcome.sensitivity.unmet, []);
         assert!(again.decided == trace.decided, "{name} under {settings:?}");
-        if settings.is_empty() {
-            assert_eq!(capture(&run).unwrap().outcome.metrics, recorded.outcome.metrics);
+        if settings.is_empty() || !run.source.is_ruby() {
+            let unrecorded = capture(&run.clone().with(settings).unwrap()).unwrap();
+            assert_eq!(unrecorded.outcome.metrics, recorded.outcome.metrics, "{name} under {settings:?}");
         }
     }
     turns
