@@ -38,9 +38,10 @@ fn a_hot_chain_is_inlined_once_at_its_root_and_without_its_cold_calls() {
     let run = run(&format!("N = 60_000{CHAIN}"), &[THRIFTY, "opt.osr=false"]);
     let callees = ["Object#middle", "Object#inner"].map(String::from);
     assert_eq!(regions(&run), [("Object#outer".into(), callees.into())]);
-    let last =
-        run.trace.compilations.iter().rfind(|each| run.trace.name(each.function) == "Object#outer").unwrap();
-    assert!(last.decisions.iter().any(|decision| decision.reason == Reason::Unpaid));
+    // Its first optimised code kept the hot call too, which had not paid yet.
+    let mut decisions = run.trace.compilations.iter().flat_map(|compilation| &compilation.decisions);
+    let unpaid = decisions.find(|decision| decision.reason == Reason::Unpaid).unwrap();
+    assert_eq!(run.trace.name(unpaid.callee.unwrap()), "Object#middle");
 }
 
 #[test]
