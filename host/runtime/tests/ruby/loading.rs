@@ -11,8 +11,8 @@ fn run(files: &[(&str, &[u8])]) -> Result<Captured, String> {
 #[test]
 fn a_refusal_shows_the_file_the_line_and_the_construct() {
     assert_eq!(
-        refusal("puts 1\nx = \"é\" =~ /a+/ if false\n"),
-        "main.rb:2: Regexp is not supported\n 2 | x = \"é\" =~ /a+/ if false\n   |            ^^^^"
+        refusal("puts 1\nx = \"é\" + `ls` if true\n"),
+        "main.rb:2: a shell command is not supported\n 2 | x = \"é\" + `ls` if true\n   |           ^^^^"
     );
 }
 
@@ -71,7 +71,8 @@ fn other_encodings_are_named() {
         ("# encoding: binary\np 'é'.size".as_bytes(), "`encoding` comment"),
         (b"#!/bin/ruby\n# vim: set fileencoding=iso-8859-1 :\np \"\\xC3\\xA9\".size", "`encoding` comment"),
     ] {
-        let message = run(&[("main.rb", text)]).unwrap_err();
+        let message =
+            run(&[("main.rb", text)]).map_or_else(|message| message, |run| run.outcome.message.unwrap());
         assert!(message.contains(cause), "{message}");
     }
     for text in ["# encoding: binary\np 'e'.size", "# -*- coding: UTF-8 -*-\np 'é'.size"] {
@@ -99,8 +100,8 @@ fn files_are_required_once_and_may_come_from_windows() {
 }
 
 #[test]
-fn a_fault_in_a_required_file_is_found_before_anything_runs() {
+fn a_syntax_error_in_a_required_file_is_found_before_anything_runs() {
     let message =
-        run(&[("main.rb", b"p 1\nrequire_relative 'lib/a'"), ("lib/a.rb", b"\n\np 1r")]).unwrap_err();
-    assert!(message.starts_with("lib/a.rb:3: Rational"), "{message}");
+        run(&[("main.rb", b"p 1\nrequire_relative 'lib/a'"), ("lib/a.rb", b"\n\np(1")]).unwrap_err();
+    assert!(message.starts_with("lib/a.rb:3: syntax error"), "{message}");
 }

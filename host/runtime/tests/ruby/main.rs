@@ -55,9 +55,15 @@ fn run_source(source: &str, target: &str, settings: &[&str]) -> Captured {
     run_files(&[("main.rb", source.as_bytes())], target, settings).unwrap()
 }
 
-/// The message with which a program is refused before it starts.
+/// The message with which a program is refused, before it starts or as it runs.
 fn refusal(source: &str) -> String {
-    run_files(&[("main.rb", source.as_bytes())], "wasm", &[]).expect_err("the program should be refused")
+    let run = run_files(&[("main.rb", source.as_bytes())], "wasm", &[]);
+    let outcome = match run {
+        Ok(run) => run.outcome,
+        Err(message) => return message,
+    };
+    assert_eq!(outcome.exit_code, 2, "the program should be refused: {source}");
+    outcome.message.unwrap()
 }
 
 /// The programs in a folder, which is given relative to this one.

@@ -30,6 +30,26 @@ fn a_refused_program_prints_only_what_cruby_does() {
 }
 
 #[test]
+fn a_construct_is_refused_only_when_it_is_reached() {
+    for (construct, name) in [
+        ("`ls`", "a shell command"),
+        ("[1].each { while true do 2i end }", "Complex"),
+        ("def unused(**nil) = 1", "`**nil`"),
+        ("Fiber.new {}", "Fiber"),
+        ("Thread.new {}", "Thread"),
+        ("eval('1')", "Kernel#eval"),
+        ("'a'.encode('UTF-16LE')", "String#encode"),
+    ] {
+        let source = format!("def run(all)\nprint 1\nif all\n{construct}\nend\nend\nrun(false)\nrun(true)");
+        let (printed, message) = refused(&source, "wasm");
+        assert!(
+            printed == "11" && message.contains(name) && message.contains("main.rb:4"),
+            "{printed}{message}"
+        );
+    }
+}
+
+#[test]
 fn no_refusal_can_be_rescued() {
     for (source, name) in [
         ("[1].shuffle", "Array#shuffle"),

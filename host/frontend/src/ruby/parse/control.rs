@@ -224,7 +224,8 @@ impl Parser<'_> {
         };
         let Some(clause) = node.ensure_clause() else { return Ok(body) };
         if self.ensure_nesting == MAX_ENSURE_NESTING {
-            return self.unsupported(&format!("`ensure` within {MAX_ENSURE_NESTING} other `ensure` clauses"));
+            let nested = format!("`ensure` within {MAX_ENSURE_NESTING} other `ensure` clauses");
+            return Err(self.error(format!("{nested} is not supported")));
         }
         self.tree.facts.handles_exceptions |= !self.core;
         self.ensure_nesting += 1;

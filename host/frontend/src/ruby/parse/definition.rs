@@ -171,11 +171,13 @@ impl Parser<'_> {
                     self.scope().code.params.keyword_rest = Some(var);
                 },
                 as_forwarding_parameter_node(_) => self.scope().code.params.forwards = true,
-                _ => return self.expr(&node).map(drop),
+                _ => return self.supported_expr(&node).map(drop),
             });
         }
         if let Some(node) = list.block() {
-            let Some(block) = node.as_block_parameter_node() else { return self.expr(&node).map(drop) };
+            let Some(block) = node.as_block_parameter_node() else {
+                return self.supported_expr(&node).map(drop);
+            };
             let var = self.parameter(name_or(block.name(), "&"), block.is_repeated_parameter());
             self.scope().code.params.block.push(var);
         }

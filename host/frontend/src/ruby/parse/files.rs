@@ -12,16 +12,16 @@ use crate::ruby::source::{Diagnostic, File};
 const MAX_SOURCE_BYTES: usize = 16 << 20;
 
 impl Parser<'_> {
-    pub fn core_file(&mut self, name: &str, text: &str) -> Parsed<CodeId> {
+    pub fn core_file(&mut self, name: &str, text: &str) -> Result<CodeId, Diagnostic> {
         let file =
             File { name: format!("<core>/{name}"), number: None, text: text.into(), line_starts: vec![] };
-        self.file(file)
+        self.file(file).map_err(|fault| self.sources.diagnostic(fault.at, fault.message))
     }
 
     /// Reads the program's first file and all that it requires.
-    pub fn main_file(&mut self, name: &str) -> Parsed<CodeId> {
+    pub fn main_file(&mut self, name: &str) -> Result<CodeId, Diagnostic> {
         let file = self.read(0, name.into()).map_err(|cause| Diagnostic::about_file(name, cause))?;
-        self.file(file)
+        self.file(file).map_err(|fault| self.sources.diagnostic(fault.at, fault.message))
     }
 
     pub(super) fn required_file(&mut self, relative: &str) -> Parsed<CodeId> {
@@ -97,8 +97,8 @@ impl Parser<'_> {
         self.binary = names.next().is_some_and(|name| !name.trim_start().starts_with("utf-8"));
         self.tree.facts.has_foreign_encoding |= self.binary;
         if self.binary && !text.is_ascii() {
-            return self
-                .unsupported("text that is not ASCII in a file whose `encoding` comment is not UTF-8");
+            let text = "text that is not ASCII in a file whose `encoding` comment is not UTF-8";
+            return Err(self.error(format!("{text} is not supported")));
         }
         Ok(())
     }

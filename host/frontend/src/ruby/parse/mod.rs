@@ -1,4 +1,4 @@
-//! Turns Prism's tree into ours, refusing whatever is outside the subset.
+//! Turns Prism's tree into ours. An expression outside the subset becomes one that ends the program if it is reached.
 
 /// An `if let` chain over Prism's `as_...` methods.
 macro_rules! cases {
@@ -26,7 +26,7 @@ use ruby_prism::{ConstantId, Location, Node, StatementsNode};
 use rustc_hash::FxHashMap;
 
 use super::ast::{CodeId, Expr, Kind, Name, Tree};
-use super::source::{Diagnostic, Files, Sources, Span};
+use super::source::{Files, Sources, Span};
 use scope::Scope;
 
 /// How deeply constructs may nest. Reading and translating them recurses.
@@ -34,7 +34,15 @@ const MAX_NESTING: u32 = 500;
 /// How many local variables a scope and those around it may have. A closure's fields are numbered in 16 bits.
 const MAX_VARIABLES: usize = 65_000;
 
-type Parsed<T = Expr> = Result<T, Diagnostic>;
+type Parsed<T = Expr> = Result<T, Fault>;
+
+/// Why something could not be read.
+pub(super) struct Fault {
+    at: Position,
+    message: String,
+    /// Whether it is only outside the subset, and so does no harm until it runs.
+    can_wait: bool,
+}
 
 /// Adds files to a [`Tree`].
 pub(super) struct Parser<'a> {
@@ -84,12 +92,12 @@ impl<'a> Parser<'a> {
         self.sources.spans.push(Span { file: self.file, point: range.start, range, construct })
     }
 
-    fn error(&self, message: impl Into<String>) -> Diagnostic {
-        self.sources.diagnostic(self.here, message.into())
+    fn error(&self, message: impl Into<String>) -> Fault {
+        Fault { at: self.here, message: message.into(), can_wait: false }
     }
 
     fn unsupported<T>(&self, construct: &str) -> Parsed<T> {
-        Err(self.error(format!("{construct} is not supported")))
+        Err(Fault { can_wait: !self.core, ..self.error(format!("{construct} is not supported")) })
     }
 
     /// Runs `read` one level deeper, with `node` as the current construct.
@@ -112,6 +120,21 @@ impl<'a> Parser<'a> {
     }
 
     fn expr(&mut self, node: &Node) -> Parsed {
+        let outer = (self.here, self.nesting, self.ensure_nesting, self.scopes.len());
+        let (loops, rescues) = (self.scope().loops, self.scope().rescues.len());
+        match self.supported_expr(node) {
+            Err(Fault { at, message, can_wait: true }) => {
+                (self.here, self.nesting, self.ensure_nesting, _) = outer;
+                self.scopes.truncate(outer.3);
+                self.scope().loops = loops;
+                self.scope().rescues.truncate(rescues);
+                Ok(Expr { at, ..self.host("refuse", [self.make(Kind::Symbol(message.into()))]) })
+            }
+            result => result,
+        }
+    }
+
+    fn supported_expr(&mut self, node: &Node) -> Parsed {
         self.within(node, |parser| {
             let readers = [
                 Self::variable,
