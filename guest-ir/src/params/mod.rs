@@ -142,8 +142,8 @@ choice! {
 
 parameters! {
     /// Who decides what is inlined: `default`; `none` to optimise without inlining; `jruby`, `hotspot`, `truffle`,
-    /// `llvm`, `v8`, `binaryen`, `graal` or `go`; `random`; or the path of a `.wat` or `.wasm` policy module. A named
-    /// policy brings its own values for some other parameters.
+    /// `llvm`, `v8`, `binaryen`, `graal` or `go`; `random`; or the path of a `.wat` or `.wasm` policy module, or of a
+    /// file with a rule. A named policy brings its own values for some other parameters.
     "inline.policy" inline_policy: String = "default".into();
     /// A policy as one expression, in the place of `default`, such as `calls > 20 && size < policy.limit`.
     "inline.rule" inline_rule: String = String::new();

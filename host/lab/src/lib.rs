@@ -44,6 +44,7 @@ mod starter;
 mod statistics;
 mod sweep;
 mod table;
+mod task;
 pub mod timeline;
 mod walk;
 mod workers;
@@ -60,6 +61,9 @@ pub use report::Summary;
 pub use results::{COST, NO_INLINING_FILE, RESULTS_FILE, ResultTable, Results, Row};
 pub use search::{Found, Search};
 pub use starter::write_starter;
-pub use sweep::{Findings, Manifest, Options, Part, Shard, Stored, Sweep, TIMINGS_FILE, Timings, merge};
+pub use sweep::{
+    Findings, Manifest, Options, Part, Shard, Stored, Sweep, TIMINGS_FILE, Timings, loaded_from, merge,
+};
 pub use table::Table;
+pub use task::{Score, Task};
 pub use workers::MAX_JOBS;

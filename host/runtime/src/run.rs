@@ -66,7 +66,7 @@ impl Run {
         Ok(Run { target: target.parse()?, ..self })
     }
 
-    /// Sets one parameter. If the value names a policy module or a file of decisions, `read` is asked for it.
+    /// Sets one parameter. If the value names a file with a policy or with decisions, `read` is asked for it.
     pub fn set(&mut self, name: &str, value: &str, read: impl Fn(&str) -> Result<File>) -> Result<()> {
         set_parameter(&mut self.params, name, value)?;
         match name {

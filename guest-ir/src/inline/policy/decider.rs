@@ -19,7 +19,7 @@ pub enum Choice {
     BuiltIn(BuiltIn),
     /// An expression.
     Rule(Rule),
-    /// A Wasm module, which the host runs.
+    /// A Wasm module or a caller's function, which the host runs.
     Module,
 }
 
@@ -58,6 +58,8 @@ pub struct Setup {
     pub has_forced: bool,
     /// The kind of the policy, or of the one whose decisions are replayed.
     pub kind: PolicyKind,
+    /// Whether a call that never ran is refused before the policy sees it.
+    pub keeps_cold: bool,
     inlines_blocks: bool,
     inlines_replacements: bool,
 }
@@ -72,6 +74,7 @@ impl Setup {
             limits,
             has_forced: false,
             kind: PolicyKind::BuiltIn,
+            keeps_cold: false,
             inlines_blocks,
             inlines_replacements,
         }
@@ -144,15 +147,18 @@ impl<'a> Decider<'a> {
         let screens = |policy: &dyn Policy| {
             policy.screen(&SiteProfile::default(), &mut self.setup.limits.borrow_mut()).is_err()
         };
-        !self.setup.has_forced && self.policy().is_some_and(screens)
+        !self.setup.has_forced && (self.setup.keeps_cold || self.policy().is_some_and(screens))
     }
 
     /// Refuses a call without a look at its callee.
     fn screen(self, question: &Question, forced: Option<Turn>) -> Result<(), Reason> {
         match (forced, self.policy()) {
             (Some(turn @ (Turn::KeepUnseen | Turn::WaitUnseen)), _) => Err(turn.reason()),
-            (None, Some(policy)) if question.grouped_by.is_none() => {
-                policy.screen_site(question, &mut self.setup.limits.borrow_mut())
+            (None, policy) if question.grouped_by.is_none() => {
+                Reason::NeverRan.refuse_if(self.setup.keeps_cold && question.features.profile.calls == 0)?;
+                policy.map_or(Ok(()), |policy| {
+                    policy.screen_site(question, &mut self.setup.limits.borrow_mut())
+                })
             }
             _ => Ok(()),
         }

@@ -21,6 +21,7 @@ mod turn;
 mod v8;
 
 pub use decider::{Choice, Decider, PolicyQuery, Reply, Setup, Trial};
+pub use default::priority as default_priority;
 pub use features::{FEATURES, Feature};
 pub use limits::{Limits, Number, Setting};
 pub use reason::{Approval, Limit, Reason};

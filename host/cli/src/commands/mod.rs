@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+pub use run::stats;
+
 /// Declares each subcommand's variant and the call of its `execute`.
 macro_rules! commands {
     ($($variant:ident in $module:ident,)*) => {

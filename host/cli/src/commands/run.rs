@@ -45,7 +45,7 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     options.program.check_outputs(&[options.stats.as_deref(), options.timeline.as_deref()])?;
     let result = run(&options);
     if let Some(file) = &options.stats {
-        write_stats(file, &result)?;
+        output::write(Some(file), format!("{:#}\n", stats(&result)))?;
     }
     let outcome = result?;
     if let Some(message) = &outcome.message {
@@ -98,7 +98,8 @@ fn write_timeline(file: &Path, timeline: &Timeline, program: &str) -> anyhow::Re
     output::write(Some(file), bytes)
 }
 
-fn write_stats(file: &Path, result: &anyhow::Result<Outcome>) -> anyhow::Result<()> {
+/// What `--stats` writes about a run.
+pub fn stats(result: &anyhow::Result<Outcome>) -> serde_json::Value {
     let (status, message, metrics) = match result {
         Ok(outcome) => (outcome.status, outcome.message.clone(), outcome.metrics.clone()),
         Err(error) => (Status::Error, Some(format!("{error:#}")), Metrics::default()),
@@ -110,7 +111,7 @@ fn write_stats(file: &Path, result: &anyhow::Result<Outcome>) -> anyhow::Result<
     stats["note"] = json!(metrics.scalar_simd.map(|_| Metrics::SCALAR_SIMD));
     stats["self_trained"] = json!(metrics.self_trained == Some(1));
     stats["training_cut_short"] = json!(metrics.training_cut_short == Some(1));
-    output::write(Some(file), format!("{stats:#}\n"))
+    stats
 }
 
 fn summary(metrics: &Metrics) -> String {

@@ -20,6 +20,30 @@ fn module(body: &str) -> String {
 }
 
 #[test]
+fn a_rule_in_a_file_decides_as_it_does_in_a_setting() {
+    let bench = Bench::new();
+    let run = |policy: &str, status, said| {
+        bench.expect(&format!("run {STEPS} --set {policy} -- 300"), status, said)
+    };
+    let figures = |policy| {
+        let summary = run(policy, 0, "");
+        summary.split(';').filter(|part| !part.contains("compile")).collect::<String>()
+    };
+    bench.write("small", "\u{feff}version = 1\r\nrule = '''\r\nsize\r\n< 20'''\r\n");
+    assert_eq!(figures("inline.policy=small"), figures("inline.rule=size<20"));
+    assert_ne!(figures("inline.policy=small"), figures("inline.policy=none"));
+    for (text, message) in [
+        ("version = 1\nrule = 'siez < 3'", "the rule in p.toml, column 1"),
+        ("version = 2\nrule = 'true'", "p.toml: this inlab reads a file with a rule of version 1"),
+        ("version = 1\nrule = 'policy.a'", "`policy.a`, which is not set"),
+    ] {
+        bench.write("p.toml", text);
+        run("inline.policy=p.toml", 2, message);
+    }
+    run("inline.policy=absent.toml", 2, "cannot read absent.toml");
+}
+
+#[test]
 fn every_policy_keeps_the_output_and_they_differ() {
     let bench = Bench::new();
     bench.write("small_or_hot.wat", include_str!("../../../../experiments/policies/small_or_hot.wat"));

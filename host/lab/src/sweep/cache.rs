@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::check::Measurement;
 use crate::{cache_folder, files};
@@ -15,6 +16,13 @@ const MAX_BYTES: u64 = 128 << 20;
 /// What even the smallest file takes on a disk.
 const BLOCK_BYTES: u64 = 4 << 10;
 const HASH_DIGITS: usize = 64;
+
+static LIBRARY: OnceLock<PathBuf> = OnceLock::new();
+
+/// Names the shared library that inlab is in. The cache tells builds apart by that file, or else by the executable.
+pub fn loaded_from(library: PathBuf) {
+    LIBRARY.set(library).ok();
+}
 
 /// The runs of one build of inlab.
 pub(super) struct Cache {
@@ -26,7 +34,8 @@ pub(super) struct Cache {
 impl Cache {
     pub fn open(folder: &Path) -> Option<Cache> {
         // The version is not enough: it stays the same while somebody edits a pass and rebuilds.
-        let program = std::env::current_exe().and_then(fs::metadata).ok()?;
+        let program =
+            LIBRARY.get().cloned().map_or_else(std::env::current_exe, Ok).and_then(fs::metadata).ok()?;
         let version = env!("CARGO_PKG_VERSION");
         let build = files::hash(format!("{version} {} {:?}", program.len(), program.modified().ok()?));
         let root = folder.join("points");

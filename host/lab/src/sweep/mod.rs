@@ -6,6 +6,7 @@ mod exact;
 mod findings;
 mod layouts;
 mod manifest;
+mod programs;
 mod reproduce;
 mod runner;
 mod shard;
@@ -19,6 +20,7 @@ use inlab_guest_ir::params::Params;
 use inlab_runtime::Run;
 
 use batch::Batch;
+pub use cache::loaded_from;
 pub use findings::Findings;
 pub(crate) use findings::STEPS_FILE;
 use layouts::Plan;

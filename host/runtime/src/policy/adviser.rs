@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use inlab_guest_ir::inline::policy::{Limits, PolicyKind, PolicyQuery, Reply, Setting};
-use inlab_guest_ir::inline::{Decision, Limit, Link, Reason};
+use inlab_guest_ir::inline::{Decision, Limit, Link, Question, Reason};
 use inlab_guest_ir::ir::FuncId;
 use inlab_guest_ir::params::Params;
 use inlab_guest_ir::service::{Answer, Oracle, Query, Response};
 use serde::{Deserialize, Serialize};
 
+use super::function::{Asked, Function};
 use super::module::Instance;
 use super::replay::Replay;
 use crate::decisions::{Decisions, SiteName};
@@ -51,6 +52,7 @@ impl Span {
 pub(crate) struct Adviser {
     number_names: Vec<String>,
     module: Option<Instance>,
+    function: Option<Function>,
     kind: PolicyKind,
     params: Params,
     replay: Replay,
@@ -61,7 +63,7 @@ pub(crate) struct Adviser {
     is_tiered: bool,
     /// Whether a whole module has been compiled, so that another task can only be a new attempt at it.
     has_attempted: bool,
-    /// How the module failed. The compiler cannot be interrupted, so it is told to refuse until it is done.
+    /// How the module or the function failed. The compiler cannot be interrupted, so it is told to refuse until it is done.
     failure: Option<anyhow::Error>,
 }
 
@@ -69,6 +71,7 @@ impl Adviser {
     pub(super) fn new(
         number_names: Vec<String>,
         module: Option<Instance>,
+        function: Option<Function>,
         decisions: Arc<Decisions>,
         kind: PolicyKind,
         params: &Params,
@@ -77,6 +80,7 @@ impl Adviser {
         Adviser {
             number_names,
             module,
+            function,
             kind,
             params: decisions.overrule(params),
             replay: Replay::new(decisions),
@@ -128,8 +132,14 @@ impl Adviser {
                 Reply::Noted
             }
             PolicyQuery::Priority(question) => {
-                let module = self.module.as_mut().filter(|_| self.failure.is_none());
-                let answer = module.map_or(Ok(0.0), |module| module.priority(question));
+                let answer = match (&self.failure, &mut self.module, &self.function) {
+                    (None, Some(module), _) => module.priority(question),
+                    (None, _, Some(function)) => {
+                        let Question { path, callee, features, is_probe, .. } = question;
+                        function.priority(Asked { site: site(&path, callee), features, is_probe })
+                    }
+                    _ => Ok(0.0),
+                };
                 Reply::Priority(answer.unwrap_or_else(|error| {
                     self.failure = Some(error);
                     0.0

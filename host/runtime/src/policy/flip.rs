@@ -91,7 +91,9 @@ impl Flipper {
         changes.iter().try_for_each(|(name, value)| params.set(name, value)).ok()?;
         let value = |(name, value): &(String, f64)| *params.policy_numbers.get(name).unwrap_or(value);
         let numbers: Vec<f64> = self.chosen.numbers.iter().map(value).collect();
-        Some(Alternative { flipper: self, setup: Setup::new(self.chosen.choice.clone(), &numbers, &params) })
+        let mut setup = Setup::new(self.chosen.choice.clone(), &numbers, &params);
+        setup.keeps_cold = self.chosen.keeps_cold;
+        Some(Alternative { flipper: self, setup })
     }
 
     /// The nearest whole settings at which one of the policy's comparisons about `decision` would go the other way.

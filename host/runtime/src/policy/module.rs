@@ -10,6 +10,7 @@ use inlab_guest_ir::inline::{Features, Link, Question};
 use inlab_guest_ir::ir::{FuncId, Signature, Type};
 use inlab_guest_ir::params::Params;
 
+use super::function::as_priority;
 use crate::engine::{Code, Current, Engine, Given, Item, Purpose, Settings, Store, Wanted, export};
 use crate::files::File;
 use crate::hints::did_you_mean;
@@ -166,9 +167,7 @@ impl Instance {
         let results = metered(&mut **store, fuel, |store| {
             store.call(*entry, &[], &mut |_, id, args| Ok(imports[id as usize].give(site, args)))
         });
-        let answer = f64::from_bits(results.with_context(|| format!("the policy module {name}"))?[0]);
-        // Rounding must not turn a faint approval into a refusal.
-        Ok(if answer > 0.0 { (answer as f32).max(f32::MIN_POSITIVE) } else { 0.0 })
+        Ok(as_priority(f64::from_bits(results.with_context(|| format!("the policy module {name}"))?[0])))
     }
 
     pub fn fuel(&self) -> u64 {

@@ -55,13 +55,20 @@ enum Operator {
 
 impl Policy for Rule {
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
-        let value = self.0.evaluate(site, limits);
+        let value = self.value(site, limits);
         let priority = if self.0.is_condition() { default::priority(site) } else { value as f32 };
         if value > 0.0 {
             Ok(Approval { priority, reason: Reason::Rule(true) })
         } else {
             Err(Reason::Rule(false))
         }
+    }
+}
+
+impl Rule {
+    /// Its value at `site`.
+    pub fn value(&self, site: &Features, limits: &mut Limits) -> f64 {
+        self.0.evaluate(site, limits)
     }
 }
 

@@ -71,17 +71,26 @@ pub(super) fn operator_cost(model: FuelModel) -> &'static OperatorCost {
     if model == FuelModel::Weighted { &WEIGHTED } else { &PLAIN }
 }
 
+/// Whether this process is a copy of one that had compiled, as Python's workers are. A copy lacks the threads that
+/// wasmtime compiles on, and would wait for them for ever.
+fn is_forked() -> bool {
+    static FIRST: LazyLock<u32> = LazyLock::new(std::process::id);
+    *FIRST != std::process::id()
+}
+
 /// The engine that all modules of one purpose share under one fuel model.
 pub(super) fn engine(purpose: Purpose, model: FuelModel, may_inline: bool) -> &'static Engine {
-    static ENGINES: [[[OnceLock<Engine>; 2]; 4]; 3] =
-        [const { [const { [const { OnceLock::new() }; 2] }; 4] }; 3];
-    ENGINES[model as usize][purpose as usize][usize::from(may_inline)].get_or_init(|| {
+    static ENGINES: [[[OnceLock<Engine>; 4]; 4]; 3] =
+        [const { [const { [const { OnceLock::new() }; 4] }; 4] }; 3];
+    let is_parallel = matches!(purpose, Purpose::Program | Purpose::Compiler) && !is_forked();
+    let variant = usize::from(may_inline) + 2 * usize::from(is_parallel);
+    ENGINES[model as usize][purpose as usize][variant].get_or_init(|| {
         let mut config = config(model);
         if may_inline {
             config.compiler_inlining(Inlining::Yes);
         }
         match purpose {
-            Purpose::Program | Purpose::Compiler => config.parallel_compilation(true),
+            Purpose::Program | Purpose::Compiler => config.parallel_compilation(is_parallel),
             // Sharing out a small module saves little, and takes CPU time from a sweep. Ruby's code has no
             // references, so these two can be the free jump that `entered_at_loop` needs.
             Purpose::Piece => {
