@@ -106,6 +106,7 @@ impl Op {
             },
             Op::Ruby(op) => match op {
                 RubyOp::Object(..) | RubyOp::Box(_) | RubyOp::Unbox(Boxed::Bool) | RubyOp::IsClass(_) => PURE,
+                RubyOp::FitsInt | RubyOp::ProductFits => PURE,
                 RubyOp::Same | RubyOp::Identity | RubyOp::State { .. } | RubyOp::Snapshot { .. } => PURE,
                 RubyOp::Unbox(_) | RubyOp::Cast(_) | RubyOp::Words | RubyOp::Host { pure: true, .. } => {
                     PINNED

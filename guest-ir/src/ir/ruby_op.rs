@@ -63,6 +63,8 @@ pub enum DeoptReason {
     SiteHot,
     /// A stress setting asked for it.
     Stress,
+    /// A result was too large for a small Integer.
+    Overflow,
 }
 
 impl DeoptReason {
@@ -76,6 +78,7 @@ impl DeoptReason {
             DeoptReason::Invalidated => "a method or constant was redefined",
             DeoptReason::SiteHot => "a call has become hot enough to inline",
             DeoptReason::Stress => "stress.deopt asked for it",
+            DeoptReason::Overflow => "an Integer grew beyond 63 bits",
         }
     }
 }
@@ -106,15 +109,19 @@ pub enum RubyOp {
     Box(Boxed),
     /// `[x]` gives the raw value. Unless it is `Bool`, `x` must have the matching class.
     Unbox(Boxed),
-    /// `[x: I64]` gives `x`, or ends the program if it does not fit an Integer.
+    /// `[x: I64, states...]` gives `x`, or deoptimises if it does not fit a small Integer.
     CheckInt {
         /// Whether `x` may be too small.
         low: bool,
         /// Whether `x` may be too large.
         high: bool,
     },
-    /// `[a: I64, b: I64]` gives their product, or ends the program if it does not fit an Integer.
+    /// `[a: I64, b: I64, states...]` gives their product, or deoptimises if that does not fit a small Integer.
     CheckedMul,
+    /// `[x: I64]` gives an `I32`: whether `x` fits a small Integer. Speculation makes a `CheckInt` of a branch on it.
+    FitsInt,
+    /// `[product: I64, a: I64, b: I64]` is the same for a product, which may have wrapped.
+    ProductFits,
     /// `[x]` gives an `I32`: whether `x` has exactly this class.
     IsClass(ClassId),
     /// `[a, b]` gives an `I32`: whether they are the same word.

@@ -10,7 +10,7 @@ use super::memory::{LoopWrites, Touch, has_fields};
 use crate::analysis::{Loop, class_of};
 use crate::ir::{
     Args, Binary, Block, Boxed, Builder, ClassId, Control, Def, DeoptReason, Function, Inst, Op, Origin,
-    Places, RubyOp, Terminator, Type, Unary, Value,
+    Places, RubyOp, Terminator, Type, Value,
 };
 use crate::word;
 
@@ -146,49 +146,43 @@ impl Hoister<'_> {
     /// Lets `inst` run before the loop by means of the anchor, if it can.
     fn make_safe_early(&mut self, block: Block, inst: Inst) -> bool {
         let data = self.function.insts[inst].clone();
-        let very_hot = self.flow.runs[block] >= HOT_ENOUGH_TO_GUARD * self.flow.runs[self.preheader];
-        let hoisted = |op: RubyOp| Some((op, self.with_anchor(data.args[0])));
         let guard = match data.op {
             Op::Ruby(RubyOp::Guard(truth, reason)) if reason.is_guess() => {
-                hoisted(RubyOp::Guard(truth, DeoptReason::Hoisted))
+                RubyOp::Guard(truth, DeoptReason::Hoisted)
             }
             Op::Ruby(RubyOp::GuardClass(class, reason)) if reason.is_guess() => {
-                hoisted(RubyOp::GuardClass(class, DeoptReason::Hoisted))
+                RubyOp::GuardClass(class, DeoptReason::Hoisted)
             }
-            _ => None,
-        };
-        if let Some((op, args)) = guard {
-            (self.function.insts[inst].op, self.function.insts[inst].args) = (op.into(), args);
-            return true;
-        }
-        let slots_stay = data.op == RubyOp::GetSlot.into()
-            && class_of(self.function, data.args[0]) == Some(word::SLOTS)
-            && self.is_undisturbed(inst);
-        let mut builder = Builder::new(self.function, self.preheader, data.origin);
-        let condition = match data.op {
-            Op::Ruby(RubyOp::CheckInt { .. }) if very_hot => {
-                let shifted = builder.binary_const(Binary::Sub, data.args[0], word::INT_MIN);
-                builder.binary_const(Binary::GeS, shifted, 0)
-            }
-            Op::Ruby(RubyOp::CheckedMul) if very_hot => {
-                product_fits(&mut builder, data.args[0], data.args[1])
-            }
-            _ if very_hot && slots_stay => {
-                let words = builder.value(RubyOp::Words, &data.args[..1], Type::I64);
-                builder.binary(Binary::LtU, data.args[1], words)
-            }
+            Op::Ruby(check @ (RubyOp::CheckInt { .. } | RubyOp::CheckedMul)) => check,
+            Op::Ruby(RubyOp::GetSlot) => return self.guard_index(block, inst),
             _ => return false,
         };
-        self.guard(RubyOp::Guard(true, DeoptReason::Hoisted), condition, &[], data.origin);
+        let args = self.with_anchor(self.function.split_states(&data.args).0);
+        (self.function.insts[inst].op, self.function.insts[inst].args) = (guard.into(), args);
         true
     }
 
-    fn with_anchor(&self, operand: Value) -> Args {
-        [operand].into_iter().chain(self.anchor.iter().flatten().copied()).collect()
+    /// Makes sure before the loop that the load `inst` lies within its slots, if that is worth a guard.
+    fn guard_index(&mut self, block: Block, inst: Inst) -> bool {
+        let data = self.function.insts[inst].clone();
+        let pays = self.flow.runs[block] >= HOT_ENOUGH_TO_GUARD * self.flow.runs[self.preheader]
+            && class_of(self.function, data.args[0]) == Some(word::SLOTS)
+            && self.is_undisturbed(inst);
+        if pays {
+            let mut builder = Builder::new(self.function, self.preheader, data.origin);
+            let words = builder.value(RubyOp::Words, &data.args[..1], Type::I64);
+            let is_within = builder.binary(Binary::LtU, data.args[1], words);
+            self.guard(RubyOp::Guard(true, DeoptReason::Hoisted), is_within, &[], data.origin);
+        }
+        pays
+    }
+
+    fn with_anchor(&self, operands: &[Value]) -> Args {
+        operands.iter().chain(self.anchor.iter().flatten()).copied().collect()
     }
 
     fn guard(&mut self, op: RubyOp, operand: Value, results: &[Type], origin: Origin) -> Inst {
-        let args = self.with_anchor(operand);
+        let args = self.with_anchor(&[operand]);
         Builder::new(self.function, self.preheader, origin).inst(op, &args, results)
     }
 
@@ -244,13 +238,4 @@ impl Hoister<'_> {
         }
         true
     }
-}
-
-/// A condition that implies that `a * b` fits an Integer. Floats are exact enough, and cannot overflow.
-fn product_fits(builder: &mut Builder, a: Value, b: Value) -> Value {
-    let [a, b] = [a, b].map(|factor| builder.unary(Unary::ConvertS, factor, Type::F64));
-    let product = builder.binary(Binary::Mul, a, b);
-    let size = builder.unary(Unary::Abs, product, Type::F64);
-    let limit = builder.constant(Type::F64, (word::INT_MAX as f64 * 0.999).to_bits());
-    builder.binary(Binary::Lt, size, limit)
 }

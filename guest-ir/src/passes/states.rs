@@ -35,17 +35,20 @@ pub fn share(function: &mut Function) -> bool {
         for place in 0..function.blocks[block].insts.len() {
             let inst = function.blocks[block].insts[place];
             let data = &function.insts[inst];
-            match data.op {
+            // Once a variable has its next value, keeping the old one for an exit would cost a copy.
+            let is_passed = !data.op.is_free() && data.results.iter().any(|result| passed[result.index()]);
+            let (guess, ends_states) = match data.op {
                 Op::Ruby(RubyOp::Guard(_, reason) | RubyOp::GuardClass(_, reason)) if reason.is_guess() => {
-                    changed |= borrow_or_offer(function, inst, reason, &mut donors);
+                    (Some(reason), false)
                 }
-                // Once a variable has its next value, keeping the old one for an exit would cost a copy.
-                op if op.writes()
-                    || !op.is_free() && data.results.iter().any(|result| passed[result.index()]) =>
-                {
-                    donors.clear()
+                Op::Ruby(RubyOp::CheckInt { .. } | RubyOp::CheckedMul) => {
+                    (Some(DeoptReason::Overflow), is_passed)
                 }
-                _ => {}
+                op => (None, is_passed || op.writes()),
+            };
+            changed |= guess.is_some_and(|reason| borrow_or_offer(function, inst, reason, &mut donors));
+            if ends_states {
+                donors.clear();
             }
         }
         leaving[block.index()] = donors;
@@ -55,7 +58,8 @@ pub fn share(function: &mut Function) -> bool {
 
 /// A guard borrows only within its own activation, whose baseline code must see the failure in order to learn.
 fn borrow_or_offer(function: &mut Function, guard: Inst, reason: DeoptReason, donors: &mut Donors) -> bool {
-    let Some(own) = activation(function, function.insts[guard].args[1]) else { return false };
+    let (operands, states) = function.split_states(&function.insts[guard].args);
+    let Some(own) = states.first().and_then(|&state| activation(function, state)) else { return false };
     let Some(&(_, donor)) = donors.iter().find(|&&(theirs, _)| theirs == own) else {
         // The state of a path that was never taken may be true only if that path is taken.
         if reason != DeoptReason::Unreached && donors.len() < MOST_FRAMES {
@@ -63,8 +67,8 @@ fn borrow_or_offer(function: &mut Function, guard: Inst, reason: DeoptReason, do
         }
         return false;
     };
-    let args: Args =
-        function.insts[guard].args[..1].iter().chain(&function.insts[donor].args[1..]).copied().collect();
+    let borrowed = function.split_states(&function.insts[donor].args).1;
+    let args: Args = operands.iter().chain(borrowed).copied().collect();
     function.insts[guard].args = args;
     true
 }

@@ -99,8 +99,6 @@ impl Import {
 /// Why generated code ends the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Failure {
-    /// An Integer does not fit in 63 bits.
-    IntegerOverflow,
     /// An object would have more than [`MAX_WORDS`].
     ObjectTooLarge,
     /// The shadow stack is full.
@@ -109,8 +107,7 @@ pub enum Failure {
 
 impl Failure {
     /// All of them, in the order of their numbers.
-    pub const ALL: [Failure; 3] =
-        [Failure::IntegerOverflow, Failure::ObjectTooLarge, Failure::ShadowStackFull];
+    pub const ALL: [Failure; 2] = [Failure::ObjectTooLarge, Failure::ShadowStackFull];
 }
 
 /// Code that many functions share. The runtime installs each routine when it is first called for.
@@ -124,8 +121,8 @@ pub enum Routine {
     AllocateBytes,
     /// `[context, bits]` makes a Float object.
     AllocateFloat,
-    /// `[a, b, position]` multiplies with a check for overflow.
-    Multiply,
+    /// `[a, b]` gives an `I32`: whether their product fits a small Integer.
+    ProductFits,
     /// `[context, unit, exit]` resumes the frames of an exit, innermost first.
     Deoptimize,
     /// `[address: I32, amount: I32]` adds to a counter.
@@ -147,7 +144,16 @@ impl Routine {
     const FIRST: u32 = 32;
     const SINGLE: [Routine; 8] = {
         use Routine::*;
-        [Allocate, AllocateSlots, AllocateBytes, AllocateFloat, Multiply, Deoptimize, Count, RecordParameter]
+        [
+            Allocate,
+            AllocateSlots,
+            AllocateBytes,
+            AllocateFloat,
+            ProductFits,
+            Deoptimize,
+            Count,
+            RecordParameter,
+        ]
     };
     const FIRST_RECORD: u32 = 64;
 

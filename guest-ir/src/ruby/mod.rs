@@ -27,6 +27,7 @@ pub use lower::{Exit, Exits, SavedFrame, SavedObject, SavedValue, routine};
 pub use region::{Region, Route};
 pub use sends::Optimize;
 pub use source::{ParameterProbe, Point, PointKind, Source};
+pub use speculate::Overflows;
 
 use crate::inline::Call;
 use crate::ir::{FuncId, Function, Op};

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::area::Profile;
+use super::speculate::Overflows;
 use crate::ir::{ClassId, FuncId, Function, Selector};
 
 /// All that a body depends on besides its [`Ground`]s.
@@ -18,6 +19,7 @@ pub(super) struct Recipe {
     pub expansion: Option<Option<ClassId>>,
     pub may_deopt: bool,
     pub may_hoist: bool,
+    pub overflows: Overflows,
     pub is_opaque: bool,
     pub validity: Option<u32>,
 }

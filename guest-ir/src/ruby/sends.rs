@@ -11,7 +11,7 @@ use super::knowledge::Knowledge;
 use super::layout::FALLBACKS;
 use super::prepared::Recipe;
 use super::region::{Admission, Region};
-use super::speculate::{Licence, retry_in_caller, speculate};
+use super::speculate::{Licence, Overflows, retry_in_caller, speculate};
 use crate::analysis::class_of;
 use crate::inline::{self, Call, CalleeFacts, Gap, Inquiry, Language, Limit, Question, Reason, SiteProfile};
 use crate::ir::{
@@ -35,6 +35,8 @@ pub struct Optimize {
     pub speculate: bool,
     /// Whether guards may be moved out of loops.
     pub hoist: bool,
+    /// Which results may outgrow a small Integer without deoptimising.
+    pub overflows: Overflows,
     /// The calls that have paid for being inlined; `None` if none has to.
     pub region: Option<Region>,
     /// For a block, whether it goes on counting its runs however many it has had.
@@ -101,7 +103,15 @@ impl<'a> Specializer<'a> {
         speculate(
             function,
             source,
-            Licence { profile, deopt, hoist, leaves_early, count, validity: self.validity },
+            Licence {
+                profile,
+                deopt,
+                hoist,
+                overflows: self.options.overflows,
+                leaves_early,
+                count,
+                validity: self.validity,
+            },
         );
     }
 
@@ -118,6 +128,7 @@ impl<'a> Specializer<'a> {
             expansion,
             may_deopt: self.may_deopt(),
             may_hoist: self.options.hoist,
+            overflows: self.options.overflows,
             is_opaque,
             validity,
         }

@@ -42,6 +42,8 @@ pub enum PointKind {
     Condition(Option<Slot>),
     /// The branch that ends a loop, and whether it is a true condition that stays in the loop.
     LoopCondition(Option<Slot>, bool),
+    /// A test whether a result fits a small Integer, and the branch on it. If not, the call at this site is made.
+    Overflow(Site),
     /// A handler.
     Landing(Option<Slot>),
     /// The jump into a loop. If that is counted, its profile, and which of the point's values is its trip count.
@@ -134,7 +136,8 @@ impl Source {
             ConditionProfile::Counting => Some(Kind::CountingCondition),
         };
         for &block in &cfg.order {
-            let is_branch = marker.function.blocks[block].terminator.control == Control::Branch;
+            let is_branch = marker.function.blocks[block].terminator.control == Control::Branch
+                && overflow_site(&marker.function, block).is_none();
             let condition = || is_branch.then(|| PointKind::Condition(marker.profile(conditions)));
             let end = at_end[block].take().or_else(condition);
             marker.mark_block(block, liveness.live_out(block), end);
@@ -191,6 +194,20 @@ impl Source {
             _ => None,
         }
     }
+}
+
+/// If `block` ends in a test for overflow, the site of the call that computes the large result. Its count serves as the
+/// profile of the branch, so that arithmetic in baseline code records nothing.
+fn overflow_site(function: &Function, block: Block) -> Option<Site> {
+    let terminator = &function.blocks[block].terminator;
+    let condition = function.producer(*terminator.args.first()?)?;
+    if !matches!(condition.op, Op::Ruby(RubyOp::FitsInt | RubyOp::ProductFits)) {
+        return None;
+    }
+    function.blocks[terminator.edges[1].to].insts.iter().find_map(|&inst| match function.insts[inst].op {
+        Op::Ruby(RubyOp::Send(_, site, _)) => Some(site),
+        _ => None,
+    })
 }
 
 struct Marker<'a> {
@@ -270,6 +287,10 @@ impl Marker<'_> {
                 let states = [send, returned].map(|state| self.function.result(state));
                 self.function.insts[inst].args.extend(states);
                 reversed.extend([returned, send]);
+            }
+            if let Op::Ruby(RubyOp::FitsInt | RubyOp::ProductFits) = op {
+                let site = overflow_site(&self.function, block).expect("the front end branches on the test");
+                reversed.push(self.point(block, PointKind::Overflow(site), &live, origin));
             }
         }
         if block == self.function.entry {

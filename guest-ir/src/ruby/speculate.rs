@@ -1,18 +1,35 @@
 //! Turns what profiles have seen into branch weights, and what they have not seen into guards.
 
+use serde::{Deserialize, Serialize};
+
 use super::area::{self, site_offset};
 use super::baseline::number_bits;
 use super::source::{ParameterProbe, PointKind, Source};
 use crate::analysis::{Cfg, Dominators, Loops};
 use crate::ir::{
-    Aliases, Binary, Block, Boxed, Builder, Control, DeoptReason, Function, Inst, RubyOp, Terminator, Type,
-    Unary, Value,
+    Aliases, Args, Binary, Block, Boxed, Builder, Control, DeoptReason, Function, Inst, RubyOp, Site,
+    Terminator, Type, Unary, Value,
 };
 use crate::profile::{Kind, Slot, State};
 use crate::word;
 
 /// A value that has been the same in fewer calls than this is probably just an outer loop's counter.
 const CALLS_TO_TRUST_A_VALUE: u64 = 256;
+
+/// Where a result may overflow, it is taken to fit this many times for each time that it does not.
+const FITS_PER_OVERFLOW: u32 = 16;
+
+/// Which results are expected to outgrow a small Integer. For the others, overflow deoptimises.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Overflows {
+    /// None. All callers share the profile of `Integer#+`, so it says nothing of a function that has not overflowed itself.
+    #[default]
+    Nowhere,
+    /// Those of the operations that have overflowed for any caller.
+    WhereSeen,
+    /// All, since no guess may be made.
+    Anywhere,
+}
 
 /// What the optimiser may do with one function.
 #[derive(Clone, Copy)]
@@ -23,6 +40,8 @@ pub(super) struct Licence<'a> {
     pub deopt: bool,
     /// Whether guards may be moved out of loops.
     pub hoist: bool,
+    /// Which results may be large.
+    pub overflows: Overflows,
     /// Whether a stress setting makes guards leave although they hold.
     pub leaves_early: bool,
     /// Whether it keeps its profile nodes.
@@ -116,6 +135,7 @@ impl Speculator<'_> {
             PointKind::LoopEntry(_) | PointKind::BackEdge if self.licence.hoist && self.enters_loop() => {
                 self.builder.effect(RubyOp::Anchor, &[state]);
             }
+            PointKind::Overflow(site) => self.expect_small_result(site, state),
             PointKind::AfterHost => {
                 if let Some(validity) = self.licence.validity {
                     let address = self.builder.i32(validity);
@@ -166,6 +186,30 @@ impl Speculator<'_> {
         }
         let state = self.builder.function.result(state);
         self.builder.effect(RubyOp::Guard(expected, DeoptReason::Unreached), &[condition, state]);
+    }
+
+    /// Makes a check of the test for overflow that ends the block, unless overflow is expected.
+    fn expect_small_result(&mut self, site: Site, state: Value) {
+        let was_seen =
+            self.licence.profile.is_some_and(|profile| area::count(profile, site_offset(site)) > 0);
+        let (block, function) = (self.builder.block, &mut *self.builder.function);
+        let terminator = &mut function.blocks[block].terminator;
+        match (self.licence.overflows, was_seen) {
+            (Overflows::Anywhere, _) | (Overflows::WhereSeen, true) => {
+                (terminator.edges[0].weight, terminator.edges[1].weight) = (FITS_PER_OVERFLOW, 1);
+                return;
+            }
+            _ => {}
+        }
+        let condition = terminator.args[0];
+        *terminator = Terminator::jump(terminator.edges[0].clone(), terminator.origin);
+        let test = &function.producer(condition).expect("an instruction makes the test").args;
+        let test: Args = test.iter().map(|&operand| self.aliases.resolve(operand)).collect();
+        let checked = match test[..] {
+            [_, a, b] => self.builder.value(RubyOp::CheckedMul, &[a, b, state], Type::I64),
+            _ => self.builder.value(RubyOp::CheckInt { low: true, high: true }, &[test[0], state], Type::I64),
+        };
+        self.aliases.set(test[0], checked);
     }
 
     /// Replaces a parameter that has only ever had one value by that value.

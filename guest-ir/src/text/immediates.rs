@@ -52,7 +52,7 @@ keywords!(CONDUCTS: Conduct "what the operator does" {
 });
 keywords!(REASONS: DeoptReason "a reason" {
     Unreached "unreached" Class "class" Value "value" Hoisted "hoisted" Invalidated "invalidated"
-    SiteHot "site_hot" Stress "stress"
+    SiteHot "site_hot" Stress "stress" Overflow "overflow"
 });
 
 const TYPES: &[(&str, Type)] = &[

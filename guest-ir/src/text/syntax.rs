@@ -92,6 +92,8 @@ syntax!(Op {
     "check_high" => (Op::Ruby(RubyOp::CheckInt { low: false, high: true }));
     "check_nothing" => (Op::Ruby(RubyOp::CheckInt { low: false, high: false }));
     "checked_mul" => (Op::Ruby(RubyOp::CheckedMul));
+    "fits_int" => (Op::Ruby(RubyOp::FitsInt));
+    "product_fits" => (Op::Ruby(RubyOp::ProductFits));
     "is_class" class => (Op::Ruby(RubyOp::IsClass(class)));
     "same" => (Op::Ruby(RubyOp::Same));
     "identity" => (Op::Ruby(RubyOp::Identity));

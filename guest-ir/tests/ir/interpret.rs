@@ -129,12 +129,16 @@ impl Run<'_> {
         Datum::Object(self.heap.len() - 1)
     }
 
+    fn overflow(&mut self, states: &[Datum]) -> String {
+        if states.is_empty() { "overflow".into() } else { self.leave(states) }
+    }
+
     fn ruby(&mut self, op: RubyOp, args: Vec<Datum>) -> Result<Datum, String> {
         let (int, nothing) = (|place: usize| raw(&args[place]) as i64, Datum::Word(word::NIL));
         let index = |place| usize::try_from(int(place)).unwrap();
         let fitting = |value: Option<i64>| {
             let value = value.filter(|value| (word::INT_MIN..=word::INT_MAX).contains(value));
-            value.map(|value| Datum::Raw(value as u64)).ok_or("overflow")
+            value.map(|value| Datum::Raw(value as u64))
         };
         if let RubyOp::Anchor | RubyOp::GuardClass(..) = op {
             let exit = self.leave(&args[usize::from(op != RubyOp::Anchor)..]);
@@ -154,9 +158,11 @@ impl Run<'_> {
                     (low || int(0) >= word::INT_MIN) && (high || int(0) <= word::INT_MAX),
                     "a check was needed"
                 );
-                fitting(Some(int(0)))?
+                fitting(Some(int(0))).ok_or_else(|| self.overflow(&args[1..]))?
             }
-            (RubyOp::CheckedMul, _) => fitting(int(0).checked_mul(int(1)))?,
+            (RubyOp::CheckedMul, _) => {
+                fitting(int(0).checked_mul(int(1))).ok_or_else(|| self.overflow(&args[2..]))?
+            }
             (RubyOp::IsClass(class), Some(x)) => Datum::Raw((self.class(x) == class).into()),
             (RubyOp::Same, _) => Datum::Raw((args[0] == args[1]).into()),
             (RubyOp::Cast(class) | RubyOp::GuardClass(class, _), Some(x)) if self.class(x) == class => {

@@ -35,8 +35,13 @@ module Core
       Prim.below(Prim.wrap_add(number, 0x8000_0000), 0x1_0000_0000) ? number : too_big(number)
     end
 
-    # An argument that in CRuby could be a Bignum.
-    def whole(value) = Prim.float?(value) ? value.to_i : int(value)
+    # An Integer of any size.
+    def whole(value)
+      return value if Prim.is_a?(value, Integer)
+      raise TypeError, "no implicit conversion from nil to integer" if value.nil?
+
+      insist(value.respond_to?(:to_int) ? converted(value, :to_int, value.to_int, Integer) : value, Integer)
+    end
 
     def too_big(number) = raise(RangeError, "integer #{number} too big to convert to 'int'")
 
@@ -56,13 +61,20 @@ module Core
       Prim.is_a?(text, String) ? text.to_sym : raise(TypeError, "#{value.inspect} is not a symbol nor a string")
     end
 
+    # CRuby takes 64 bits. As an index or a count, the nearest small Integer means the same.
     def convert_to_int(value)
-      return value.to_i if Prim.float?(value) && Prim.flt(Prim.fabs(value), 9.223372036854775807e18)
-      raise RangeError, "float #{value} out of range of integer" if Prim.float?(value)
-      raise TypeError, "no implicit conversion from nil to integer" if value.nil?
+      if Prim.float?(value) && !Prim.flt(Prim.fabs(value), 9.223372036854775807e18)
+        raise RangeError, "float #{format("%.10g", value)} out of range of integer"
+      end
+      number = whole(value)
+      return number if Prim.int?(number)
+      raise RangeError, "bignum too big to convert into 'long'" if number.bit_length > 63
 
-      insist(value.respond_to?(:to_int) ? converted(value, :to_int, value.to_int, Integer) : value, Integer)
+      number < 0 ? -INT_MAX : INT_MAX
     end
+
+    # What an object's `hash` gave, as a small Integer.
+    intrinsic def hash_bits(code) = Prim.int?(code) ? code : whole(code).hash
 
     def convert_to_float(value)
       cannot_convert(value, Float) unless value.is_a?(Numeric)
@@ -77,8 +89,7 @@ module Core
       length = amount(value)
       return length if length < LENGTH_MAX
 
-      message = "an Array or String of size #{length} is too large"
-      Host.limit(message.__bytes, message.bytesize)
+      past_limit("an Array or String of size #{length} is too large")
     end
 
     # These give the value itself if it offers no conversion.
@@ -131,11 +142,11 @@ module Core
       text = Prim.try(value, :to_str)
       return parse_integer_text(text, base) if Prim.exact?(value, String)
       raise ArgumentError, "base specified for non string value" if base && !Prim.is_a?(text, String)
-      return value.to_i if Prim.int?(value) || Prim.float?(value)
+      return value.to_i if Prim.is_a?(value, Integer) || Prim.float?(value)
       cannot_convert(value, Integer) if value.nil?
 
       number = value.to_int if !base && value.respond_to?(:to_int)
-      return number if Prim.int?(number)
+      return number if Prim.is_a?(number, Integer)
       return parse_integer_text(text, base) if Prim.is_a?(text, String)
 
       value.respond_to?(:to_i) ? checked(value, :to_i, value.to_i, Integer) : cannot_convert(value, Integer)

@@ -58,7 +58,7 @@ module Core
       outer = @trail
       state = @hashing
       @hashing = !Prim.same?(state, :cyclic) && begin_task(value, :hash) ? :sound : :cyclic
-      code = scatter(int(value.hash)) if Prim.same?(@hashing, :sound)
+      code = scatter(hash_bits(value.hash)) if Prim.same?(@hashing, :sound)
       Prim.same?(@hashing, :sound) ? code : 0
     ensure
       @trail = outer

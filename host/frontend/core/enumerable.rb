@@ -234,7 +234,7 @@ module Enumerable
       term = block_given? ? yield(element) : element
       if Prim.int?(total) && Prim.int?(term)
         total = Prim.add(total, term)
-      elsif (Prim.float?(total) || Prim.int?(total)) && (Prim.float?(term) || Prim.int?(term))
+      elsif Prim.float?(total) ? Core.real?(term) : Prim.float?(term) && Core.real?(total)
         a = Core.float(total)
         b = Core.float(term)
         total = Prim.fadd(a, b)

@@ -157,5 +157,5 @@ module Enumerable
 end
 
 module Core
-  intrinsic def self.one_more(count) = Prim.add(Prim.int?(count) ? count : insist(count, Integer), 1)
+  intrinsic def self.one_more(count) = Prim.int?(count) ? Prim.add(count, 1) : insist(count, Integer) + 1
 end

@@ -31,8 +31,8 @@ class Enumerator
   def with_index(offset = 0)
     return __enumerator { |block| with_index(offset, &block) } unless block_given?
 
-    index = Prim.sub(offset.nil? ? 0 : Core.int(offset), 1)
-    __each { |element| yield element, index = Prim.add(index, 1) }
+    index = (offset.nil? ? 0 : Core.whole(offset)) - 1
+    __each { |element| yield element, index += 1 }
   end
 
   def each_with_index(&block) = with_index(0, &block)

@@ -76,14 +76,20 @@ class Float
       return 1 if Prim.fgt(self, other)
 
       0 if Prim.feq(self, other)
-    elsif Prim.int?(other)
+    elsif Prim.is_a?(other, Integer)
       -other.__order(self) unless nan?
     elsif infinite? && other.respond_to?(:infinite?)
-      Core.outside_subset("comparing Infinity with #{other.class}")
+      theirs = other.infinite?
+      theirs && (Core.order(theirs, self, other) < 0) == (self < 0.0) ? 0 : infinite?
     else
       __coerced_order(other)
     end
   end
+
+  def coerce(other) = [Float(other), self]
+  def __coerce(operator, other) = Prim.is_a?(other, Integer) ? operator.to_proc.call(self, other.to_f) : super
+  def quo(other) = self / other
+  alias fdiv quo
 
   intrinsic def eql?(other) = Prim.float?(other) && Prim.feq(self, other)
   intrinsic def hash = Prim.float_bits(self)
@@ -124,11 +130,29 @@ class Float
   intrinsic def nan? = Prim.not(Prim.feq(self, self))
   intrinsic def finite? = Prim.flt(Prim.fabs(self), INFINITY)
   intrinsic def to_f = self
-  intrinsic def to_i = Prim.flt(Prim.fabs(self), INFINITY) ? Prim.to_int(self) : __not_finite
+  intrinsic def to_i = Prim.flt(Prim.fabs(self), 4_611_686_018_427_387_904.0) ? Prim.to_int(self) : __large_integer
   alias magnitude abs
   alias to_int to_i
 
-  def __not_finite = raise(FloatDomainError, to_s)
+  def __large_integer = __mantissa << __exponent
+
+  # It equals `__mantissa * 2**__exponent`.
+  def __mantissa = finite? ? Prim.to_int(Host.ldexp(self, -__exponent)) : raise(FloatDomainError, to_s)
+  def __exponent = Core.most(Prim.and(Prim.shr(Prim.float_bits(self), 52), 0x7ff), 1) - 1075
+
+  def next_float
+    return self == -INFINITY ? -MAX : self unless finite?
+
+    # Towards zero from a power of two, the gap is half as wide.
+    narrows = __mantissa == -(1 << 52) && self != -MIN
+    following = self + Host.ldexp(narrows ? 0.5 : 1.0, __exponent)
+    following == 0.0 ? -0.0 : following
+  end
+
+  def prev_float = -(-self).next_float
+  def angle = nan? ? self : Prim.flt(Prim.copysign(1.0, self), 0.0) ? Math::PI : 0
+  alias arg angle
+  alias phase angle
 
   def infinite?
     self <=> 0.0 if abs == INFINITY
@@ -165,9 +189,23 @@ class Float
     half = Core.rounding_mode(half)
     return round(digits) if half == :up
 
-    Core.outside_subset("Float#round with both digits and half:") if digits != 0
+    digits = Core.small_int(digits)
+    return to_i.round(digits, half:) if digits < 0
+    return __round_tie(digits, half) if digits > 0
+
     whole = to_i
     (self - whole).abs == 0.5 && whole.__tie_stays?(half) ? whole : round
+  end
+
+  # A Float is halfway if the number that is halfway rounds to it.
+  def __round_tie(digits, half)
+    rounded = round(digits)
+    return rounded if rounded == self || !finite?
+
+    Core.outside_subset("Float#round to over 14 digits with half:") if digits > 14
+    unit = 10.0**digits
+    units = (abs * unit).floor
+    (units + 0.5) / unit == abs && units.__tie_stays?(half) ? Prim.copysign(units / unit, self) : rounded
   end
 
   def to_s

@@ -202,11 +202,14 @@ module Core
       pad(prefix, digits, @zeros && !@precision ? filler : nil)
     end
 
-    def complement(value, radix) = value == -1 ? "" : complement(value / radix, radix) + (value % radix).to_s(radix)
+    def complement(value, radix)
+      places = value == -1 ? 0 : (~value).to_s(radix).size
+      places == 0 ? "" : (radix**places + value).to_s(radix).rjust(places, "0")
+    end
 
     def float(letter)
       given = argument
-      return whole_number(given) if Prim.int?(given) && letter == "f" && !@alternate
+      return exact_number(given) if Core.real?(given) && !Prim.float?(given) && letter == "f" && !@alternate
 
       value = Prim.float?(given) ? given : Float(given)
       sign = Prim.flt(Prim.copysign(1.0, value), 0.0) && !value.nan? ? "-" : @sign
@@ -220,10 +223,11 @@ module Core
       pad(sign, digits, @zeros ? "0" : nil)
     end
 
-    # An Integer keeps all its digits, even those that a Float would lose.
-    def whole_number(value)
+    # An Integer or a Rational keeps all its digits, even those that a Float would lose.
+    def exact_number(value)
       places = @precision || 6
-      digits = "#{value.to_s.delete_prefix("-")}#{"." if places > 0}#{"0" * places}"
+      digits = (value.abs * 10**places).round.to_s.rjust(places + 1, "0")
+      digits.insert(-places - 1, ".") if places > 0
       pad(value < 0 ? "-" : @sign, digits, @zeros ? "0" : nil)
     end
 

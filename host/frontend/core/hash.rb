@@ -211,7 +211,7 @@ end
 
 # Lookup is a method of the key, so each class of keys gets its own copy in which `hash` and `eql?` are known.
 module Kernel
-  intrinsic def __hash_code = Core.scatter(Core.int(self.hash))
+  intrinsic def __hash_code = Core.scatter(Core.hash_bits(self.hash))
 
   # What a Hash keeps when it is given this key.
   intrinsic def __as_key = self

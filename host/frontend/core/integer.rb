@@ -1,4 +1,4 @@
-# Integer's operators and loops. A result that does not fit in 63 bits ends the program.
+# The operators and loops of small Integers, which have 63 bits. integer_large.rb has those of the others.
 class Integer
   include Core::Immediate
 
@@ -64,12 +64,12 @@ class Integer
   intrinsic def __fits_float? = Prim.below(Prim.wrap_add(self, 0x20_0000_0000_0000), 0x40_0000_0000_0000)
 
   def __order(other)
+    return other.__negative? ? 1 : -1 if Prim.exact?(other, Core::Large)
     return __coerced_order(other) unless Prim.float?(other)
+    return -other.infinite? if other.infinite?
 
     rounded = to_f
-    return rounded <=> other if rounded != other
-
-    other >= Core::INT_MAX.to_f ? -1 : self <=> other.to_i
+    rounded == other ? self <=> other.to_i : rounded <=> other
   end
 
   # Division rounds down. With a constant divisor, all but one of these cases fold away.
@@ -98,12 +98,13 @@ class Integer
     return __coerce(:/, other) unless Prim.int?(other)
     raise ZeroDivisionError, "divided by 0" if Prim.eq(other, 0)
 
+    return -self if Prim.eq(other, -1)
+
     quotient = Prim.quot(self, other)
     Prim.gt(Prim.rem(self, other), 0) ? Prim.minus(quotient, 1) : quotient
   end
 
   def __modulo(other)
-    return to_f % other if Prim.float?(other)
     return __coerce(:%, other) unless Prim.int?(other)
     raise ZeroDivisionError, "divided by 0" if Prim.eq(other, 0)
 
@@ -119,7 +120,7 @@ class Integer
   intrinsic def ~ = Prim.xor(self, -1)
 
   def __not_bits(operator, other)
-    raise TypeError, "#{other} can't be coerced into Integer" if Prim.float?(other)
+    raise NoMethodError, "undefined method '#{operator}' for an instance of Float" if Prim.float?(other)
 
     __coerce(operator, other)
   end
@@ -132,24 +133,10 @@ class Integer
     Prim.int?(count) && Prim.below(count, 64) ? Prim.shr(self, count) : __shift(-Core.whole(count))
   end
 
-  # Shifts left by any count, or right by a negative one.
-  def __shift(count)
-    return self >> Core.least(-count, 63) if count < 0
-    return 0 if self == 0
-
-    count > 62 ? Core.overflow : (self << count - 1) * 2
-  end
-
   intrinsic def [](bit, count = Prim.undefined)
-    return Core.outside_subset("Integer#[] with a length") unless Prim.undefined?(count)
+    return __bits(bit, count) unless Prim.undefined?(count)
 
-    Prim.int?(bit) && Prim.below(bit, 64) ? Prim.and(Prim.shr(self, bit), 1) : __distant_bit(bit)
-  end
-
-  def __distant_bit(bit)
-    Core.outside_subset("Integer#[] with a Range") if Prim.is_a?(bit, Range)
-    position = Core.whole(bit)
-    position < 0 ? 0 : (self >> position) & 1
+    Prim.int?(bit) && Prim.below(bit, 64) ? Prim.and(Prim.shr(self, bit), 1) : __bit(bit)
   end
 
   intrinsic def -@ = Prim.sub(0, self)
@@ -183,14 +170,13 @@ class Integer
   # These loops test before they count, so that the counter never passes the limit and cannot overflow.
   def upto(limit)
     return __enumerator { |block| upto(limit, &block) } unless block_given?
-
-    last = Prim.int?(limit) ? limit : __limit(limit).floor
-    return self if Prim.gt(self, last)
+    return __count(__limit(limit), 1) { |i| yield i } unless Prim.int?(limit)
+    return self if Prim.gt(self, limit)
 
     i = self
     while true
       yield i
-      return self unless Prim.lt(i, last)
+      return self unless Prim.lt(i, limit)
 
       i = Prim.plus(i, 1)
     end
@@ -198,24 +184,25 @@ class Integer
 
   def downto(limit)
     return __enumerator { |block| downto(limit, &block) } unless block_given?
-
-    last = Prim.int?(limit) ? limit : __limit(limit).ceil
-    return self if Prim.lt(self, last)
+    return __count(__limit(limit), -1) { |i| yield i } unless Prim.int?(limit)
+    return self if Prim.lt(self, limit)
 
     i = self
     while true
       yield i
-      return self unless Prim.gt(i, last)
+      return self unless Prim.gt(i, limit)
 
       i = Prim.minus(i, 1)
     end
   end
 
   def __step(last, stride)
+    turn = Prim.sub(last, stride) if Prim.int?(last) && Prim.int?(stride)
+    return __count(last, stride) { |i| yield i } unless Prim.int?(turn)
+
     rising = Prim.gt(stride, 0)
     return if rising ? Prim.gt(self, last) : Prim.lt(self, last)
 
-    turn = Prim.sub(last, stride)
     i = self
     while true
       yield i
@@ -225,9 +212,5 @@ class Integer
     end
   end
 
-  # The limit of a loop that was not given as an Integer. No loop lives to see that an infinite one is cut short.
-  def __limit(limit)
-    Core.outside_subset("#{limit.class} as the limit of a loop") if !Prim.float?(limit) && limit.respond_to?(:coerce)
-    Prim.float?(limit) ? limit.clamp(-Core::INT_MAX, Core::INT_MAX) : Core.cannot_compare(self, limit)
-  end
+  def __limit(limit) = limit.nil? ? Core.cannot_compare(self, limit) : limit
 end

@@ -3,49 +3,80 @@ class Integer
   def self.sqrt(value)
     square = Core.whole(value)
     raise Math::DomainError, 'Numerical argument is out of domain - "isqrt"' if square < 0
+    return __large_root(square) unless Prim.int?(square)
 
     # Converting to a Float can round up to the next square, but never down past one.
     root = Core.least(Prim.sqrt(square.to_f).to_i, 0x7fff_ffff)
     root * root > square ? root - 1 : root
   end
 
-  def divmod(other)
-    return [self / other, self % other] if Prim.int?(other)
-
-    Prim.float?(other) ? to_f.divmod(other) : __coerce(:divmod, other)
+  # The root of the upper half gives half of the digits, and a step of Newton's method the rest.
+  def self.__large_root(square)
+    shift = (square.bit_length - 1) / 4
+    guess = sqrt(square >> 2 * shift) + 1 << shift
+    root = guess + square / guess >> 1
+    root -= 1 while root * root > square
+    root
   end
 
-  def div(other) = Prim.int?(other) || Prim.float?(other) ? super : __coerce(:div, other)
-  def fdiv(other) = Prim.int?(other) || Prim.float?(other) ? to_f / other : __coerce(:fdiv, other)
+  def self.try_convert(value)
+    return value if Prim.is_a?(value, Integer)
+
+    number = value.to_int if value.respond_to?(:to_int)
+    Core.checked(value, :to_int, number, Integer) unless number.nil?
+  end
+
+  def coerce(other) = Prim.is_a?(other, Integer) ? [other, self] : [Float(other), to_f]
+  def divmod(other) = Prim.is_a?(other, Integer) ? [self / other, self % other] : __coerce(:divmod, other)
+
+  def div(other)
+    return self / other if Prim.is_a?(other, Integer)
+
+    Prim.float?(other) ? super : __coerce(:div, other)
+  end
+
+  def fdiv(other)
+    return Prim.float?(other) ? to_f / other : __coerce(:fdiv, other) unless Prim.is_a?(other, Integer)
+    return to_f / other if self == 0 || other == 0 || (__fits_float? && other.__fits_float?)
+
+    common = gcd(other)
+    (self / common).__ratio(other / common)
+  end
+
+  # CRuby divides the upper words when a Float would not hold the divisor exactly, or the dividend at all.
+  def __ratio(other)
+    return to_f / other if other.__fits_float? && to_f.finite?
+
+    above = bit_length - 128
+    below = other.bit_length - 64
+    ratio = Host.ldexp(((abs >> above) / (other.abs >> below)).to_f, above - below)
+    negative? == other.negative? ? ratio : -ratio
+  end
 
   def ceildiv(other) = -div(0 - other)
 
   def __power(exponent)
-    return to_f**exponent if Prim.float?(exponent)
-    return __coerce(:**, exponent) unless Prim.int?(exponent)
-    return __negative_power(exponent) if Prim.lt(exponent, 0)
+    return __coerce(:**, exponent) unless Prim.is_a?(exponent, Integer)
+    return to_r**exponent if exponent < 0 && abs != 1
+    return exponent.zero? ? 1 : exponent.odd? ? self : abs if abs <= 1
+    raise ArgumentError, "exponent is too large" unless Prim.int?(exponent)
 
+    Core.limit_bits((bit_length - 1) * exponent) if Prim.gt(exponent, 64)
     result = 1
     square = self
     while true
-      result = Prim.mul(result, square) if Prim.eq(Prim.and(exponent, 1), 1)
+      result *= square if Prim.eq(Prim.and(exponent, 1), 1)
       exponent = Prim.shr(exponent, 1)
       return result if Prim.eq(exponent, 0)
 
-      square = Prim.mul(square, square)
+      square *= square
     end
-  end
-
-  def __negative_power(exponent)
-    raise ZeroDivisionError, "divided by 0" if self == 0
-
-    abs == 1 ? self**(exponent & 1) : Core.outside_subset("a Rational result of **")
   end
 
   def pow(exponent, modulus = Prim.undefined)
     return self**exponent if Prim.undefined?(modulus)
-    unless Prim.int?(exponent) && Prim.int?(modulus)
-      needed = Prim.int?(exponent) ? "all arguments are integers" : "a 1st argument is integer"
+    unless Prim.is_a?(exponent, Integer) && Prim.is_a?(modulus, Integer)
+      needed = Prim.is_a?(exponent, Integer) ? "all arguments are integers" : "a 1st argument is integer"
       raise TypeError, "Integer#pow() 2nd argument not allowed unless #{needed}"
     end
     raise RangeError, "Integer#pow() 1st argument cannot be negative when 2nd argument specified" if exponent < 0
@@ -62,15 +93,21 @@ class Integer
   end
 
   def __times_modulo(other, modulus)
+    return self * other % modulus unless Prim.int?(self) && Prim.int?(modulus)
     return Host.multiply_modulo(self, other, modulus) if Prim.gt(modulus, 0x8000_0000)
 
     Prim.rem(Prim.times(self, other), modulus)
   end
 
   def gcd(other)
-    raise TypeError, "not an integer" unless Prim.int?(other)
+    raise TypeError, "not an integer" unless Prim.is_a?(other, Integer)
 
     a = self
+    until Prim.int?(a) && Prim.int?(other)
+      return a.abs if other == 0
+
+      a, other = other, a % other
+    end
     until Prim.eq(other, 0)
       rest = Prim.rem(a, other)
       a = other
@@ -83,22 +120,47 @@ class Integer
   def gcdlcm(other) = [gcd(other), lcm(other)]
 
   intrinsic def bit_length = Prim.minus(64, Prim.clz(Prim.xor(self, Prim.shr(self, 63))))
+
+  def __bit(bit)
+    return __bits_in(bit) if Prim.is_a?(bit, Range)
+
+    position = Core.whole(bit)
+    position < 0 ? 0 : (self >> position) & 1
+  end
+
+  def __bits(first, count) = count < 0 ? self >> first : (self >> first) & (1 << count) - 1
+
+  def __bits_in(range)
+    first = range.begin
+    last = range.end
+    count = last - (first || 0) + (range.exclude_end? ? 0 : 1) if last
+    return last && first <= last ? __bits(first, count) : self >> first if first
+    return 0 if !last || count < 0 || __bits(0, count) == 0
+
+    raise ArgumentError, "The beginless range for Integer#[] results in infinity"
+  end
+
   def allbits?(mask) = ~self & Core.whole(mask) == 0
   def anybits?(mask) = self & Core.whole(mask) != 0
   def nobits?(mask) = self & Core.whole(mask) == 0
   def size = 8
+  def numerator = self
+  def denominator = 1
+  def to_r = Core.rational(self, 1)
+  def rationalize(_tolerance = nil) = to_r
 
   def digits(base = 10)
-    radix = Core.int(base)
+    radix = Core.whole(base)
     raise ArgumentError, radix < 0 ? "negative radix" : "invalid radix #{radix}" if radix < 2
     raise Math::DomainError, "out of domain" if self < 0
+    return to_s(radix).bytes.reverse!.map! { |byte| Core.digit_value(byte) } if !Prim.int?(self) && radix <= 36
 
     result = []
     rest = self
     begin
-      result << Prim.rem(rest, radix)
-      rest = Prim.quot(rest, radix)
-    end while Prim.gt(rest, 0)
+      result << rest % radix
+      rest /= radix
+    end while rest > 0
     result
   end
 
@@ -111,7 +173,7 @@ class Integer
     return self if Prim.undefined?(digits)
 
     digits = Core.small_int(digits)
-    return 0 if digits < -18
+    return 0 if -digits > bit_length
 
     unit = __unit(digits)
     units, rest = abs.divmod(unit)
@@ -127,6 +189,7 @@ class Integer
 
   def chr(encoding = nil)
     Core.outside_subset("Integer#chr with an encoding") if encoding
+    raise RangeError, "bignum out of char range" unless Prim.int?(self)
     raise RangeError, "#{self} out of char range" unless Prim.below(self, 256)
 
     Core.byte_string(self, Prim.le(self, Core::DELETE) ? Core::US_ASCII : Core::BINARY)

@@ -28,11 +28,20 @@ module Math
 
   def asin(x) = Host.asin(Core.in_domain("asin", x, -1.0, 1.0))
   def acos(x) = Host.acos(Core.in_domain("acos", x, -1.0, 1.0))
-  def log2(x) = Host.log2(Core.in_domain("log2", x, 0.0, Float::INFINITY))
-  def log10(x) = Host.log10(Core.in_domain("log10", x, 0.0, Float::INFINITY))
+  def log2(x) = Core.logarithm("log2", x, 1.0) { |value| Host.log2(value) }
+  def log10(x) = Core.logarithm("log10", x, 0.3010299956639812) { |value| Host.log10(value) }
+  def ldexp(x, exponent) = Host.ldexp(Core.float(x), Core.small_int(exponent))
+
+  def frexp(x)
+    value = Core.float(x)
+    return [value, value.finite? ? 0 : -1] if value == 0.0 || !value.finite?
+
+    exponent = value.__exponent + value.__mantissa.abs.bit_length
+    [Host.ldexp(value, -exponent), exponent]
+  end
 
   def log(x, base = Prim.undefined)
-    natural = Host.log(Core.in_domain("log", x, 0.0, Float::INFINITY))
+    natural = Core.logarithm("log", x, 0.6931471805599453) { |value| Host.log(value) }
     Prim.undefined?(base) ? natural : natural / Math.log(base)
   end
 end
@@ -42,6 +51,14 @@ module Core
     intrinsic def in_domain(function, x, low, high)
       value = float(x)
       Prim.flt(value, low) || Prim.fgt(value, high) ? out_of_domain(function) : value
+    end
+
+    # The block takes the logarithm of a Float. An Integer that is too large for one is shifted first.
+    def logarithm(function, x, of_two)
+      shift = Prim.exact?(x, Large) && x > 0 && x.bit_length >= Float::MAX_EXP - 1 ? x.bit_length - Float::MANT_DIG : 0
+      return yield(in_domain(function, x, 0.0, Float::INFINITY)) if Prim.eq(shift, 0)
+
+      yield((x >> shift).to_f) + shift * of_two
     end
 
     def out_of_domain(function) = raise(Math::DomainError, "Numerical argument is out of domain - #{function}")

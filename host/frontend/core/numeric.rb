@@ -1,4 +1,4 @@
-# What Integer and Float share, and the rare cases that their operators leave out of line.
+# What all numbers share, and the rare cases that their operators leave out of line.
 class Numeric
   include Comparable
 
@@ -6,11 +6,41 @@ class Numeric
   intrinsic def zero? = self == 0
   intrinsic def positive? = self > 0
   intrinsic def negative? = self < 0
-  intrinsic def integer? = Prim.int?(self)
+  intrinsic def integer? = Prim.is_a?(self, Integer)
   def nonzero? = zero? ? nil : self
   def finite? = true
   def infinite? = nil
   def abs2 = self * self
+  def real? = true
+  def real = self
+  def imaginary = 0
+  def rectangular = [self, 0]
+  def conjugate = self
+  def angle = self < 0 ? Math::PI : 0
+  def polar = [abs, angle]
+  alias imag imaginary
+  alias rect rectangular
+  alias conj conjugate
+  alias arg angle
+  alias phase angle
+
+  def <=>(other) = (0 if self == other)
+  def coerce(other) = other.instance_of?(self.class) ? [other, self] : [Float(other), Float(self)]
+  def -@ = coerce(0).then { |zero, number| zero - number }
+  def abs = self < 0 ? -self : self
+  def %(other) = self - other * div(other)
+  def divmod(other) = [div(other), self % other]
+  def quo(other) = Prim.float?(other) ? fdiv(other) : Core.checked(self, :to_r, to_r, Rational) / other
+  def numerator = to_r.numerator
+  def denominator = to_r.denominator
+  def to_int = to_i
+  def floor(...) = Float(self).floor(...)
+  def ceil(...) = Float(self).ceil(...)
+  def round(...) = Float(self).round(...)
+  def truncate(...) = Float(self).truncate(...)
+  alias magnitude abs
+  alias modulo %
+
   def eql?(other) = Prim.same?(self, other) || (other.instance_of?(self.class) && !!(self == other))
   def dup = self
 
@@ -44,21 +74,30 @@ class Numeric
     last = Prim.undefined?(to) ? (limit unless Prim.undefined?(limit)) : to
     unit = Prim.undefined?(by) ? (Prim.undefined?(stride) ? 1 : stride) : by
     raise ArgumentError, "step can't be 0" if unit == 0
+    unless Core.real?(self) && Core.real?(unit) && (Prim.nil?(last) || Core.real?(last))
+      Core.outside_subset("Numeric#step with anything but Integers, Floats and Rationals")
+    end
+    return __sequence { |given| step(last, unit, &given) } unless block_given?
 
-    if Prim.int?(self) && Prim.int?(unit) && (Prim.int?(last) || Prim.nil?(last))
-      return __sequence { |given| step(last, unit, &given) } unless block_given?
-
-      __step(last || (Prim.gt(unit, 0) ? Core::INT_MAX : -Core::INT_MAX), unit, &block)
-    else
-      unless Core.number?(self) && Core.number?(unit) && (Core.number?(last) || Prim.nil?(last))
-        Core.outside_subset("Numeric#step with anything but Integers and Floats")
-      end
-      return __sequence { |given| step(last, unit, &given) } unless block_given?
-
+    if Prim.float?(self) || Prim.float?(unit) || Prim.float?(last)
       to_f.__step(last ? Core.float(last) : unit * Float::INFINITY, Core.float(unit), false, &block)
+    else
+      __step(last, unit, &block)
     end
     self
   end
+
+  # A loop over any kind of number. It has no end if `last` is nil.
+  def __count(last, stride)
+    rising = stride > 0
+    number = self
+    until last && (rising ? number > last : number < last)
+      yield number
+      number += stride
+    end
+    self
+  end
+  alias __step __count
 
   # Arithmetic with something that is not a number, which may know how to stand in for one.
   def __coerce(operator, other)
@@ -76,7 +115,7 @@ class Numeric
 
   # `<`, `<=`, `>` or `>=` with anything but a number that a Float holds exactly.
   def __compare(operator, other)
-    if Prim.int?(other) || Prim.float?(other)
+    if Prim.is_a?(other, Integer) || Prim.float?(other)
       order = self <=> other
       order ? operator.to_proc.call(order, 0) : false
     else
@@ -87,7 +126,7 @@ class Numeric
 
   # `==` in the same cases.
   def __equals?(other)
-    return (self <=> other) == 0 if Prim.int?(other) || Prim.float?(other)
+    return (self <=> other) == 0 if Prim.is_a?(other, Integer) || Prim.float?(other)
 
     other == self ? true : false
   end

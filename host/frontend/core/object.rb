@@ -16,7 +16,6 @@ module Kernel
   intrinsic def frozen? = Prim.frozen?
 
   def object_id
-    return Prim.add(Prim.add(self, self), 1) if Prim.int?(self)
     return Prim.identity(self) if Prim.float?(self) || Prim.exact?(self, Symbol)
     return Prim.nil?(self) ? 4 : 0 unless self
 

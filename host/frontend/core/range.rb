@@ -45,6 +45,7 @@ class Range
 
     i = @first
     last = __last_integer
+    return i.__count(last, 1) { |number| yield number } && self unless Prim.int?(last)
     return self if Prim.gt(i, last)
 
     while true
@@ -56,7 +57,7 @@ class Range
   end
   alias __each each
 
-  # The greatest Integer that is not past the end.
+  # The greatest Integer that is not past the end. If there is no such, it is nil or an infinity.
   intrinsic def __last_integer
     return __last_integer_of_other unless Prim.int?(@last)
 
@@ -64,10 +65,10 @@ class Range
   end
 
   def __last_integer_of_other
-    return Core::INT_MAX if @last.nil?
+    return @last if @last.nil? || (Prim.float?(@last) && !@last.finite?)
 
-    limit = @first.__limit(@last)
-    @exclusive ? limit.ceil - 1 : limit.floor
+    Core.outside_subset("#{@last.class} as the end of a Range of Integers") unless Core.real?(@last)
+    @exclusive ? @last.ceil - 1 : @last.floor
   end
 
   def __each_successor(&block)
@@ -92,9 +93,9 @@ class Range
   def reverse_each(&block)
     return __enumerator { |given| reverse_each(&given) } unless block_given?
     raise TypeError, "can't iterate from NilClass" if Prim.nil?(@last)
-    return super(&block) unless Prim.int?(@last) && (Prim.int?(@first) || Prim.nil?(@first))
+    return super(&block) unless Prim.is_a?(@last, Integer) && (Prim.is_a?(@first, Integer) || Prim.nil?(@first))
 
-    __last_integer.downto(@first || -Core::INT_MAX, &block)
+    Prim.nil?(@first) ? __last_integer.__count(nil, -1, &block) : __last_integer.downto(@first, &block)
     self
   end
 
@@ -120,9 +121,9 @@ class Range
     raise ArgumentError, "#step for a beginless range is meaningless" if @first.nil?
     return __enumerator { |given| step(stride, &given) } unless block_given?
 
-    if Core.number?(@first) && Core.number?(stride) && @last.nil?
+    if Core.real?(@first) && Core.real?(stride) && @last.nil?
       @first.step(nil, stride, &block)
-    elsif Core.number?(@first) && Core.number?(stride) && Core.number?(@last)
+    elsif [@first, @last, stride].all? { |part| Core.real?(part) } && [@first, @last, stride].any?(Float)
       @first.to_f.__step(Core.float(@last), Core.float(stride), @exclusive, &block)
     elsif textual && Prim.int?(stride)
       Core.outside_subset("Range#step over text by less than 1") if stride < 1
@@ -164,27 +165,30 @@ class Range
   # An empty Array with room for the elements, unless there are so many that the loop will surely be left early.
   def __room
     count = Prim.int?(@first) && Prim.int?(@last) ? size : 0
-    Prim.new(Array, 0, Prim.new_slots(Prim.lt(count, 0x100_0000) ? count : 0, nil))
+    Prim.new(Array, 0, Prim.new_slots(count < 0x100_0000 ? count : 0, nil))
   end
 
   def size
-    unless Prim.int?(@first)
+    unless Prim.is_a?(@first, Integer)
       return @first.respond_to?(:succ) ? nil : raise(TypeError, "can't iterate from #{@first.class}")
     end
     return Float::INFINITY if @last.nil? || @last == Float::INFINITY
 
-    Core.most(__last_integer - @first + 1, 0)
+    count = __last_integer - @first + 1
+    count > 0 ? count : 0
   end
 
   def count(*wanted, &block)
     return super if !wanted.empty? || block_given?
     return Float::INFINITY if Prim.nil?(@first) || Prim.nil?(@last)
 
-    Prim.int?(@first) && Prim.int?(@last) ? size : super
+    __of_integers? ? size : super
   end
 
+  intrinsic def __of_integers? = Prim.is_a?(@first, Integer) && Prim.is_a?(@last, Integer)
+
   def sum(first = 0, &block)
-    return super(first, &block) if block_given? || !(Prim.int?(@first) && Prim.int?(@last) && Prim.int?(first))
+    return super(first, &block) if block_given? || !(__of_integers? && Prim.is_a?(first, Integer))
 
     count = size
     ends = @first + __last_integer
@@ -201,7 +205,7 @@ class Range
     raise RangeError, "cannot get the last element of endless range" if @last.nil?
     return @last if Prim.undefined?(count)
 
-    Prim.int?(@first) && Prim.int?(@last) ? reverse_each.take(count).reverse! : to_a.last(count)
+    __of_integers? ? reverse_each.take(count).reverse! : to_a.last(count)
   end
 
   def ==(other) = Prim.is_a?(other, Range) && __parts == other.__parts

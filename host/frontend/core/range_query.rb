@@ -19,9 +19,9 @@ class Range
     end
     order = @first.nil? ? -1 : Core.compare(@first, @last)
     return (@last unless order > 0) if !@exclusive || order > 0
-    raise TypeError, "cannot exclude non Integer end value" unless Prim.int?(@last)
+    raise TypeError, "cannot exclude non Integer end value" unless Prim.is_a?(@last, Integer)
     return nil if order == 0
-    raise TypeError, "cannot exclude end value with non Integer begin value" unless @first.nil? || Prim.int?(@first)
+    raise TypeError, "cannot exclude end value with non Integer begin value" unless @first.nil? || __of_integers?
 
     @last - 1
   end
@@ -87,10 +87,10 @@ class Range
   end
 
   def bsearch(&block)
-    raise TypeError, "can't do binary search for #{@first.class}" unless Core.number?(@first) || Core.number?(@last)
+    raise TypeError, "can't do binary search for #{@first.class}" unless Core.real?(@first) || Core.real?(@last)
     return __enumerator { |given| bsearch(&given) } unless block_given?
 
-    Core.outside_subset("Range#bsearch without Integer bounds") unless Prim.int?(@first) && Prim.int?(@last)
+    Core.outside_subset("Range#bsearch without Integer bounds") unless __of_integers?
     low = @first - 1
     high = __last_integer + 1
     found = nil

@@ -36,7 +36,6 @@ class String
       position += 2 if announced == radix
     end
 
-    # Counting downwards reaches the smallest Integer too.
     value = 0
     start = position
     while Prim.lt(position, @size)
@@ -45,12 +44,12 @@ class String
       digit = Core.digit_value(Prim.byte(@bytes, at))
       break if Prim.ge(digit, radix)
 
-      value = Prim.sub(Prim.mul(value, radix), digit)
+      value = value * radix + digit
       position = Prim.plus(at, 1)
     end
     return nil if strict && (position == start || __visible_end(position) > position || __has_nul?(position))
 
-    sign == Core::MINUS ? value : -value
+    sign == Core::MINUS ? -value : value
   end
 
   intrinsic def __has_nul?(from) = Prim.lt(from, @size) && __search("\0", from)

@@ -72,6 +72,7 @@ module Core
     end
 
     intrinsic def number?(value) = Prim.int?(value) || Prim.float?(value)
+    intrinsic def real?(value) = number?(value) || Prim.exact?(value, Large) || Prim.exact?(value, Rational)
     intrinsic def least(a, b) = Prim.lt(a, b) ? a : b
     intrinsic def most(a, b) = Prim.gt(a, b) ? a : b
 
@@ -85,13 +86,13 @@ module Core
       raise FrozenError, "can't modify frozen #{object.class}: #{text}"
     end
 
-    # Ends the program as every other Integer overflow does.
-    def overflow = Prim.add(INT_MAX, 1)
     def need_proc = fail(ArgumentError, "tried to create Proc object without a block")
     def need_block(method) = raise(ArgumentError, "tried to call #{method} without a block")
 
     # Ends the program, which no `rescue` can prevent.
     def outside_subset(what) = Host.unsupported(what.__bytes, what.bytesize)
+
+    def past_limit(message) = Host.limit(message.__bytes, message.bytesize)
 
     def uncaught(exception)
       Host.exit(exception.status) if Prim.is_a?(exception, SystemExit)

@@ -174,11 +174,17 @@ impl Folder<'_> {
         let effects = data.op.effects();
         let repeatable = effects.reads | effects.writes == Places::NONE && !effects.unique;
         let only_says = data.op.is_free() || matches!(data.op, Op::Ruby(RubyOp::GuardClass(..)));
-        if !repeatable || only_says || data.args.len() > MOST_OPERANDS {
+        // A check that has passed once will pass again, whatever its states.
+        let operands = match data.op {
+            Op::Ruby(RubyOp::CheckInt { .. }) => &data.args[..1],
+            Op::Ruby(RubyOp::CheckedMul) => &data.args[..2],
+            _ => &data.args,
+        };
+        if !repeatable || only_says || operands.len() > MOST_OPERANDS {
             return None;
         }
         let here = (result, self.scope.block());
-        let entry = self.numbers.get_or_add(Key::new(self.function, data.op, &data.args), here)?;
+        let entry = self.numbers.get_or_add(Key::new(self.function, data.op, operands), here)?;
         // A choice between two references may be given any of their common supertypes.
         let same_type = || self.function.ty(entry.0) == self.function.ty(here.0);
         if *entry != here && self.scope.dominates(entry.1) && (!matches!(data.op, Op::Select) || same_type())

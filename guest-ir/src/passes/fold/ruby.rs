@@ -16,8 +16,11 @@ impl Folder<'_> {
         match (op, self.function.insts[inst].args.as_slice()) {
             (RubyOp::Box(boxed), &[raw]) => self.boxed(boxed, raw).into(),
             (RubyOp::Unbox(boxed), &[x]) => self.unboxed(boxed, x).into(),
-            (RubyOp::CheckInt { low, high }, &[x]) => (!(low || high) || self.fits(x)).then_some(x).into(),
-            (RubyOp::CheckedMul, &[a, b]) => self.product(a, b).into(),
+            (RubyOp::CheckInt { low, high }, &[x, ..]) => {
+                (!(low || high) || self.fits(x)).then_some(x).into()
+            }
+            (RubyOp::CheckedMul, &[a, b, ..]) => self.product(inst, a, b).into(),
+            (RubyOp::FitsInt, &[x]) => self.fits(x).then(|| self.boolean(true)).into(),
             (RubyOp::IsClass(class), &[x]) => self.is_class(class, x).into(),
             (RubyOp::Same, &[a, b]) => self.same(a, b).into(),
             (RubyOp::Cast(_), &[x]) => self.class(x).map(|_| x).into(),
@@ -131,14 +134,18 @@ impl Folder<'_> {
         }
     }
 
-    fn product(&mut self, a: Value, b: Value) -> Option<Value> {
+    fn product(&mut self, inst: Inst, a: Value, b: Value) -> Option<Value> {
+        let check = |folder: &mut Self, op: RubyOp, operands: &[Value]| {
+            let args: Args = operands.iter().chain(&folder.function.insts[inst].args[2..]).copied().collect();
+            Some(folder.emit(op, &args, Type::I64))
+        };
         let product = match (self.function.constant(a), self.function.constant(b)) {
             (Some(a), Some(b)) => self.constant(Type::I64, (a as i64).checked_mul(b as i64)? as u64),
-            (Some(_), None) => return Some(self.emit(RubyOp::CheckedMul, &[b, a], Type::I64)),
+            (Some(_), None) => return check(self, RubyOp::CheckedMul, &[b, a]),
             (None, Some(0 | 1)) => self.emit_binary(Binary::Mul, a, b),
             _ => return None,
         };
-        Some(self.emit(RubyOp::CheckInt { low: true, high: true }, &[product], Type::I64))
+        check(self, RubyOp::CheckInt { low: true, high: true }, &[product])
     }
 
     fn is_class(&mut self, class: ClassId, x: Value) -> Option<Value> {

@@ -119,7 +119,7 @@ impl Finder<'_> {
         leaders.of(a) == leaders.of(b)
             || self.function.producer(a).zip(self.function.producer(b)).is_some_and(|(a, b)| {
                 let computes = matches!(a.op, Op::Binary(_) | Op::Ruby(RubyOp::CheckInt { .. }));
-                let mut operands = a.args.iter().zip(&b.args);
+                let mut operands = self.function.split_states(&a.args).0.iter().zip(&b.args);
                 depth > 0
                     && computes
                     && a.op == b.op

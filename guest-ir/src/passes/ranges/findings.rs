@@ -51,8 +51,8 @@ pub fn apply(function: &mut Function, cfg: &Cfg, findings: Vec<(Block, Option<In
             }
             Finding::Product(range) => {
                 let (low, high) = (range.low < Interval::INTEGER.low, range.high > Interval::INTEGER.high);
-                let product = emit(function, Op::Binary(Binary::Mul), &args, ty);
-                emit(function, RubyOp::CheckInt { low, high }.into(), &[product], ty)
+                let product = emit(function, Op::Binary(Binary::Mul), &args[..2], ty);
+                emit(function, RubyOp::CheckInt { low, high }.into(), &[&[product], &args[2..]].concat(), ty)
             }
             Finding::Value(value) => value,
             Finding::Decided(_) => unreachable!("handled above"),

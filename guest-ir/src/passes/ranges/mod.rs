@@ -276,6 +276,11 @@ impl Walk<'_> {
                 let by_sign = Interval::new(if positive { 0 } else { i64::MIN }, i64::MAX);
                 Interval::INTEGER.meet(Interval::binary(Binary::Mul, ty, arg(0), arg(1)).unwrap_or(by_sign))
             }
+            Op::Ruby(RubyOp::FitsInt) => Interval::new(Interval::INTEGER.contains(arg(0)).into(), 1),
+            Op::Ruby(RubyOp::ProductFits) => {
+                let product = Interval::binary(Binary::Mul, Type::I64, arg(1), arg(2));
+                Interval::new(product.is_some_and(|product| Interval::INTEGER.contains(product)).into(), 1)
+            }
             Op::Ruby(RubyOp::Words | RubyOp::Depth) => Interval::LENGTH,
             Op::Ruby(RubyOp::GetByte) => Interval::new(0, 255),
             Op::Ruby(RubyOp::Unbox(Boxed::Bool) | RubyOp::IsClass(_) | RubyOp::Same) => Interval::new(0, 1),
@@ -300,7 +305,7 @@ impl Walk<'_> {
                     .into_iter()
                     .for_each(|step| self.facts.define_sum(result, base, step));
             }
-            (Op::Ruby(RubyOp::CheckInt { .. }), &[x]) => {
+            (Op::Ruby(RubyOp::CheckInt { .. }), &[x, ..]) => {
                 self.facts.define_sum(result, x, 0);
                 self.facts.narrow(x, Interval::INTEGER);
             }

@@ -6,6 +6,7 @@
 mod calls;
 mod exits;
 mod objects;
+mod overflow;
 mod roots;
 mod routines;
 mod values;
@@ -247,7 +248,9 @@ impl<'a> Lowerer<'a> {
                 Some(self.builder.binary_const(Binary::Add, depth, inlined.into()))
             }
             RubyOp::Host { call, pure } => Some(self.call_front_end(call, pure, &args, inst)),
-            _ => self.lower_value(op, operands, &args).or_else(|| self.lower_object(op, &args)),
+            _ => (self.lower_value(op, operands, &args))
+                .or_else(|| self.lower_overflow(op, &args, states))
+                .or_else(|| self.lower_object(op, &args)),
         };
         if let (Some(new), Some(&old)) = (result, self.builder.function.insts[inst].results.first()) {
             self.aliases.set(old, new);

@@ -21,7 +21,7 @@ pub fn routine(routine: Routine, stack_overflow: FuncId, params: &Params) -> Fun
         Routine::Allocate => (vec![I64, I32], vec![I32]),
         Routine::AllocateSlots => (vec![I64, I64, Tagged], vec![I64]),
         Routine::AllocateBytes | Routine::AllocateFloat => (vec![I64; 2], vec![I64]),
-        Routine::Multiply => (vec![I64; 3], vec![I64]),
+        Routine::ProductFits => (vec![I64; 2], vec![I32]),
         Routine::Deoptimize => (vec![I64; 3], call(0).results),
         Routine::Count => (vec![I32; 2], vec![]),
         Routine::RecordParameter => ([&[I64][..], &[I32; 6]].concat(), vec![]),
@@ -40,7 +40,7 @@ pub fn routine(routine: Routine, stack_overflow: FuncId, params: &Params) -> Fun
         Routine::AllocateSlots => Some(lowerer.allocate_slots(args[1], args[2])),
         Routine::AllocateBytes => Some(lowerer.allocate_bytes(args[1])),
         Routine::AllocateFloat => lowerer.lower_object(RubyOp::Alloc(word::FLOAT), &args[1..]),
-        Routine::Multiply => Some(lowerer.multiply(args[0], args[1], args[2])),
+        Routine::ProductFits => Some(lowerer.product_fits(args[0], args[1])),
         _ => None,
     };
     match routine {
@@ -104,19 +104,17 @@ impl Lowerer<'_> {
     }
 
     /// A product of doubles is near enough to tell whether the real one wraps at 64 bits. If not, that is exact.
-    fn multiply(&mut self, a: Value, b: Value, position: Value) -> Value {
-        let overflow = self.aside(&[], |lowerer, _| lowerer.fail(Failure::IntegerOverflow, position));
+    fn product_fits(&mut self, a: Value, b: Value) -> Value {
         let builder = &mut self.builder;
         let [x, y] = [a, b].map(|factor| builder.unary(Unary::ConvertS, factor, Type::F64));
         let estimate = builder.binary(Binary::Mul, x, y);
         let magnitude = builder.unary(Unary::Abs, estimate, Type::F64);
         let limit = builder.constant(Type::F64, (1.5 * INT_MAX as f64).to_bits());
         let may_wrap = builder.binary(Binary::Gt, magnitude, limit);
-        builder.side_exit(may_wrap, true, Edge::new(overflow, &[]));
         let product = builder.binary(Binary::Mul, a, b);
         let overflows = self.is_outside(product, (INT_MIN, INT_MAX));
-        self.builder.side_exit(overflows, true, Edge::new(overflow, &[]));
-        product
+        let fails = self.builder.binary(Binary::Or, may_wrap, overflows);
+        self.builder.unary(Unary::Eqz, fails, Type::I32)
     }
 
     /// Calls the resume point of each frame with the result of the one before. The outermost is a tail call.

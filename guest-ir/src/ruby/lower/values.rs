@@ -1,10 +1,10 @@
-//! Lowers what works on a word alone: boxes, class tests and checked arithmetic.
+//! Lowers what works on a word alone: boxes and class tests.
 
-use super::{Lowerer, NO_SITE};
+use super::Lowerer;
 use crate::ir::{Binary, Boxed, Builder, ClassId, Edge, Op, RubyOp, Type, Unary, Value};
-use crate::ruby::abi::{Failure, Routine};
+use crate::ruby::abi::Routine;
 use crate::ruby::layout::TAG_CLASSES;
-use crate::word::{self, FIELDS_OFFSET, HEADER_OFFSET, INT_MAX, INT_MIN};
+use crate::word::{self, FIELDS_OFFSET, HEADER_OFFSET};
 
 /// The low half of a word: for a reference, the base of its addresses.
 pub(super) fn low_half(builder: &mut Builder, word: Value) -> Value {
@@ -91,13 +91,6 @@ impl Lowerer<'_> {
                 let merged = builder.binary_const(Binary::Or, args[0], (word::NIL ^ word::FALSE) as i64);
                 builder.binary_const(Binary::Ne, merged, word::NIL as i64)
             }
-            RubyOp::CheckInt { low, high } => {
-                let range = (if low { INT_MIN } else { i64::MIN }, if high { INT_MAX } else { i64::MAX });
-                let overflows = self.is_outside(args[0], range);
-                self.fail_if(overflows, Failure::IntegerOverflow);
-                args[0]
-            }
-            RubyOp::CheckedMul => self.checked_mul(args[0], args[1]),
             _ => return None,
         })
     }
@@ -150,45 +143,6 @@ impl Lowerer<'_> {
             }
             let object = low_half(builder, word);
             builder.load(Type::F64, object, FIELDS_OFFSET)
-        })
-    }
-
-    /// Whether `x` lies outside an inclusive range, in one comparison.
-    pub(super) fn is_outside(&mut self, x: Value, (low, high): (i64, i64)) -> Value {
-        match (low, high) {
-            (i64::MIN, _) => self.builder.binary_const(Binary::GtS, x, high),
-            (_, i64::MAX) => self.builder.binary_const(Binary::LtS, x, low),
-            _ => {
-                let shifted = self.builder.binary_const(Binary::Sub, x, low);
-                match high - low {
-                    i64::MAX => self.builder.binary_const(Binary::LtS, shifted, 0),
-                    span => self.builder.binary_const(Binary::GtU, shifted, span),
-                }
-            }
-        }
-    }
-
-    fn checked_mul(&mut self, a: Value, b: Value) -> Value {
-        let product = self.builder.binary(Binary::Mul, a, b);
-        let positive = |value| {
-            self.builder.function.constant(value).map(|bits| bits as i64).filter(|&factor| factor > 0)
-        };
-        if let Some((factor, other)) =
-            positive(a).map(|factor| (factor, b)).or(positive(b).map(|factor| (factor, a)))
-        {
-            let overflows = self.is_outside(other, (INT_MIN / factor, INT_MAX / factor));
-            self.fail_if(overflows, Failure::IntegerOverflow);
-            return product;
-        }
-        // Factors of 32 bits cannot overflow, provided that they cannot both be -2^31, or both 2^31.
-        let shifted_a = self.builder.binary_const(Binary::Add, a, 1 << 31);
-        let shifted_b = self.builder.binary_const(Binary::Add, b, (1 << 31) - 1);
-        let both = self.builder.binary(Binary::Or, shifted_a, shifted_b);
-        let is_large = self.builder.binary_const(Binary::GtU, both, u32::MAX.into());
-        self.unless_rarely(is_large, product, Type::I64, |lowerer| {
-            let position = lowerer.user_position();
-            let position = lowerer.builder.i64(position.as_u32().into());
-            lowerer.builder.value(Op::Call(Routine::Multiply.id(), NO_SITE), &[a, b, position], Type::I64)
         })
     }
 }

@@ -199,7 +199,10 @@ impl Expr {
     /// Whether evaluating it plainly changes nothing.
     pub fn is_inert(&self) -> bool {
         use Kind::*;
-        matches!(self.kind, Word(_) | Float(_) | Text(_) | Symbol(_) | SelfValue | Get(_) | Closure(_))
+        matches!(
+            self.kind,
+            Word(_) | Large(..) | Float(_) | Text(_) | Symbol(_) | SelfValue | Get(_) | Closure(_)
+        )
     }
 }
 
@@ -211,8 +214,10 @@ impl Default for Expr {
 
 #[derive(Clone)]
 pub enum Kind {
-    /// `nil`, `true`, `false` or an Integer.
+    /// `nil`, `true`, `false` or a small Integer.
     Word(u64),
+    /// An Integer beyond 63 bits: whether it is negative, and the bytes of its words, lowest first.
+    Large(bool, Rc<[u8]>),
     Float(f64),
     /// A frozen String.
     Text(Rc<[u8]>),

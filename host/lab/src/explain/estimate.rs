@@ -74,8 +74,9 @@ impl Counts {
             Send(..) => call(16, 16),
             Invoke(..) | Host { .. } => call(8, 8),
             Alloc(_) | AllocSlots | AllocBytes => Counts { allocs: 1, ..node(8, 8) },
-            Box(Boxed::Float) | Unbox(Boxed::Float) | CheckedMul | IsClass(_) | GuardClass(..) => node(4, 4),
-            CheckInt { .. } | Guard(..) => node(2, 2),
+            Box(Boxed::Float) | Unbox(Boxed::Float) | CheckedMul | ProductFits | IsClass(_)
+            | GuardClass(..) => node(4, 4),
+            CheckInt { .. } | FitsInt | Guard(..) => node(2, 2),
             GetField(_) | GetSlot | GetByte | GetStatic(_) | Words => node(1, 4),
             CopySlots | CopyBytes => node(8, 16),
             _ => node(1, 1),

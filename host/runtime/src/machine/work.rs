@@ -54,6 +54,7 @@ prices! {
     Tiering "telling the JIT of a count": 130 + 2.0 per "node swept";
     Rebuild "rebuilding frames": 500 + 30.0 per "value";
     Simple "reading the clock, or multiplying modulo": 130;
+    Large "computing with large Integers": 260 + 2.0 per "word step";
     Math "computing a function of Math": 150;
     Power "raising a Float to a power": 90 + 25.0 per "multiplication";
     Modulo "taking a Float modulo another": 120 + 0.125 per "bit of the quotient";

@@ -159,11 +159,6 @@ impl Runtime {
     fn failure(&self, machine: &mut dyn Machine, failure: Failure, position: Position) -> Stop {
         let position = if position == Position::NONE { current_position(machine) } else { position };
         match failure {
-            Failure::IntegerOverflow => {
-                let message =
-                    "integer overflow: the result does not fit in 63 bits, and Bignum is not supported";
-                Stop::Failed(self.table.script.describe(position, message), UNSUPPORTED)
-            }
             Failure::ObjectTooLarge => Stop::Limit(
                 self.table
                     .script

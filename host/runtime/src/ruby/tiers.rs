@@ -10,7 +10,7 @@
 use inlab_guest_ir::ir::{ClassId, DeoptReason, FuncId, Position, Selector};
 use inlab_guest_ir::profile::Slot;
 use inlab_guest_ir::ruby::area::{self, SiteRecord, site};
-use inlab_guest_ir::ruby::{Optimize, Region, abi};
+use inlab_guest_ir::ruby::{Optimize, Overflows, Region, abi};
 use rustc_hash::FxHashMap;
 
 use super::code::CodeTable;
@@ -51,6 +51,7 @@ struct Tier {
     region: Region,
     stopped_speculating: bool,
     stopped_hoisting: bool,
+    overflows: Overflows,
 }
 
 /// The resume point of a running loop, with the classes that its values have.
@@ -178,6 +179,7 @@ impl Tiering {
             classes: resume.as_ref().map(|(.., classes)| classes.clone()).unwrap_or_default(),
             speculate: !tier.stopped_speculating,
             hoist: !tier.stopped_hoisting,
+            overflows: tier.overflows,
             region: (!on_credit).then(|| tier.region.clone()),
             counts_runs: table.script.hot_site_calls() > 0 && table.script.params.jit_patience > 0,
         };
@@ -366,7 +368,12 @@ impl Tiering {
             let failures = *failures;
             tier.stopped_speculating |= failures >= MOST_FAILURES;
             // Baseline code may never reach the guard that was moved, so no profile would learn from it.
-            tier.stopped_hoisting |= reason == DeoptReason::Hoisted && failures >= 2;
+            tier.stopped_hoisting |=
+                matches!(reason, DeoptReason::Hoisted | DeoptReason::Overflow) && failures >= 2;
+            if reason == DeoptReason::Overflow {
+                tier.overflows =
+                    if tier.stopped_speculating { Overflows::Anywhere } else { Overflows::WhereSeen };
+            }
             if failures == MOST_FAILURES {
                 // Other functions that inline the same code should not have to learn this too.
                 table.profiles.change(&mut table.script, machine.memory(), point.0, Slot::disable);

@@ -18,35 +18,15 @@ fn assert_stops(source: &str, message: &str) {
 }
 
 #[test]
-fn integers_never_wrap() {
-    let sources = [
-        "MAX + 1",
-        "MIN - 1",
-        "MIN / -1",
-        "-MIN",
-        "MIN.abs",
-        "(1 << 31) * (1 << 31)",
-        "MAX * MAX",
-        "1 << 62",
-        "3 << 61",
-        "1 << 200",
-        "1 >> -62",
-        "2**62",
-        "MAX.succ",
-        "1e19.to_i",
-        "'4611686018427387904'.to_i",
-        "[MAX, 1].sum",
-    ];
-    for source in sources {
-        assert_stops(source, "overflow");
+fn an_integer_has_a_limit_on_its_size() {
+    for source in ["1 << 20_000_000", "1 << MAX", "1 << 2**64", "3**MAX", "(1 << 9_000_000)**2"] {
+        assert_stops(source, "at most 16777216 bits");
     }
 }
 
 #[test]
-fn optimised_code_checks_for_overflow_too() {
-    for operation in ["n + MAX - 50_000", "n * 92_233_720_368_547", "n << 46", "-(MIN + 50_000 - n)"] {
-        assert_stops(&format!("def f(n) = {operation}\n100_000.times {{ |n| f(n) }}"), "overflow");
-    }
+fn an_alias_of_a_method_for_small_integers_refuses_a_large_one() {
+    assert_stops("Integer.alias_method(:plus, :+)\n(MAX + 1).plus(1)", "beyond 63 bits");
 }
 
 #[test]

@@ -21,8 +21,6 @@ fn constructs_outside_the_subset_are_named() {
     for (source, name) in [
         ("def f(", "syntax error"),
         ("case 1\nin Integer then 2\nend", "pattern matching"),
-        ("p 4611686018427387904", "Bignum"),
-        ("p 0x1_0000_0000_0000_0000_0000_0000_0000_0000_0000", "Bignum"),
         ("p 3r", "Rational"),
         ("p 2i", "Complex"),
         ("`ls`", "shell command"),

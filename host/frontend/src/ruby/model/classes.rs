@@ -157,9 +157,21 @@ impl Model {
         std::iter::successors(Some(class), |&class| self.classes[class].superclass)
     }
 
+    /// The class of the Integers beyond 63 bits, which programs never see.
+    pub fn large_integer(&self) -> ClassId {
+        let class = self.own_constant(known::LIBRARY, "Large").and_then(|class| self.module_in(class));
+        class.expect("the library has it")
+    }
+
+    pub fn is_large_integer(&self, class: ClassId) -> bool {
+        self.classes[class].superclass == Some(word::INTEGER) && self.classes[class].core
+    }
+
     /// What the method `class` gives for an instance of `class`.
     pub fn visible_class(&self, class: ClassId) -> ClassId {
-        let visible = |&class: &ClassId| matches!(self.classes[class].kind, ClassKind::Class);
+        let visible = |&class: &ClassId| {
+            matches!(self.classes[class].kind, ClassKind::Class) && !self.is_large_integer(class)
+        };
         self.lineage(class).find(visible).unwrap_or(known::OBJECT)
     }
 

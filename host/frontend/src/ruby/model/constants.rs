@@ -120,6 +120,7 @@ impl Model {
     pub fn literal(&mut self, expr: &Expr) -> Option<Constant> {
         Some(match &expr.kind {
             Kind::Word(word) => Constant::Word(*word),
+            Kind::Large(is_negative, digits) => self.static_large_integer(*is_negative, digits),
             Kind::Float(value) => Constant::Float(value.to_bits()),
             Kind::Text(bytes) => Constant::Object(known::STRING, self.text(bytes)),
             Kind::Symbol(name) => Constant::Object(known::SYMBOL, self.symbol(name)),

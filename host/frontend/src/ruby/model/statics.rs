@@ -8,7 +8,7 @@ use inlab_guest_ir::ruby::layout::{STATIC_BYTES, STATICS};
 use inlab_guest_ir::word;
 use rustc_hash::FxHashMap;
 
-use super::{Model, known};
+use super::{Constant, Model, known};
 use crate::ruby::ast::Name;
 
 /// A range of addresses that is filled from its start.
@@ -132,6 +132,13 @@ impl Model {
         let row = self.statics.bytes.object(word::BYTES, bytes);
         let fields = [word::from_int(bytes.len() as i64), row, frozen, word::from_bool(bytes.is_ascii())];
         self.static_object(known::STRING, &fields)
+    }
+
+    pub fn static_large_integer(&mut self, is_negative: bool, digits: &[u8]) -> Constant {
+        let (class, size) = (self.large_integer(), digits.len().div_ceil(8) as i64);
+        let row = self.statics.bytes.object(word::BYTES, digits);
+        let size = word::from_int(if is_negative { -size } else { size });
+        Constant::Object(class, self.static_object(class, &[size, row]))
     }
 
     pub fn symbol(&mut self, name: &Name) -> u64 {

@@ -56,7 +56,6 @@ pub(super) fn name(node: &Node) -> &'static str {
         | BackReferenceReadNode { .. }
         | NumberedReferenceReadNode { .. } => "Regexp",
         CaseMatchNode { .. } | MatchPredicateNode { .. } | MatchRequiredNode { .. } => "pattern matching",
-        RationalNode { .. } => "Rational",
         ImaginaryNode { .. } => "Complex",
         XStringNode { .. } | InterpolatedXStringNode { .. } => "a shell command",
         DefinedNode { .. } => "`defined?`",

@@ -1,7 +1,7 @@
 //! Numbers, strings, symbols, arrays, hashes and ranges.
 
 use inlab_guest_ir::word;
-use ruby_prism::{IntegerNode, Node, NodeList};
+use ruby_prism::{Integer, Node, NodeList};
 
 use super::{Parsed, Parser};
 use crate::ruby::ast::{Expr, Item, Kind, Pair};
@@ -19,7 +19,10 @@ impl Parser<'_> {
             as_nil_node(_) => self.word(word::NIL),
             as_true_node(_) => self.word(word::TRUE),
             as_false_node(_) => self.word(word::FALSE),
-            as_integer_node(n) => self.integer(&n)?,
+            as_integer_node(n) => self.integer(&n.value()),
+            as_rational_node(n) => {
+                self.helper(self.integer(&n.numerator()), "quo", [self.integer(&n.denominator())])
+            },
             as_float_node(n) => self.make(Kind::Float(n.value())),
             as_symbol_node(n) => {
                 self.check_text(n.unescaped())?;
@@ -56,14 +59,19 @@ impl Parser<'_> {
         Ok(Some(expr))
     }
 
-    fn integer(&self, node: &IntegerNode) -> Parsed {
-        let integer = node.value();
+    fn integer(&self, integer: &Integer) -> Expr {
         let (negative, digits) = integer.to_u32_digits();
         let magnitude =
             digits.iter().rev().fold(0i128, |high, &digit| high.min(1 << 64) << 32 | i128::from(digit));
         match i64::try_from(if negative { -magnitude } else { magnitude }) {
-            Ok(value @ word::INT_MIN..=word::INT_MAX) => Ok(self.word(word::from_int(value))),
-            _ => self.unsupported("an Integer outside -2**62...2**62 (a Bignum)"),
+            Ok(value @ word::INT_MIN..=word::INT_MAX) => self.word(word::from_int(value)),
+            _ => {
+                let used = digits.iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1);
+                self.make(Kind::Large(
+                    negative,
+                    digits[..used].iter().flat_map(|digit| digit.to_le_bytes()).collect(),
+                ))
+            }
         }
     }
 

@@ -184,7 +184,7 @@ impl<'a> Translator<'a> {
 
     fn evaluate(&mut self, expr: &'a Expr) -> Option<Value> {
         match &expr.kind {
-            Kind::Word(_) | Kind::Float(_) | Kind::Text(_) | Kind::Symbol(_) => {
+            Kind::Word(_) | Kind::Large(..) | Kind::Float(_) | Kind::Text(_) | Kind::Symbol(_) => {
                 self.model.literal(expr).map(|value| self.constant(value))
             }
             Kind::SelfValue => Some(self.self_value()),

@@ -4,6 +4,7 @@ use inlab_guest_ir::ir::{Binary, Op, RubyOp, Type, Unary, Value};
 use inlab_guest_ir::word;
 
 use super::Translator;
+use super::values::Truth;
 use crate::ruby::ast::Expr;
 use crate::ruby::host::call::Rep::{self, Any, Bool, Float, Int};
 
@@ -12,12 +13,12 @@ use crate::ruby::host::call::Rep::{self, Any, Bool, Float, Int};
 enum Gives {
     Nothing,
     Plain(Rep),
-    /// An Integer, or the end of the program if it does not fit.
-    Checked,
+    /// An Integer. If that is a large one, the library's method of this name computes it.
+    Exact(&'static str),
     /// The low 63 bits, as an Integer.
     Wrapped,
 }
-use Gives::{Checked, Nothing, Plain, Wrapped};
+use Gives::{Exact, Nothing, Plain, Wrapped};
 
 type Row = (&'static str, &'static [Rep], Op, Gives);
 
@@ -34,11 +35,11 @@ const fn float(name: &'static str, op: Unary) -> Row {
 }
 
 const PRIMITIVES: &[Row] = &[
-    ints("add", Binary::Add, Checked),
-    ints("sub", Binary::Sub, Checked),
-    ("mul", &[Int, Int], Op::Ruby(RubyOp::CheckedMul), Plain(Int)),
-    ints("quot", Binary::DivS, Checked),
-    ("to_int", &[Float], Op::Unary(Unary::TruncSatS, Type::I64), Checked),
+    ints("add", Binary::Add, Exact("__large_sum")),
+    ints("sub", Binary::Sub, Exact("__large_difference")),
+    ints("mul", Binary::Mul, Exact("__large_product")),
+    ints("quot", Binary::DivS, Plain(Int)),
+    ("to_int", &[Float], Op::Unary(Unary::TruncSatS, Type::I64), Plain(Int)),
     ints("plus", Binary::Add, Plain(Int)),
     ints("minus", Binary::Sub, Plain(Int)),
     ints("times", Binary::Mul, Plain(Int)),
@@ -93,20 +94,35 @@ impl<'a> Translator<'a> {
     pub(super) fn primitive(&mut self, name: &str, operands: &'a [Expr]) -> Option<Value> {
         let row = PRIMITIVES.iter().find(|row| row.0 == name && row.1.len() == operands.len());
         let Some(&(_, params, op, gives)) = row else { return self.object_primitive(name, operands) };
-        let operands = self.exprs(operands)?;
+        let values = self.exprs(operands)?;
+        // An alias can bring a large Integer to the method that is written for small ones.
+        if params[0] == Int
+            && self.class_of(values[0]).is_some_and(|class| self.model.is_large_integer(class))
+        {
+            return self.refuse("this use of an Integer beyond 63 bits is not supported");
+        }
         let operands: Vec<Value> =
-            operands.into_iter().zip(params).map(|(value, &rep)| self.unboxed(value, rep)).collect();
+            values.iter().zip(params).map(|(&value, &rep)| self.unboxed(value, rep)).collect();
         let rep = match gives {
             Nothing => {
                 self.b.effect(op, &operands);
                 return Some(self.word(word::NIL));
             }
             Plain(rep) => rep,
-            Checked | Wrapped => Int,
+            Exact(_) | Wrapped => Int,
         };
         let mut raw = self.b.value(op, &operands, rep.ty());
         match gives {
-            Checked => raw = self.b.value(RubyOp::CheckInt { low: true, high: true }, &[raw], Type::I64),
+            Exact(method) => {
+                let fits = match op {
+                    Op::Binary(Binary::Mul) => {
+                        self.b.value(RubyOp::ProductFits, &[raw, operands[0], operands[1]], Type::I32)
+                    }
+                    _ => self.b.value(RubyOp::FitsInt, &[raw], Type::I32),
+                };
+                let large = |this: &mut Self| this.helper(values[0], method, &values[1..]);
+                return self.either(Truth::Test(fits), |this| Some(this.boxed(raw, Int)), large);
+            }
             Wrapped => {
                 let shifted = self.b.binary_const(Binary::Shl, raw, 1);
                 raw = self.b.binary_const(Binary::ShrS, shifted, 1);

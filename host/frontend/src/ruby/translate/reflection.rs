@@ -140,6 +140,17 @@ impl<'a> Translator<'a> {
             let inherits = self.model.lineage(known).any(|parent| parent == class);
             return Some(self.word(word::from_bool(inherits)));
         }
+        if class == word::INTEGER {
+            let (is_small, large) = (self.has_class(value, class), self.model.large_integer());
+            return self.either(
+                is_small,
+                |this| Some(this.word(word::TRUE)),
+                |this| {
+                    let is_large = this.has_class(value, large);
+                    Some(this.boolean(is_large))
+                },
+            );
+        }
         if self.model.is_final(class) {
             let truth = self.has_class(value, class);
             return Some(self.boolean(truth));

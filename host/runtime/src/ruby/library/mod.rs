@@ -2,6 +2,7 @@
 //! long Strings, and long moves within an Array.
 
 mod float;
+mod large;
 mod text;
 
 use std::io::{self, Write as _};
@@ -102,6 +103,20 @@ pub(super) fn run(which: LibraryCall, call: &mut Call, outside: &mut Outside) ->
             let product = i128::from(call.int(0)) * i128::from(call.int(1));
             done((product % i128::from(call.int(2))) as u64, Work::Simple, 0)
         }
+        LargeSum => large::in_one_pass(call, |a, b| a + b),
+        LargeDifference => large::in_one_pass(call, |a, b| a - b),
+        LargeAnd => large::in_one_pass(call, |a, b| a & b),
+        LargeOr => large::in_one_pass(call, |a, b| a | b),
+        LargeXor => large::in_one_pass(call, |a, b| a ^ b),
+        LargeShift => large::shift(call),
+        LargeProduct => large::product(call),
+        LargeQuotient => large::divide(call, |quotient, _| quotient),
+        LargeModulo => large::divide(call, |_, rest| rest),
+        LargeOrder => large::order(call),
+        LargeBits => large::bit_length(call),
+        LargeFloat => large::float(call),
+        LargeText => large::text(call),
+        Ldexp => math(libm::scalbn(call.float(0), call.int(1).clamp(-5000, 5000) as i32)),
         Sin => math(libm::sin(call.float(0))),
         Cos => math(libm::cos(call.float(0))),
         Tan => math(libm::tan(call.float(0))),
