@@ -197,7 +197,7 @@ class Float
     (self - whole).abs == 0.5 && whole.__tie_stays?(half) ? whole : round
   end
 
-  # A Float is halfway if the number that is halfway rounds to it.
+  # CRuby finds a tie in one way for `:even` and in another for `:down`.
   def __round_tie(digits, half)
     rounded = round(digits)
     return rounded if rounded == self || !finite?
@@ -205,7 +205,9 @@ class Float
     Core.outside_subset("Float#round to over 14 digits with half:") if digits > 14
     unit = 10.0**digits
     units = (abs * unit).floor
-    (units + 0.5) / unit == abs && units.__tie_stays?(half) ? Prim.copysign(units / unit, self) : rounded
+    is_tie = half == :even ? abs * unit - units == 0.5 : (units + 0.5) / unit >= abs
+    units = is_tie ? units + (units.__tie_stays?(half) ? 0 : 1) : (abs * unit).round
+    Prim.copysign(units / unit, self)
   end
 
   def to_s

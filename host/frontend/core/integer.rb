@@ -120,7 +120,7 @@ class Integer
   intrinsic def ~ = Prim.xor(self, -1)
 
   def __not_bits(operator, other)
-    raise NoMethodError, "undefined method '#{operator}' for an instance of Float" if Prim.float?(other)
+    raise TypeError, "#{other} can't be coerced into Integer" if Prim.float?(other)
 
     __coerce(operator, other)
   end

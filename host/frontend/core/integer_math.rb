@@ -43,9 +43,9 @@ class Integer
     (self / common).__ratio(other / common)
   end
 
-  # CRuby divides the upper words when a Float would not hold the divisor exactly, or the dividend at all.
+  # CRuby divides the upper words in the cases where it does not trust Floats.
   def __ratio(other)
-    return to_f / other if other.__fits_float? && to_f.finite?
+    return to_f / other if Prim.int?(self) ? other.__fits_float? : Prim.int?(other) && to_f.finite?
 
     above = bit_length - 128
     below = other.bit_length - 64
@@ -80,6 +80,7 @@ class Integer
       raise TypeError, "Integer#pow() 2nd argument not allowed unless #{needed}"
     end
     raise RangeError, "Integer#pow() 1st argument cannot be negative when 2nd argument specified" if exponent < 0
+    return 0 if self == 0 && exponent > 0
 
     size = modulus.abs
     result = 1

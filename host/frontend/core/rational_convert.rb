@@ -98,7 +98,7 @@ module Core
 
     def decimal
       whole = digits
-      places = attempt { digits if skip(".") }
+      places = digits if skip(".")
       return unless whole || places
 
       exponent = attempt { [sign, digits].then { |by, size| by * size.to_i if size } if skip("eE") }
