@@ -7,15 +7,15 @@ use std::cell::RefCell;
 use std::error::Error;
 use std::fs;
 
-use inlab_emit::wasm::Counting;
 use inlab_emit::wasm::fuel::Class;
+use inlab_emit::wasm::{Counting, Grain};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [input, output] = args.as_slice() else { return Err("usage: operator-counters IN OUT".into()) };
     // An operator's price is its place in this list, from 1.
     let names = RefCell::new(vec![String::from("Unit:Unit")]);
-    let counting = Counting::new(&fs::read(input)?, |operator| {
+    let counting = Counting::new(&fs::read(input)?, Grain::Operator, |operator| {
         let text = format!("{operator:?}");
         let mut names = names.borrow_mut();
         names.push(format!("{}:{:?}", text.split(' ').next().unwrap_or_default(), Class::of(operator)));

@@ -21,6 +21,16 @@ pub struct Counter {
     pub charges: Vec<(u32, u64)>,
 }
 
+/// How finely fuel is counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grain {
+    /// Each stretch has a counter of its runs.
+    Operator,
+    /// Each body has one counter, of its fuel. A body's new code then depends on no other body, so an engine can
+    /// keep it from one module to the next.
+    Function,
+}
+
 /// A module with counters.
 #[derive(Clone, Debug)]
 pub struct Counting {
@@ -33,22 +43,20 @@ pub struct Counting {
 impl Counting {
     /// Adds counters to `module`. `price` gives the fuel of an operator; bulk operators pay one more for each byte
     /// or element, as in wasmtime.
-    pub fn new(module: &[u8], price: impl Fn(&Operator) -> u64) -> Result<Self, Error> {
+    pub fn new(module: &[u8], grain: Grain, price: impl Fn(&Operator) -> u64) -> Result<Self, Error> {
         let mut validator = Validator::new_with_features(WasmFeatures::all());
         let (mut rewrite, mut counters) = (Rewrite::default(), Vec::new());
         let memory = CounterMemory::after(module)?;
         for payload in Parser::new(0).parse_all(module) {
             let ValidPayload::Func(function, body) = validator.payload(&payload?)? else { continue };
-            let mut writer = Writer {
-                memory,
-                scratch: validator.types(0).map_or(0, |types| types.global_count()),
-                body: rewrite.bodies.len(),
-                counters: &mut counters,
-                bytes: Vec::new(),
-            };
+            let scratch = validator.types(0).map_or(0, |types| types.global_count());
             let (index, mut types) = (function.index, function.into_validator(Default::default()));
-            writer.copy(&body, &mut types, &price)?;
-            rewrite.bodies.insert(index, Body { bytes: writer.bytes, ..Body::default() });
+            let steps = steps(&body, &mut types, &price)?;
+            let writer =
+                Writer { memory, scratch, grain, body: rewrite.bodies.len(), counters: &mut counters };
+            rewrite
+                .bodies
+                .insert(index, Body { bytes: writer.copy(body.as_bytes(), steps), ..Body::default() });
         }
         rewrite.globals.push(Global { ty: Type::I64, mutable: true, initial: Some(0) });
         memory.add_to(&mut rewrite, counters.len());
@@ -65,79 +73,90 @@ pub fn body_offsets(module: &[u8]) -> Vec<u32> {
     Parser::new(0).parse_all(module).map_while(Result::ok).filter_map(start).collect()
 }
 
+/// A place in a body at which something is counted.
+struct Step {
+    offset: usize,
+    /// The type of the length on top of the stack, if that is counted. Otherwise it is the runs of a stretch.
+    length: Option<ValType>,
+    /// What each one costs, as in [`Counter::charges`].
+    charges: Vec<(u32, u64)>,
+}
+
+/// The steps of `body`, in order.
+fn steps(
+    body: &FunctionBody,
+    types: &mut FuncValidator<ValidatorResources>,
+    price: impl Fn(&Operator) -> u64,
+) -> Result<Vec<Step>, Error> {
+    let start = body.range().start;
+    types.read_locals(&mut body.get_binary_reader())?;
+    let mut operators = body.get_operators_reader()?;
+    let step = |offset, length, fuel| Step { offset, length, charges: vec![(offset as u32, fuel)] };
+
+    // Entering a function costs one.
+    let (mut steps, mut stretch) = (vec![step(operators.original_position() - start, None, 1)], Some(0));
+    while !operators.eof() {
+        let (operator, position) = operators.read_with_offset()?;
+        let (offset, fuel) = (position - start, price(&operator));
+        match stretch {
+            _ if fuel == 0 => {}
+            Some(begun) => steps[begun].charges.push((offset as u32, fuel)),
+            None => {
+                stretch = Some(steps.len());
+                steps.push(step(offset, None, fuel));
+            }
+        }
+        if let Some(length) = types.get_operand_type(0).flatten().filter(|_| is_bulk(&operator)) {
+            steps.push(step(offset, Some(length), 1));
+        }
+        stretch = stretch.filter(|_| !ends_stretch(&operator));
+        types.op(position, &operator)?;
+    }
+    Ok(steps)
+}
+
 /// Copies one body, with counters.
 struct Writer<'c> {
     memory: CounterMemory,
     /// A new global, which holds an operand for a moment.
     scratch: u32,
+    grain: Grain,
     body: usize,
     counters: &'c mut Vec<Counter>,
-    bytes: Vec<u8>,
 }
 
 impl Writer<'_> {
-    fn copy(
-        &mut self,
-        body: &FunctionBody,
-        types: &mut FuncValidator<ValidatorResources>,
-        price: impl Fn(&Operator) -> u64,
-    ) -> Result<(), Error> {
-        let (original, start) = (body.as_bytes(), body.range().start);
-        types.read_locals(&mut body.get_binary_reader())?;
-        let mut operators = body.get_operators_reader()?;
-        let first = operators.original_position() - start;
-        self.bytes.extend(&original[..first]);
-
-        // Entering a function costs one.
-        let mut stretch = Some(self.count_runs());
-        self.charge(stretch, first, 1);
-        while !operators.eof() {
-            let (operator, position) = operators.read_with_offset()?;
-            let (offset, fuel) = (position - start, price(&operator));
-            if fuel > 0 {
-                stretch = stretch.or_else(|| Some(self.count_runs()));
-                self.charge(stretch, offset, fuel);
+    fn copy(self, original: &[u8], steps: Vec<Step>) -> Vec<u8> {
+        let Writer { memory, scratch, grain, body, counters } = self;
+        if grain == Grain::Function {
+            counters.push(Counter { body, charges: vec![(0, 1)] });
+        }
+        let (mut bytes, mut copied) = (Vec::new(), 0);
+        for Step { offset, length, charges } in steps {
+            bytes.extend(&original[std::mem::replace(&mut copied, offset)..offset]);
+            let amount = match grain {
+                Grain::Function => charges.iter().map(|&(_, fuel)| fuel.cast_signed()).sum(),
+                Grain::Operator => {
+                    counters.push(Counter { body, charges });
+                    1
+                }
+            };
+            let (mut sink, counter) = (InstructionSink::new(&mut bytes), counters.len() - 1);
+            let Some(length) = length else {
+                memory.add(&mut sink, counter, |sink| sink.i64_const(amount));
+                continue;
+            };
+            if length == ValType::I32 {
+                sink.i64_extend_i32_u();
             }
-            if let Some(length) = types.get_operand_type(0).flatten().filter(|_| is_bulk(&operator)) {
-                let counter = self.count_length(length);
-                self.charge(Some(counter), offset, 1);
+            memory.add(sink.global_set(scratch), counter, |sink| sink.global_get(scratch));
+            sink.global_get(scratch);
+            if length == ValType::I32 {
+                sink.i32_wrap_i64();
             }
-            stretch = stretch.filter(|_| !ends_stretch(&operator));
-            types.op(position, &operator)?;
-            self.bytes.extend(&original[offset..operators.original_position() - start]);
         }
-        Ok(())
-    }
-
-    fn charge(&mut self, counter: Option<usize>, offset: usize, fuel: u64) {
-        self.counters[counter.expect("a stretch has begun")].charges.push((offset as u32, fuel));
-    }
-
-    fn new_counter(&mut self) -> usize {
-        self.counters.push(Counter { body: self.body, charges: Vec::new() });
-        self.counters.len() - 1
-    }
-
-    /// Counts how often control gets here.
-    fn count_runs(&mut self) -> usize {
-        let counter = self.new_counter();
-        self.memory.add(&mut InstructionSink::new(&mut self.bytes), counter, |sink| sink.i64_const(1));
-        counter
-    }
-
-    /// Adds up the values on top of the stack, which are of type `length`.
-    fn count_length(&mut self, length: ValType) -> usize {
-        let (counter, scratch) = (self.new_counter(), self.scratch);
-        let mut sink = InstructionSink::new(&mut self.bytes);
-        if length == ValType::I32 {
-            sink.i64_extend_i32_u();
-        }
-        self.memory.add(sink.global_set(scratch), counter, |sink| sink.global_get(scratch));
-        sink.global_get(scratch);
-        if length == ValType::I32 {
-            sink.i32_wrap_i64();
-        }
-        counter
+        bytes.extend(&original[copied..]);
+        bytes
     }
 }
 

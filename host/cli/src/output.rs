@@ -46,3 +46,8 @@ pub fn captioned(caption: &str, table: &Table) -> String {
     }
     format!("{}:\n{}\n", caption.replace(char::is_control, " "), table.to_text())
 }
+
+/// Each of `lines` on a line of its own, without the control characters that a name may bring.
+pub fn lines(lines: impl IntoIterator<Item = String>) -> String {
+    lines.into_iter().map(|line| line.replace(char::is_control, " ") + "\n").collect()
+}

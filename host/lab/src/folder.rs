@@ -7,8 +7,8 @@ use anyhow::{Context, bail, ensure};
 use crate::files;
 use crate::replace::{check_writable, remove_abandoned_drafts, replace_all};
 use crate::results::{NO_INLINING_FILE, RESULTS_FILE};
-use crate::search::{DECISIONS_FILE, EVALUATIONS_FILE};
-use crate::sweep::{MANIFEST_FILE, SHARD_FILE, STEPS_FILE, TIMINGS_FILE};
+use crate::search::{DECISIONS_FILE, EVALUATIONS_FILE, SEARCHES_FILE};
+use crate::sweep::{MANIFEST_FILE, Manifest, SHARD_FILE, STEPS_FILE, TIMINGS_FILE};
 
 /// The page that sums up a sweep or a search.
 pub const REPORT_FILE: &str = "report.html";
@@ -27,6 +27,8 @@ pub enum Output {
     Timings,
     /// Those of a search.
     Search,
+    /// What sums up the searches of several points.
+    Searches,
 }
 
 impl Output {
@@ -36,7 +38,10 @@ impl Output {
             Output::Sweep => &[MANIFEST_FILE, RESULTS_FILE, NO_INLINING_FILE, STEPS_FILE, REPORT_FILE],
             Output::Shard => &[SHARD_FILE],
             Output::Timings => &[TIMINGS_FILE],
+            Output::Searches => &[MANIFEST_FILE, SEARCHES_FILE, REPORT_FILE],
             Output::Search => &[
+                MANIFEST_FILE,
+                "functions.csv",
                 EVALUATIONS_FILE,
                 DECISIONS_FILE,
                 "sites.csv",
@@ -59,10 +64,15 @@ impl Output {
             Output::Shard => &[(SHARD_FILE, "compiler_module")],
             Output::Timings => &[(TIMINGS_FILE, "median_seconds")],
             Output::Search => &[(EVALUATIONS_FILE, "guard_failures")],
+            Output::Searches => &[(SEARCHES_FILE, "percent_above_best")],
         };
-        marks
-            .iter()
-            .any(|(name, word)| files::read_text(&folder.join(name)).is_ok_and(|text| text.contains(word)))
+        let has = |(name, word): &(&str, &str)| {
+            files::read_text(&folder.join(name)).is_ok_and(|text| text.contains(word))
+        };
+        // A search writes a manifest too.
+        let is_searched =
+            || self == Output::Sweep && Manifest::read(folder).is_ok_and(|it| it.search.is_some());
+        marks.iter().any(has) && !is_searched()
     }
 
     /// Fails if such results could not be written to `folder`, so that this is known before a long run.
@@ -114,7 +124,9 @@ impl Output {
 
 /// Whether `folder` holds results of any kind.
 pub(crate) fn holds_results(folder: &Path) -> bool {
-    [Output::Sweep, Output::Shard, Output::Timings, Output::Search].iter().any(|kind| kind.is_in(folder))
+    [Output::Sweep, Output::Shard, Output::Timings, Output::Search, Output::Searches]
+        .iter()
+        .any(|kind| kind.is_in(folder))
 }
 
 /// `results/NAME`.

@@ -40,6 +40,7 @@ mod replace;
 mod report;
 mod results;
 mod search;
+mod sites;
 mod starter;
 mod statistics;
 mod sweep;
@@ -59,7 +60,8 @@ pub use inputs::Inputs;
 pub use replace::{check_writable, replace};
 pub use report::Summary;
 pub use results::{COST, NO_INLINING_FILE, RESULTS_FILE, ResultTable, Results, Row};
-pub use search::{Found, Search};
+pub use search::{Found, Search, SearchSettings, Study};
+pub use sites::{Price, Priced, PricedSite, PricedSweep, Pricing, Site, merge_sites};
 pub use starter::write_starter;
 pub use sweep::{
     Findings, Manifest, Options, Part, Shard, Stored, Sweep, TIMINGS_FILE, Timings, loaded_from, merge,

@@ -208,6 +208,19 @@ impl Decisions {
     }
 }
 
+/// Within other formats they are the text of their file.
+impl Serialize for Decisions {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Decisions {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Decisions::parse(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
 /// The text of a file.
 impl fmt::Display for Decisions {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -21,6 +21,7 @@ pub mod trace;
 pub use capture::{Captured, capture, capture_traced, check_printed};
 pub use files::{File, Folder, Stdin};
 pub use hints::{did_you_mean, suggest_key};
+use inlab_emit::wasm::Grain;
 pub use machine::Target;
 pub use outcome::{Metrics, Outcome, Status};
 pub use run::{Run, Streams, set_parameter, split_setting};
@@ -42,6 +43,14 @@ pub fn trace(run: &Run, streams: Streams, detail: Detail) -> anyhow::Result<(Out
 /// is counted in a replay, which is left out if the run used up `limit.fuel` or was not metered.
 pub fn measure(run: &Run, streams: Streams, detail: Detail) -> anyhow::Result<(Outcome, Trace)> {
     dispatch(run, streams, detail, true)
+}
+
+/// As [`trace()`], with [`Trace::accounts`], for a Wasm or IR program on the `wasm` target. There is no replay: the
+/// program runs once, with a counter for each function, and has no steady fuel or readings of the meter.
+pub fn account(run: &Run, streams: Streams, detail: Detail) -> anyhow::Result<(Outcome, Trace)> {
+    anyhow::ensure!(run.target.is_wasm() && !run.source.is_ruby(), "only a module on `wasm` has accounts");
+    compiler::Compiler::preload(&run.params);
+    machine::with_stack(|| aot::run(run, streams, detail, Some(Grain::Function)))
 }
 
 /// As [`run`], with its wall time. Only code on the `wasm` target counts as running.
@@ -66,6 +75,6 @@ fn by_language(
 ) -> anyhow::Result<(Outcome, Trace)> {
     match run.source.language {
         Language::Ruby => ruby::run(run, streams, detail, counts),
-        _ => aot::run(run, streams, detail, counts),
+        _ => aot::run(run, streams, detail, counts.then_some(Grain::Operator)),
     }
 }

@@ -117,6 +117,14 @@ impl Outcome {
         })
     }
 
+    /// Puts the fuel that was `counted` in the place of the meter's, which includes that of the counters.
+    pub(crate) fn take_fuel_from(&mut self, counted: u64, params: &Params) {
+        (self.metrics.fuel, self.metrics.steady_fuel) = (self.metrics.fuel.and(Some(counted)), None);
+        if self.status == Status::Ok && counted > params.limit_fuel {
+            (self.status, self.message) = (Status::Limit, Some("used more than limit.fuel".into()));
+        }
+    }
+
     pub(crate) fn has_trapped(&self) -> bool {
         self.status == Status::Error && self.exit_code == TRAPPED
     }

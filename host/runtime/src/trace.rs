@@ -136,6 +136,21 @@ pub struct Place {
     pub core: bool,
 }
 
+/// The code that one function of a Wasm or IR program ended up with, and what it cost.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Account {
+    /// The fuel of its own code, with all that was inlined into it.
+    pub fuel: u64,
+    /// The size of its body.
+    pub bytes: u64,
+    /// A hash of its body, which is good only within one process.
+    pub hash: u64,
+    /// The functions that it calls or takes references to.
+    pub references: Vec<FuncId>,
+    /// Whether nothing can call it any more, so that it only traps.
+    pub is_removed: bool,
+}
+
 /// What happened in a run.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
@@ -169,6 +184,8 @@ pub struct Trace {
     pub readings: Vec<Meter>,
     /// Where the fuel or the cycles went, if the run was [measured](crate::measure).
     pub costs: Costs,
+    /// The account of each function, if the run was made by [`account`](crate::account).
+    pub accounts: BTreeMap<FuncId, Account>,
     /// The decisions that replay the run exactly. They are written down only if it has
     /// [forced ones](crate::Run::decisions), be those empty, since that takes compile fuel.
     pub decided: Decisions,

@@ -35,6 +35,7 @@ mod plot;
 mod run;
 mod search;
 mod serve;
+mod sites;
 mod sweep;
 mod table;
 mod time;
@@ -45,6 +46,7 @@ commands! {
     Sweep in sweep,
     Plot in plot,
     Table in table,
+    Sites in sites,
     Search in search,
     Time in time,
     Merge in merge,

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use inlab_lab::{Findings, Output, REPORT_FILE, Shard, Stored, Sweep};
 
-use crate::options::{self, ExperimentOptions};
+use crate::options::{ExperimentOptions, RunningOptions};
 use crate::output::{self, MAX_PRINTED_ROWS, captioned};
 use crate::progress;
 
@@ -39,12 +39,8 @@ pub struct Options {
     /// Run even the points whose result follows from another's
     #[arg(long)]
     no_skip: bool,
-    /// Neither read nor write the cache of points
-    #[arg(long)]
-    no_cache: bool,
-    /// How many points run at once [default: one per core]
-    #[arg(long, short, value_name = "N", value_parser = options::jobs)]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    running: RunningOptions,
     #[command(flatten)]
     experiment: ExperimentOptions,
 }
@@ -52,9 +48,7 @@ pub struct Options {
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let sweep = options.experiment.sweep()?;
     let progress = progress::bar();
-    let cache = inlab_lab::Options::default().cache.filter(|_| !options.no_cache);
-    let running =
-        inlab_lab::Options { jobs: options.jobs, cache, skip: !options.no_skip, progress: &progress };
+    let running = inlab_lab::Options { skip: !options.no_skip, ..options.running.with(&progress) };
     let usual_folder = sweep.experiment().default_folder();
     if let Some(shard) = options.shard {
         let folder = options.out.unwrap_or(usual_folder.join(shard.folder_name()));
@@ -99,7 +93,7 @@ pub fn publish(
     let mut text: String = summary.tables.iter().map(|(caption, table)| captioned(caption, table)).collect();
     let lines =
         summary.notes.iter().cloned().chain(findings.results.simd_caveat()).chain(summary.answer.clone());
-    text.extend(lines.map(|line| line.replace(char::is_control, " ") + "\n"));
+    text += &output::lines(lines);
     let (points, failed) = (findings.results.table.rows.len(), failures.rows.len());
     let report = folder.join(REPORT_FILE);
     output::print(format!("{text}{points} points{note}, {failed} failed. See {}\n", report.display()))?;

@@ -3,6 +3,7 @@
 mod choice;
 mod experiment;
 mod program;
+mod running;
 
 use std::num::NonZeroUsize;
 
@@ -10,6 +11,7 @@ pub use choice::ChoiceOptions;
 pub use experiment::ExperimentOptions;
 use inlab_lab::MAX_JOBS;
 pub use program::ProgramOptions;
+pub use running::RunningOptions;
 
 /// Reads the value of `--jobs`.
 pub fn jobs(text: &str) -> Result<NonZeroUsize, String> {

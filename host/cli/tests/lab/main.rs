@@ -18,6 +18,7 @@ mod released;
 mod reports;
 mod reproduction;
 mod serve;
+mod sites;
 mod timings;
 mod verdicts;
 

@@ -10,7 +10,7 @@ pub(crate) use behaviour::Witness;
 use inlab_guest_ir::params::{CompilerKind, FuelModel, Params};
 use inlab_runtime::policy::Span;
 use inlab_runtime::trace::{Detail, Trace};
-use inlab_runtime::{Language, Metrics, Outcome, Run, Source, Status};
+use inlab_runtime::{Language, Metrics, Outcome, Run, Source, Status, Streams};
 use serde::{Deserialize, Serialize};
 
 use crate::workers;
@@ -33,13 +33,16 @@ pub(crate) struct Measurement {
 impl Measurement {
     /// Does `run`. Whatever goes wrong becomes a status, so that one point never loses a sweep.
     pub fn take(run: &Run) -> Measurement {
-        Measurement::take_traced(run, Detail::Nothing).0
+        Measurement::take_with(run, |streams| inlab_runtime::trace(run, streams, Detail::Nothing)).0
     }
 
-    /// The same, with a record of what the compiler did.
-    pub fn take_traced(run: &Run, detail: Detail) -> (Measurement, Trace) {
+    /// The same, where `start` does the run and records what the compiler did.
+    pub fn take_with(
+        run: &Run,
+        start: impl FnOnce(Streams) -> Result<(Outcome, Trace)>,
+    ) -> (Measurement, Trace) {
         let witness = Witness::default();
-        let ended = workers::contain(|| inlab_runtime::trace(run, witness.streams(&run.params), detail));
+        let ended = workers::contain(|| start(witness.streams(&run.params)));
         let failure = match (witness.check_length(), ended) {
             (Err(excess), _) => Measurement::failure(Status::Limit, excess.to_string()),
             (_, Ok((outcome, trace))) => return (Measurement::of(outcome, &witness), trace),

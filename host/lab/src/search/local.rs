@@ -1,16 +1,17 @@
-//! A seeded local search, which also measures what each site is worth.
+//! A seeded local search.
 //!
 //! A move overrules the policy at some sites and leaves the rest to it, so the calls that a newly inlined callee
 //! brings along are decided sensibly at once.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
 
-use inlab_runtime::policy::{Decisions, SiteName};
+use anyhow::Result;
+use rustc_hash::FxHashSet;
 
-use super::trial::{Bench, Site};
+use super::bench::{Bench, Footing};
+use crate::sites::{Move, Site};
 
-/// How many moves are tried at a time. It is fixed, so that the result does not depend on the number of jobs.
+/// How many runs are made at a time. It is fixed, so that the result does not depend on the number of jobs.
 const BATCH: usize = 8;
 /// The bold moves inline this many of the hottest kept calls.
 const BOLD_MOVES: [usize; 4] = [4, 16, 64, 256];
@@ -18,95 +19,66 @@ const MAX_BOLD_ROUNDS: usize = 4;
 /// The search ends after this many random batches without a set that is new.
 const PATIENCE: usize = 8;
 
-/// A site, and two trials that differ only in what was decided there.
-pub(super) struct Flip {
-    pub site: Site,
-    pub inlined: usize,
-    pub kept: usize,
+/// The flip of each site that is `wanted`, the hottest first.
+fn flips(footing: &Footing, bench: &Bench, wanted: fn(&Site) -> bool) -> Vec<Move> {
+    let mut sites: Vec<&Site> = footing.sites(bench.subject).filter(|site| wanted(site)).collect();
+    sites.sort_by_key(|site| Reverse(site.heat()));
+    sites.into_iter().map(Move::flip).collect()
 }
 
-/// The latest flip of each site.
-pub(super) type Flips = BTreeMap<SiteName, Flip>;
-
-/// `base` with the opposite decision at each of `sites`.
-fn flipped<'a>(base: &Decisions, sites: impl IntoIterator<Item = &'a Site>) -> Decisions {
-    let mut decisions = base.clone();
-    decisions.sites.extend(sites.into_iter().map(|site| (site.name.clone(), !site.inlined)));
-    decisions
-}
-
-/// Inlines many hot calls at once for as long as that helps. Single flips would take a trial for each.
-pub(super) fn leap(bench: &mut Bench) -> anyhow::Result<()> {
+/// Inlines many hot calls at once for as long as that helps. Single flips would take a run for each.
+pub(super) fn leap(footing: &mut Footing, bench: &mut Bench) -> Result<()> {
     for _ in 0..MAX_BOLD_ROUNDS {
-        let best = bench.best();
-        let (base, trial) = &bench.trials[best];
-        let mut kept: Vec<&Site> = trial.sites.iter().filter(|site| !site.inlined).collect();
-        kept.sort_by_key(|site| Reverse(site.heat()));
-        bench.try_all(&BOLD_MOVES.map(|count| flipped(base, kept.iter().copied().take(count))))?;
-        if bench.best() == best {
+        let kept = flips(footing, bench, |site| !site.inlined);
+        bench.try_all(BOLD_MOVES.map(|count| footing.base.after(kept.iter().take(count))))?;
+        if !footing.follow(bench) {
             break;
         }
     }
     Ok(())
 }
 
-/// Flips one site of the best trial at a time, until no flip helps or only `reserve` trials are left.
-pub(super) fn climb(bench: &mut Bench, flips: &mut Flips, reserve: usize) -> anyhow::Result<()> {
-    let mut tried = HashSet::new();
+/// Flips single sites and takes the gains, until no flip helps or only `reserve` evaluations are left.
+pub(super) fn climb(footing: &mut Footing, bench: &mut Bench, reserve: usize) -> Result<()> {
+    let mut flipped = FxHashSet::default();
     while bench.left() > reserve {
-        let best = bench.best();
-        let (base, trial) = &bench.trials[best];
-        let mut sites: Vec<Site> = trial.sites.clone();
-        sites.retain(|site| !tried.contains(&(best, site.name.clone())));
-        // A kept call is the likelier gain, and a site that has never been flipped tells more than one that has.
-        let promise = |site: &Site| site.heat().saturating_mul(if site.inlined { 1 } else { 8 });
-        sites.sort_by_key(|site| (flips.contains_key(&site.name), Reverse(promise(site))));
-        sites.truncate(BATCH.min(bench.left() - reserve));
+        let is_new = |site: &&Site| !footing.known.contains_key(&Move::flip(site));
+        let mut sites: Vec<&Site> = footing.sites(bench.subject).filter(is_new).collect();
         if sites.is_empty() {
             break;
         }
-        let base = base.clone();
-        let numbers = bench.try_all(&sites.iter().map(|site| flipped(&base, [site])).collect::<Vec<_>>())?;
-        let mut gains = Vec::new();
-        for (site, number) in sites.into_iter().zip(numbers.into_iter().flatten()) {
-            tried.insert((best, site.name.clone()));
-            if bench.trial(number).rank() < bench.trial(best).rank() {
-                gains.push(site.clone());
-            }
-            let (inlined, kept) = if site.inlined { (best, number) } else { (number, best) };
-            // A forced site always has its callee looked at.
-            let fuller =
-                bench.trial(number).sites.iter().find(|other| other.name == site.name && !site.knows_callee);
-            flips.insert(site.name.clone(), Flip { site: fuller.cloned().unwrap_or(site), inlined, kept });
-        }
+        // A kept call is the likelier gain, and a site that has never been flipped tells more than one that has.
+        let promise = |site: &Site| site.heat().saturating_mul(if site.inlined { 1 } else { 8 });
+        sites.sort_by_key(|site| (flipped.contains(&site.name), Reverse(promise(site))));
+        let moves: Vec<Move> = sites.into_iter().map(Move::flip).collect();
+        // The last evaluation is for putting the gains together.
+        footing.appraise(bench, moves.clone(), (bench.left() - reserve - 1).clamp(1, BATCH))?;
+        let settled = moves.into_iter().filter(|step| footing.known.contains_key(step));
+        flipped.extend(settled.flat_map(|step| step.verdicts).map(|(site, _)| site));
         if bench.left() > reserve {
-            bench.try_all(&[flipped(&base, &gains)])?;
+            footing.combine_gains(bench)?;
         }
+        footing.follow(bench);
     }
     Ok(())
 }
 
 /// Flips a few random sites at once, hot ones more often, and climbs on from any gain.
-pub(super) fn wander(bench: &mut Bench, flips: &mut Flips, seed: u64, reserve: usize) -> anyhow::Result<()> {
+pub(super) fn wander(footing: &mut Footing, bench: &mut Bench, seed: u64) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut idle = 0;
-    while bench.left() > reserve && idle < PATIENCE {
-        let (best, left) = (bench.best(), bench.left());
-        let (base, trial) = &bench.trials[best];
-        let mut sites: Vec<&Site> = trial.sites.iter().collect();
-        sites.sort_by_key(|site| Reverse(site.heat()));
+    while bench.left() > 0 && idle < PATIENCE {
+        let (flips, left) = (flips(footing, bench, |_| true), bench.left());
         let random_move = |_| {
             // The lesser of two ranks favours the front. Drawing `u32`s gives the same numbers on every machine.
-            let (count, ranks) = (random.u32(2..=5), 0..sites.len().max(1) as u32);
-            let picks = (0..count)
-                .filter_map(|_| sites.get(random.u32(ranks.clone()).min(random.u32(ranks.clone())) as usize));
-            flipped(base, picks.copied())
+            let (count, ranks) = (random.u32(2..=5), 0..flips.len().max(1) as u32);
+            let pick = |_| flips.get(random.u32(ranks.clone()).min(random.u32(ranks.clone())) as usize);
+            footing.base.after((0..count).filter_map(pick))
         };
-        let moves: Vec<Decisions> = (0..BATCH.min(left - reserve)).map(random_move).collect();
-        bench.try_all(&moves)?;
+        bench.try_all((0..BATCH).map(random_move))?;
         idle = if bench.left() == left { idle + 1 } else { 0 };
-        if bench.best() != best {
-            climb(bench, flips, reserve)?;
+        if footing.follow(bench) {
+            climb(footing, bench, 0)?;
         }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Finished runs on disk: a file for each family of points, with a line for each run.
+//! Finished runs on disk: a file for each family of points or subject of a search, with a line for each run.
 //!
 //! A cache only saves time, so no failure to read or write it is an error.
 
@@ -8,7 +8,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::check::Measurement;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::{cache_folder, files};
 
 /// The most that the files of all builds take after a sweep.
@@ -25,7 +27,7 @@ pub fn loaded_from(library: PathBuf) {
 }
 
 /// The runs of one build of inlab.
-pub(super) struct Cache {
+pub(crate) struct Cache {
     /// Holds a folder for each build.
     root: PathBuf,
     folder: PathBuf,
@@ -42,8 +44,8 @@ impl Cache {
         Some(Cache { folder: root.join(&build[..16]), root })
     }
 
-    /// The runs of a family, each with the values of its variables. Damaged lines are passed over.
-    pub fn get(&self, key: &str) -> Vec<(Vec<i64>, Measurement)> {
+    /// The entries that were put under `key`. Damaged lines are passed over.
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Vec<T> {
         let read = |line: &[u8]| {
             let (sum, body) = std::str::from_utf8(line).ok()?.split_once(' ')?;
             serde_json::from_str(body).ok().filter(|_| sum == checksum(key, body))
@@ -52,9 +54,9 @@ impl Cache {
         bytes.split(|&byte| byte == b'\n').filter_map(read).collect()
     }
 
-    pub fn put(&self, key: &str, values: &[i64], measurement: &Measurement) {
+    pub fn put(&self, key: &str, entry: &impl Serialize) {
         let append = || {
-            let body = serde_json::to_string(&(values, measurement))?;
+            let body = serde_json::to_string(entry)?;
             cache_folder::create_private(&self.folder)?;
             let mut file = File::options().append(true).create(true).open(self.folder.join(key))?;
             // The line end comes first, in case the last writer was killed in the middle of its line.

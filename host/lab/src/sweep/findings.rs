@@ -112,8 +112,7 @@ impl Findings {
     /// Everything is made before the first file is replaced, and each file is replaced in one step.
     pub fn write(&self, folder: &Path, jobs: Option<NonZeroUsize>) -> anyhow::Result<Vec<String>> {
         let (pictures, warnings) = self.draw(jobs)?;
-        let manifest = serde_json::to_string_pretty(&self.manifest)? + "\n";
-        let mut files = vec![(MANIFEST_FILE.to_owned(), manifest.into_bytes())];
+        let mut files = vec![(MANIFEST_FILE.to_owned(), self.manifest.to_json()?)];
         let Results { table, no_inlining, .. } = &self.results;
         for (name, table) in [
             (RESULTS_FILE, &table.cells()),

@@ -1,4 +1,4 @@
-//! `manifest.json`: everything that a sweep's results depend on.
+//! `manifest.json`: everything that the results of a sweep or a search depend on.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,14 +11,16 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::command::CommandLine;
 use crate::experiment::{Experiment, Point};
 use crate::files;
 use crate::inputs::Inputs;
+use crate::search::SearchSettings;
 
 pub(crate) const MANIFEST_FILE: &str = "manifest.json";
 
 /// The version of the manifest and shard formats.
-pub(super) const FORMAT: u64 = 1;
+pub(crate) const FORMAT: u64 = 1;
 
 const POLICY: &str = "inline.policy";
 
@@ -45,6 +47,9 @@ pub struct Manifest {
     pub policy_parameters: BTreeMap<String, BTreeMap<String, String>>,
     /// The experiment, with its defaults filled in.
     pub experiment: Experiment,
+    /// How its points were searched, if they were.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<SearchSettings>,
 }
 
 impl Manifest {
@@ -62,7 +67,13 @@ impl Manifest {
             parameters,
             policy_parameters,
             experiment: experiment.clone(),
+            search: None,
         }
+    }
+
+    /// The contents of its file.
+    pub(crate) fn to_json(&self) -> anyhow::Result<Vec<u8>> {
+        Ok((serde_json::to_string_pretty(self)? + "\n").into_bytes())
     }
 
     /// Reads the manifest in `folder`.
@@ -77,9 +88,14 @@ impl Manifest {
 
     /// The command that runs `point` alone, from the folder that the sweep was run in.
     pub(crate) fn command_of(&self, point: &Point) -> String {
+        self.command_line(point).run_once()
+    }
+
+    /// The program and the options in that command.
+    pub(crate) fn command_line(&self, point: &Point) -> CommandLine {
         let file = swept_file(&self.command).filter(|file| Experiment::accepts(file)).unwrap_or_default();
         let is_file = |name: &str| self.inputs.contains_key(name.trim_start_matches("./"));
-        self.experiment.command_line(point, file.parent().unwrap_or(&file), is_file).run_once()
+        self.experiment.command_line(point, file.parent().unwrap_or(&file), is_file)
     }
 
     /// The command that checks whether the results still have this `digest`.

@@ -20,16 +20,18 @@ use inlab_guest_ir::params::Params;
 use inlab_runtime::Run;
 
 use batch::Batch;
+pub(crate) use cache::Cache;
 pub use cache::loaded_from;
 pub use findings::Findings;
 pub(crate) use findings::STEPS_FILE;
 use layouts::Plan;
-pub(crate) use manifest::MANIFEST_FILE;
 pub use manifest::Manifest;
+pub(crate) use manifest::{FORMAT, MANIFEST_FILE};
 pub use reproduce::Stored;
 pub use runner::Options;
-pub(crate) use shard::SHARD_FILE;
+pub(crate) use runner::overall;
 pub use shard::{Part, Shard, merge};
+pub(crate) use shard::{SHARD_FILE, in_order, read_shards};
 pub(crate) use timing::TIMING_METRICS;
 pub use timing::{TIMINGS_FILE, Timings};
 
@@ -113,6 +115,32 @@ impl Sweep {
         Ok(distinct(runs.iter().flat_map(Run::ignored_parameters).chain(stubs)))
     }
 
+    /// Each point with its run, but for those of the no-inlining line.
+    pub(crate) fn point_runs(&self) -> anyhow::Result<Vec<(Point, Run)>> {
+        let points = self.experiment.points().into_iter().filter(|point| point.inlines);
+        points.map(|point| self.experiment.run(&point, &self.inputs).map(|run| (point, run))).collect()
+    }
+
+    /// Its manifest, with the inputs that have been read so far.
+    pub(crate) fn manifest(&self) -> Manifest {
+        Manifest::new(&self.experiment, &self.command, &self.inputs)
+    }
+
+    /// Refuses an output `file` that is one of the experiment's inputs.
+    pub fn spare_inputs(&self, file: &Path) -> anyhow::Result<()> {
+        // What is in a folder may be the output of the last run.
+        let (mut experiment, inputs) = (self.experiment.clone(), Inputs::within(&self.experiment.folder));
+        experiment.workloads.iter_mut().for_each(|workload| workload.dirs.clear());
+        experiment.points().iter().for_each(|point| drop(experiment.run(point, &inputs)));
+        let is_input = file.is_file() && inputs.contains(file);
+        ensure!(
+            !is_input,
+            "{} is an input of this run, and would be replaced; name another file",
+            file.display()
+        );
+        Ok(())
+    }
+
     /// Runs every point. A point that fails is a row with a status; an error means that none could run.
     pub fn run(&self, options: &Options) -> anyhow::Result<Findings> {
         let (manifest, measurements, runs) = self.measure(Shard::ALL, options)?;
@@ -131,11 +159,11 @@ impl Sweep {
         shard: Shard,
         options: &Options,
     ) -> anyhow::Result<(Manifest, Vec<Arc<Measurement>>, usize)> {
-        let Sweep { experiment, command, inputs, .. } = self;
+        let Sweep { experiment, inputs, .. } = self;
         let plan = Plan::new(experiment, Params::default().layout_samples.try_into().ok());
         let mut batch = Batch::of_points(experiment, &plan.runs, |_| {}, inputs)?;
         // The manifest names the inputs of all points, so that it is the same in every shard.
-        let manifest = Manifest::new(experiment, command, inputs);
+        let manifest = self.manifest();
         batch.members = shard.pick(batch.members).collect();
         let (measurements, runs) = runner::measure(&batch, options)?;
         Ok((manifest, measurements, runs))

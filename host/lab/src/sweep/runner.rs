@@ -33,6 +33,12 @@ impl Default for Options<'_> {
     }
 }
 
+/// The total for a progress bar, when some work is `done`, and this point, which has a `total`, is followed by `later`
+/// ones. They are taken to be as large.
+pub(crate) fn overall(done: usize, total: usize, later: usize) -> usize {
+    done + total * (1 + later)
+}
+
 /// The checked result of each member of `batch`, and how many of them had to be run.
 pub(super) fn measure(batch: &Batch, options: &Options) -> anyhow::Result<(Vec<Arc<Measurement>>, usize)> {
     cache_folder::keep_machine_code();
@@ -104,7 +110,7 @@ impl Runner<'_> {
         let run = Measurement::take(&family.run_of(member));
         // An error of inlab's own may pass.
         if let Some(cache) = self.cache.filter(|_| !run.is_own_error) {
-            cache.put(&family.key, &member.values, &run);
+            cache.put(&family.key, &(&member.values, &run));
         }
         run
     }

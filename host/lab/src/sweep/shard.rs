@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::manifest::{FORMAT, Manifest, read_json};
@@ -26,11 +27,21 @@ pub struct Shard {
 
 impl Shard {
     /// The one shard of a sweep that is not split.
-    pub(super) const ALL: Shard = Shard { index: 1, count: 1 };
+    pub(crate) const ALL: Shard = Shard { index: 1, count: 1 };
 
     /// Its share of `points`. Dealing them in turn gives each shard some of every workload.
-    pub(super) fn pick<T>(self, points: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    pub(crate) fn pick<T>(self, points: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
         points.into_iter().skip(self.index - 1).step_by(self.count)
+    }
+
+    /// Whether the item with this number, from 0, is in its share.
+    pub(crate) fn has(self, number: usize) -> bool {
+        number % self.count == self.index - 1
+    }
+
+    /// How many of so many items are.
+    pub(crate) fn share_of(self, total: usize) -> usize {
+        total.saturating_sub(self.index - 1).div_ceil(self.count)
     }
 
     /// The name of its folder, such as `shard-2-of-8`.
@@ -40,6 +51,12 @@ impl Shard {
 
     fn is_valid(self) -> bool {
         (1..=self.count).contains(&self.index) && self.count <= crate::experiment::MAX_POINTS
+    }
+}
+
+impl std::fmt::Display for Shard {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
     }
 }
 
@@ -105,38 +122,62 @@ impl Part {
     }
 }
 
-/// Joins the shards in `folders`, refusing missing, repeated and mismatched ones.
-pub fn merge(folders: &[PathBuf]) -> anyhow::Result<Findings> {
-    let read = |folder: &PathBuf| read_json::<Part>(&folder.join(SHARD_FILE));
-    let parts = folders.iter().map(read).collect::<anyhow::Result<Vec<_>>>()?;
-    let first = parts.first().context("there is no shard to merge")?;
+/// What each shard holds, from the first to the last, refusing missing and repeated ones. Each comes with the path that
+/// it was read from. Those beyond the first `needed` have no work, and may be missing.
+pub(crate) fn in_order<T>(shards: Vec<(Shard, &Path, T)>, needed: usize) -> anyhow::Result<Vec<T>> {
+    let &(Shard { count: expected, .. }, first, _) = shards.first().context("there is no shard to merge")?;
     let mut by_index = BTreeMap::new();
-    for (part, folder) in parts.iter().zip(folders) {
-        let (name, first_name, Shard { index, count }) = (folder.display(), folders[0].display(), part.shard);
-        ensure!(part.shard.is_valid(), "{name} calls itself shard {index}/{count}, which cannot be");
-        let expected = first.shard.count;
-        ensure!(count == expected, "{name} is one of {count} shards, and {first_name} one of {expected}");
-        let differences = part.manifest.differences(&first.manifest).join("; ");
+    for (shard @ Shard { index, count }, path, contents) in shards {
+        let name = path.display();
+        ensure!(shard.is_valid(), "{name} calls itself shard {shard}, which cannot be");
         ensure!(
-            differences.is_empty(),
-            "{name} and {first_name} are of different sweeps: they differ in {differences}"
+            count == expected,
+            "{name} is one of {count} shards, and {} one of {expected}",
+            first.display()
         );
-        if let Some((_, earlier)) = by_index.insert(index, (part, folder)) {
-            bail!("{} and {name} are both shard {index}/{count}", earlier.display());
+        if let Some((earlier, _)) = by_index.insert(index, (path, contents)) {
+            bail!("{} and {name} are both shard {shard}", earlier.display());
         }
     }
-    let missing = (1..=first.shard.count).filter(|index| !by_index.contains_key(index));
+    let missing = (1..=expected.min(needed)).filter(|index| !by_index.contains_key(index));
     let mut missing: Vec<String> = missing.take(MAX_NAMED + 1).map(|index| index.to_string()).collect();
     missing.iter_mut().skip(MAX_NAMED).for_each(|more| *more = "and more".into());
-    ensure!(missing.is_empty(), "missing shards of {}: {}", first.shard.count, missing.join(", "));
+    ensure!(missing.is_empty(), "missing shards of {expected}: {}", missing.join(", "));
+    Ok(by_index.into_values().map(|(_, contents)| contents).collect())
+}
 
-    let mut manifest = by_index[&1].0.manifest.clone();
+/// The shard in each of `folders`, with that folder and in order. `identify` gives the place and the manifest of one.
+pub(crate) fn read_shards<T: DeserializeOwned>(
+    folders: &[PathBuf],
+    identify: impl Fn(&T) -> (Shard, &Manifest),
+) -> anyhow::Result<Vec<(&Path, T)>> {
+    let read = |folder: &PathBuf| read_json::<T>(&folder.join(SHARD_FILE));
+    let parts = folders.iter().map(read).collect::<anyhow::Result<Vec<_>>>()?;
+    for (part, folder) in parts.iter().zip(folders) {
+        let differences = identify(part).1.differences(identify(&parts[0]).1).join("; ");
+        let (name, first) = (folder.display(), folders[0].display());
+        ensure!(
+            differences.is_empty(),
+            "{name} and {first} are of different sweeps: they differ in {differences}"
+        );
+    }
+    let paths = folders.iter().map(PathBuf::as_path);
+    in_order(
+        parts.into_iter().zip(paths).map(|(part, path)| (identify(&part).0, path, (path, part))).collect(),
+        usize::MAX,
+    )
+}
+
+/// Joins the shards in `folders`, refusing missing, repeated and mismatched ones.
+pub fn merge(folders: &[PathBuf]) -> anyhow::Result<Findings> {
+    let parts = read_shards(folders, |part: &Part| (part.shard, &part.manifest))?;
+    let mut manifest = parts[0].1.manifest.clone();
     manifest.experiment = manifest.experiment.completed()?;
     let total = Plan::of(&manifest).runs.len();
     let mut measurements = BTreeMap::new();
-    for (part, folder) in by_index.into_values() {
+    for (folder, part) in &parts {
         let points = part.points();
-        let (found, expected) = (points.len(), part.shard.pick(0..total).count());
+        let (found, expected) = (points.len(), part.shard.share_of(total));
         ensure!(found == expected, "{} has {found} points instead of {expected}", folder.display());
         measurements.extend(part.shard.pick(0..total).zip(points.into_iter().cloned()));
     }

@@ -9,6 +9,7 @@ use std::borrow::Cow;
 
 use anyhow::Context;
 use inlab_runtime::did_you_mean;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use numbers::Content;
 pub(crate) use sheet::Sheet;
@@ -17,7 +18,7 @@ pub(crate) use sheet::Sheet;
 ///
 /// In a [table of results](crate::ResultTable) the columns before `status` are *dimensions*, which say what was run,
 /// and those after it are *metrics*.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Table<R = Cells> {
     /// The names of the columns.
     pub columns: Vec<String>,
@@ -125,6 +126,11 @@ impl Table {
         }
         Some(self)
     }
+}
+
+/// The cell for a value that may not apply.
+pub(crate) fn cell(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 /// The finite number in a cell, if it holds one.

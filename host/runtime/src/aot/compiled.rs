@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::anyhow;
-use inlab_emit::wasm::{self, FunctionIndices, body_offsets};
+use inlab_emit::wasm::{self, FunctionIndices, Grain, body_offsets};
 use inlab_guest_ir::inline::Decision;
 use inlab_guest_ir::ir::{Body, FuncId, Module, Origin};
 use inlab_guest_ir::params::Params;
@@ -71,7 +71,7 @@ impl<'p> Compiled<'p> {
 
     /// Instantiates the program on the target of `run`, and runs its start function.
     pub fn start<H: Host>(&self, run: &Run, host: H) -> Result<Box<dyn Process<H>>, Stop> {
-        self.launch(run, host, false)
+        self.launch(run, host, None)
     }
 
     /// The same. A process that `counts` knows its [`Process::costs`].
@@ -79,13 +79,13 @@ impl<'p> Compiled<'p> {
         &self,
         run: &Run,
         host: H,
-        counts: bool,
+        counts: Option<Grain>,
     ) -> Result<Box<dyn Process<H>>, Stop> {
         let Run { target, params, .. } = run;
         if !target.is_wasm() {
-            return machine::launch(target, self.whole_module()?, params, host, counts);
+            return machine::launch(target, self.whole_module()?, params, host, counts.is_some());
         }
-        let counted = counts.then(|| self.provenance(params));
+        let counted = counts.map(|grain| self.provenance(params, grain));
         Ok(Box::new(WasmProcess::start(&self.wasm, counted, &self.module, Exposure::Exports, params, host)?))
     }
 
@@ -98,12 +98,13 @@ impl<'p> Compiled<'p> {
     }
 
     /// Where each body of `self.wasm` came from.
-    fn provenance(&self, params: &Params) -> Vec<(FuncId, Provenance)> {
+    fn provenance(&self, params: &Params, grain: Grain) -> Vec<(FuncId, Provenance)> {
         let (program, indices) = (self.program, FunctionIndices::new(&self.module));
         let (encode, starts) = (program.encoder(params), body_offsets(&program.bytes));
         let body = |id: FuncId| &program.module.functions[id].body;
         let defined = indices.order().iter().filter(|&&id| !matches!(body(id), Body::Import { .. }));
         let provenance = |(index, &id): (usize, &FuncId)| match (self.origins.get(&id), body(id)) {
+            _ if grain == Grain::Function => (id, Provenance::Unknown),
             (Some(origins), _) => (id, Provenance::Emitted(origins.clone())),
             (None, Body::Ir(ir)) if program.original(id).is_none() => {
                 (id, Provenance::Emitted(encode(&ir.unpack()).origins))

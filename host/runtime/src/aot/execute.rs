@@ -1,6 +1,7 @@
 //! One run of a Wasm or IR program: its inputs, its entry point and its results.
 
 use anyhow::{Context, bail};
+use inlab_emit::wasm::Grain;
 use inlab_guest_ir::ir::{FuncId, Type};
 
 use super::program::START;
@@ -52,7 +53,7 @@ impl<'r> Invocation<'r> {
         compiled: &Compiled,
         mut streams: Streams,
         detail: Detail,
-        counts: bool,
+        counts: Option<Grain>,
     ) -> anyhow::Result<(Outcome, Trace)> {
         let (mut metrics, mut trace) = (Metrics::default(), Trace::default());
         let mut show_memory = std::mem::replace(&mut streams.memory, Box::new(|_| {}));

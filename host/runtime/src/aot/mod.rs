@@ -1,6 +1,7 @@
 //! Wasm and IR programs, which are compiled ahead of time: a training run, then the compiler, then the
 //! measured run.
 
+mod accounts;
 mod assemble;
 mod compile;
 mod compiled;
@@ -20,6 +21,7 @@ mod wasi;
 
 pub use compiled::Compiled;
 use execute::Invocation;
+use inlab_emit::wasm::Grain;
 use inlab_guest_ir::aot::Profile;
 pub use program::Program;
 pub use record::FunctionRecord;
@@ -34,7 +36,7 @@ pub(crate) fn run(
     run: &Run,
     streams: Streams,
     detail: Detail,
-    counts: bool,
+    grain: Option<Grain>,
 ) -> anyhow::Result<(Outcome, Trace)> {
     let program = Program::new(&run.source)?;
     let measured = Invocation::new(run, &program)?;
@@ -44,10 +46,18 @@ pub(crate) fn run(
     drop(training);
     let profile = trained.as_ref().map(|(profile, _)| profile);
     let mut compiled = program.compile(profile, run, detail)?;
+    let counts = grain == Some(Grain::Operator);
     let (mut outcome, mut seen) =
-        measured.execute(&compiled, streams, detail, counts && !run.target.is_wasm())?;
-    if (counts || outcome.has_trapped()) && outcome.can_be_replayed(&run.params) {
-        let costs = measured.execute(&compiled, Streams::unused(), Detail::Nothing, true)?.1.costs;
+        measured.execute(&compiled, streams, detail, grain.filter(|_| !counts || !run.target.is_wasm()))?;
+    if grain == Some(Grain::Function) {
+        compiled.trace.accounts = compiled.accounts(&seen.costs)?;
+        outcome.take_fuel_from(
+            std::mem::take(&mut seen).costs.values().map(CodeCosts::total).sum(),
+            &run.params,
+        );
+    } else if (counts || outcome.has_trapped()) && outcome.can_be_replayed(&run.params) {
+        let costs =
+            measured.execute(&compiled, Streams::unused(), Detail::Nothing, Some(Grain::Operator))?.1.costs;
         if outcome.has_trapped() {
             // wasmtime writes its fuel down only at calls and returns, so a trap loses all since the last one.
             outcome.metrics.raise_fuel_to(costs.values().map(CodeCosts::total).sum());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Context;
 use inlab_emit::native::Image;
-use inlab_emit::wasm::{Counter, CounterMemory, Counting};
+use inlab_emit::wasm::{Counter, CounterMemory, Counting, Grain};
 use inlab_guest_ir::ir::{Frame, FuncId, Origin, Position};
 use inlab_guest_ir::params::FuelModel;
 
@@ -47,11 +47,14 @@ pub enum Provenance {
     Emitted(Vec<(u32, Origin)>),
     /// From the program's file, in which the body starts at this offset.
     Copied(u32),
+    /// It is not asked. If that goes for every body, only their totals are counted.
+    Unknown,
 }
 
 impl Provenance {
     fn origin(&self, offset: u32) -> Origin {
         match self {
+            Provenance::Unknown => Origin::root(Position::NONE),
             Provenance::Copied(start) => Origin::root(Position::at(start + offset)),
             Provenance::Emitted(origins) => {
                 let before = &origins[..origins.partition_point(|&(start, _)| start <= offset)];
@@ -75,8 +78,10 @@ impl Tally {
         bodies: Vec<(FuncId, Provenance)>,
         model: FuelModel,
     ) -> anyhow::Result<Self> {
+        let is_coarse = bodies.iter().all(|(_, provenance)| matches!(provenance, Provenance::Unknown));
+        let grain = if is_coarse { Grain::Function } else { Grain::Operator };
         let counting =
-            Counting::new(bytes, Current::prices(model)).context("cannot add counters to the code")?;
+            Counting::new(bytes, grain, Current::prices(model)).context("cannot add counters to the code")?;
         *bytes = counting.bytes;
         Ok(Tally { counters: counting.counters, bodies })
     }
