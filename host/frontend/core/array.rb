@@ -150,7 +150,7 @@ class Array
   alias prepend unshift
 
   def each
-    return __enumerator { |block| each(&block) } unless block_given?
+    return __enumerator(:each) { |block| each(&block) } unless block_given?
 
     i = 0
     while Prim.lt(i, @size)
@@ -162,7 +162,7 @@ class Array
   alias __each each
 
   def each_index
-    return __enumerator { |block| each_index(&block) } unless block_given?
+    return __enumerator(:each_index) { |block| each_index(&block) } unless block_given?
 
     i = 0
     while Prim.lt(i, @size)
@@ -173,7 +173,7 @@ class Array
   end
 
   def each_with_index
-    return __enumerator { |block| each_with_index(&block) } unless block_given?
+    return __enumerator(:each_with_index) { |block| each_with_index(&block) } unless block_given?
 
     i = 0
     while Prim.lt(i, @size)
@@ -184,7 +184,7 @@ class Array
   end
 
   def reverse_each
-    return __enumerator { |block| reverse_each(&block) } unless block_given?
+    return __enumerator(:reverse_each) { |block| reverse_each(&block) } unless block_given?
 
     i = @size
     while Prim.gt(i, 0)
@@ -195,7 +195,7 @@ class Array
   end
 
   def map
-    return __enumerator { |block| map(&block) } unless block_given?
+    return __enumerator(:map) { |block| map(&block) } unless block_given?
 
     result = Prim.new(Array, 0, Prim.new_slots(@size, nil))
     i = 0
@@ -225,7 +225,7 @@ class Array
 
   # Unlike Enumerable's, it sees the changes that the block makes.
   def cycle(count = nil, &block)
-    return __enumerator { |given| cycle(count, &given) } unless block_given?
+    return __enumerator(:cycle, count) { |given| cycle(count, &given) } unless block_given?
 
     (count.nil? ? Core::INT_MAX : Core.int(count)).times { empty? ? break : __each(&block) }
     nil

@@ -123,7 +123,7 @@ class Array
   end
 
   def repeated_permutation(count, &block)
-    return __enumerator { |given| repeated_permutation(count, &given) } unless block_given?
+    return __enumerator(:repeated_permutation, count) { |given| repeated_permutation(count, &given) } unless block_given?
 
     count = Core.int(count)
     Array.new(count, __unshared).__product([], &block) if count >= 0
@@ -131,7 +131,7 @@ class Array
   end
 
   def combination(count, &block)
-    return __enumerator { |given| combination(count, &given) } unless block_given?
+    return __enumerator(:combination, count) { |given| combination(count, &given) } unless block_given?
 
     count = Core.int(count)
     to_a.dup.__combine([], count, 0, 1, &block) if count >= 0
@@ -139,7 +139,7 @@ class Array
   end
 
   def repeated_combination(count, &block)
-    return __enumerator { |given| repeated_combination(count, &given) } unless block_given?
+    return __enumerator(:repeated_combination, count) { |given| repeated_combination(count, &given) } unless block_given?
 
     count = Core.int(count)
     to_a.dup.__combine([], count, 0, 0, &block) if count >= 0
@@ -157,7 +157,7 @@ class Array
   end
 
   def permutation(count = nil, &block)
-    return __enumerator { |given| permutation(count, &given) } unless block_given?
+    return __enumerator(:permutation, count) { |given| permutation(count, &given) } unless block_given?
 
     wanted = count.nil? ? @size : Core.int(count)
     to_a.dup.__permute([], wanted, Array.new(@size, false), &block) if wanted.between?(0, @size)

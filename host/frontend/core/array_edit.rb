@@ -75,7 +75,7 @@ class Array
   end
 
   def select!
-    return __enumerator { |block| select!(&block) } unless block_given?
+    return __enumerator(:select!) { |block| select!(&block) } unless block_given?
 
     __own if @frozen
     kept = 0
@@ -98,13 +98,13 @@ class Array
   alias filter! select!
 
   def reject!
-    return __enumerator { |block| reject!(&block) } unless block_given?
+    return __enumerator(:reject!) { |block| reject!(&block) } unless block_given?
 
     select! { |element| !yield(element) }
   end
 
-  def keep_if(&block) = block_given? ? select!(&block) || self : __enumerator { |given| keep_if(&given) }
-  def delete_if(&block) = block_given? ? reject!(&block) || self : __enumerator { |given| delete_if(&given) }
+  def keep_if(&block) = block_given? ? select!(&block) || self : __enumerator(:keep_if) { |given| keep_if(&given) }
+  def delete_if(&block) = block_given? ? reject!(&block) || self : __enumerator(:delete_if) { |given| delete_if(&given) }
   def compact! = reject! { |element| Prim.nil?(element) }
 
   def uniq!
@@ -113,7 +113,7 @@ class Array
   end
 
   def map!
-    return __enumerator { |block| map!(&block) } unless block_given?
+    return __enumerator(:map!) { |block| map!(&block) } unless block_given?
 
     Core.frozen(self) if Prim.frozen?
     each_with_index { |element, i| self[i] = yield element }
@@ -188,7 +188,7 @@ class Array
   def sort!(&block) = __adopt(sort(&block))
 
   def sort_by!(&block)
-    return __enumerator { |given| sort_by!(&given) } unless block_given?
+    return __enumerator(:sort_by!) { |given| sort_by!(&given) } unless block_given?
 
     Core.frozen(self) if Prim.frozen?
     return self if @size < 2

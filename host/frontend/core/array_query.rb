@@ -74,13 +74,20 @@ class Array
   def index(...) = find_index(...)
 
   def rindex(wanted = Prim.undefined)
-    return __enumerator { |block| rindex(&block) } if Prim.undefined?(wanted) && !block_given?
+    return __enumerator(:rindex) { |block| rindex(&block) } if Prim.undefined?(wanted) && !block_given?
 
     i = @size
     while (i = Core.least(i, @size) - 1) >= 0
       return i if Prim.undefined?(wanted) ? yield(at(i)) : Core.equals?(at(i), wanted)
     end
   end
+
+  def rfind(if_none = nil, &block)
+    block_given? ? reverse_each.find(if_none, &block) : __enumerator(:rfind, if_none) { |given| rfind(if_none, &given) }
+  end
+
+  def fetch_values(*indices, &block) = indices.map { |index| fetch(index, &block) }
+  def self.try_convert(value) = Core.try_to_ary(value).then { |list| list if Prim.is_a?(list, Array) }
 
   def assoc(key) = __find_pair(0, key)
 
@@ -95,13 +102,13 @@ class Array
   end
 
   def bsearch_index
-    return __enumerator { |block| bsearch_index(&block) } unless block_given?
+    return __enumerator(:bsearch_index) { |block| bsearch_index(&block) } unless block_given?
 
     Core.bisect(0, @size) { |i| yield at(i) }
   end
 
   def bsearch(&block)
-    return __enumerator { |given| bsearch(&given) } unless block_given?
+    return __enumerator(:bsearch) { |given| bsearch(&given) } unless block_given?
 
     index = bsearch_index(&block)
     self[index] if index

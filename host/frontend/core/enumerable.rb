@@ -39,7 +39,7 @@ module Enumerable
   end
 
   def each_entry(*arguments, &block)
-    return __enumerator { |given| each_entry(*arguments, &given) } unless block_given?
+    return __enumerator(:each_entry, *arguments) { |given| each_entry(*arguments, &given) } unless block_given?
 
     each(*arguments) { |*values| yield values.__pack }
     self
@@ -50,7 +50,7 @@ module Enumerable
       result = __each_given(argument, more).each_with_index(&visit)
       return block_given? ? self : result
     end
-    return __enumerator { |block| each_with_index(&block) } unless block_given?
+    return __enumerator(:each_with_index) { |block| each_with_index(&block) } unless block_given?
 
     index = -1
     __each { |element| yield element, index = Prim.plus(index, 1) }
@@ -58,7 +58,7 @@ module Enumerable
   end
 
   def each_with_object(memo)
-    return __enumerator { |block| each_with_object(memo, &block) } unless block_given?
+    return __enumerator(:each_with_object, memo) { |block| each_with_object(memo, &block) } unless block_given?
 
     __each { |element| yield element, memo }
     memo
@@ -66,14 +66,14 @@ module Enumerable
 
   def reverse_each(argument = Prim.undefined, &block)
     Core.outside_subset("Enumerable#reverse_each with arguments") unless Prim.undefined?(argument)
-    return __enumerator { |given| reverse_each(&given) } unless block_given?
+    return __enumerator(:reverse_each) { |given| reverse_each(&given) } unless block_given?
 
     to_a.reverse_each(&block)
     self
   end
 
   def cycle(count = nil, &block)
-    return __enumerator { |given| cycle(count, &given) } unless block_given?
+    return __enumerator(:cycle, count) { |given| cycle(count, &given) } unless block_given?
 
     rounds = count.nil? ? Core::INT_MAX : Core.int(count)
     return nil if rounds <= 0
@@ -87,7 +87,7 @@ module Enumerable
   end
 
   def map(&block)
-    return __enumerator { |given| map(&given) } unless block_given?
+    return __enumerator(:map) { |given| map(&given) } unless block_given?
 
     result = []
     each { |*values| result << values.__pass_on(&block) && nil }
@@ -96,7 +96,7 @@ module Enumerable
   alias collect map
 
   def flat_map(&block)
-    return __enumerator { |given| flat_map(&given) } unless block_given?
+    return __enumerator(:flat_map) { |given| flat_map(&given) } unless block_given?
 
     result = []
     __each_for(block) do |element|
@@ -108,7 +108,7 @@ module Enumerable
   alias collect_concat flat_map
 
   def select
-    return __enumerator { |block| select(&block) } unless block_given?
+    return __enumerator(:select) { |block| select(&block) } unless block_given?
 
     result = []
     __each { |element| result << element if yield element }
@@ -118,7 +118,7 @@ module Enumerable
   alias find_all select
 
   def reject
-    return __enumerator { |block| reject(&block) } unless block_given?
+    return __enumerator(:reject) { |block| reject(&block) } unless block_given?
 
     result = []
     __each { |element| result << element unless yield element }
@@ -126,7 +126,7 @@ module Enumerable
   end
 
   def filter_map(&block)
-    return __enumerator { |given| filter_map(&given) } unless block_given?
+    return __enumerator(:filter_map) { |given| filter_map(&given) } unless block_given?
 
     result = []
     __each_for(block) do |element|
@@ -151,7 +151,7 @@ module Enumerable
   def compact = find_all { |element| !Prim.nil?(element) }
 
   def find(if_none = nil)
-    return __enumerator { |block| find(if_none, &block) } unless block_given?
+    return __enumerator(:find, if_none) { |block| find(if_none, &block) } unless block_given?
 
     __each { |element| return element if yield element }
     if_none.call unless Prim.nil?(if_none)
@@ -159,7 +159,7 @@ module Enumerable
   alias detect find
 
   def find_index(wanted = Prim.undefined, &block)
-    return __enumerator { |given| find_index(&given) } if Prim.undefined?(wanted) && !block_given?
+    return __enumerator(:find_index) { |given| find_index(&given) } if Prim.undefined?(wanted) && !block_given?
 
     index = 0
     __each_for(Prim.undefined?(wanted) && block) do |element|
@@ -263,7 +263,7 @@ module Enumerable
   alias __take take
 
   def take_while(&block)
-    return __enumerator { |given| take_while(&given) } unless block_given?
+    return __enumerator(:take_while) { |given| take_while(&given) } unless block_given?
 
     result = []
     each { |*values| values.__pass_on(&block) ? result << (values.size > 1 ? values : values[0]) : break }
@@ -273,7 +273,7 @@ module Enumerable
   def drop(count) = Core.to_drop(count).then { |unwanted| to_a.drop(unwanted) }
 
   def drop_while
-    return __enumerator { |block| drop_while(&block) } unless block_given?
+    return __enumerator(:drop_while) { |block| drop_while(&block) } unless block_given?
 
     dropping = true
     find_all { |element| !(dropping &&= yield(element)) }

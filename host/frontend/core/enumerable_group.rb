@@ -1,7 +1,7 @@
 # Enumerable: putting elements into groups.
 module Enumerable
   def group_by
-    return __enumerator { |block| group_by(&block) } unless block_given?
+    return __enumerator(:group_by) { |block| group_by(&block) } unless block_given?
 
     groups = {}
     __each { |element| (groups[yield element] ||= []) << element }
@@ -9,7 +9,7 @@ module Enumerable
   end
 
   def partition
-    return __enumerator { |block| partition(&block) } unless block_given?
+    return __enumerator(:partition) { |block| partition(&block) } unless block_given?
 
     chosen = []
     others = []
@@ -61,7 +61,7 @@ module Enumerable
   def each_slice(count)
     width = Core.int(count)
     raise ArgumentError, "invalid slice size" if width <= 0
-    return __enumerator { |block| each_slice(width, &block) } unless block_given?
+    return __enumerator(:each_slice, width) { |block| each_slice(width, &block) } unless block_given?
 
     slice = []
     __each do |element|
@@ -78,7 +78,7 @@ module Enumerable
   def each_cons(count)
     width = Core.int(count)
     raise ArgumentError, "invalid size" if width <= 0
-    return __enumerator { |block| each_cons(width, &block) } unless block_given?
+    return __enumerator(:each_cons, width) { |block| each_cons(width, &block) } unless block_given?
 
     window = []
     __each do |element|
@@ -101,7 +101,7 @@ module Enumerable
       end
       block.call(run) unless run.empty?
       nil
-    end
+    end.__measured(nil)
   end
 
   def chunk_while = block_given? ? slice_when { |before, after| !yield(before, after) } : Core.need_proc
@@ -120,7 +120,7 @@ module Enumerable
       end
       block.call(run) unless run.empty?
       nil
-    end
+    end.__measured(nil)
   end
 
   def slice_after(pattern = Prim.undefined)
@@ -137,11 +137,11 @@ module Enumerable
       end
       block.call(run) unless run.empty?
       nil
-    end
+    end.__measured(nil)
   end
 
   def chunk
-    return __enumerator { |block| chunk(&block) } unless block_given?
+    return __enumerator(:chunk) { |block| chunk(&block) } unless block_given?
 
     __enumerator do |block|
       keyed = __enumerator { |inner| __each { |element| inner.call([yield(element), element]) } }
@@ -152,7 +152,7 @@ module Enumerable
 
         block.call([key, run.map(&:last)])
       end
-    end
+    end.__measured(nil)
   end
 end
 

@@ -7,7 +7,7 @@ module Enumerable
   end
 
   def sort_by(&block)
-    return __enumerator { |given| sort_by(&given) } unless block_given?
+    return __enumerator(:sort_by) { |given| sort_by(&given) } unless block_given?
 
     result = to_a.__unshared
     keys = result.map(&block)
@@ -39,13 +39,13 @@ module Enumerable
   alias __max max
 
   def min_by(count = nil, &block)
-    return __enumerator { |given| min_by(count, &given) } unless block_given?
+    return __enumerator(:min_by, count) { |given| min_by(count, &given) } unless block_given?
 
     Prim.nil?(count) ? __best_by(false, &block) : __leaders(count, false, &block)
   end
 
   def max_by(count = nil, &block)
-    return __enumerator { |given| max_by(count, &given) } unless block_given?
+    return __enumerator(:max_by, count) { |given| max_by(count, &given) } unless block_given?
 
     Prim.nil?(count) ? __best_by(true, &block) : __leaders(count, true, &block)
   end
@@ -66,7 +66,7 @@ module Enumerable
   end
 
   def minmax_by
-    return __enumerator { |block| minmax_by(&block) } unless block_given?
+    return __enumerator(:minmax_by) { |block| minmax_by(&block) } unless block_given?
 
     keyed = to_a.map { |element| [yield(element), element] }
     [keyed.min_by(&:first)&.last, keyed.max_by(&:first)&.last]

@@ -1,26 +1,29 @@
-# What an iterator returns when it has no block. There is no `next`, so all that it needs is a way to run the
-# iterator again: a Proc that takes the block.
+# What an iterator returns when it has no block: a Proc that runs the iterator again, and is given the block.
 class Enumerator
   include Enumerable
 
-  fields rerun: :any
+  # `source`, `name` and `arguments` tell which call made it. The name is nil where that is not known. `measure` holds
+  # the size, or a Proc for it, in an Array if the program gave one. The others serve `next`.
+  fields rerun: :any, source: :any, name: :any, arguments: :any, measure: :any, cursor: :any, ahead: :any
 
-  def self.produce(first = Prim.undefined, size: nil)
+  def self.produce(first = Prim.undefined, size: Float::INFINITY, &successor)
     Core.need_block("produce") unless block_given?
-    __enumerator do |block|
-      value = Prim.undefined?(first) ? yield : first
+    start = Prim.undefined?(first) ? [] : [first]
+    successor.__enumerator(:produce, *start) do |block|
+      value = start.empty? ? yield : start[0]
       loop do
         block.call(value)
         value = yield value
       end
-    end
+    end.__measured(size)
   end
 
   def initialize(size = nil, &generator)
-    Core.int(size) unless size.nil? || size.respond_to?(:call) || size == Float::INFINITY
     Core.need_proc unless block_given?
+    size = Core.whole(size) unless size.nil? || size.respond_to?(:call) || size == Float::INFINITY
 
     @rerun = proc { |block| generator.call(Prim.new(Yielder, block)) }
+    __measured(size)
   end
 
   def each(argument = Prim.undefined, *, &block)
@@ -29,26 +32,55 @@ class Enumerator
   end
 
   def with_index(offset = 0)
-    return __enumerator { |block| with_index(offset, &block) } unless block_given?
+    return __enumerator(:with_index, offset) { |block| with_index(offset, &block) } unless block_given?
 
     index = (offset.nil? ? 0 : Core.whole(offset)) - 1
     __each { |element| yield element, index += 1 }
   end
 
-  def each_with_index(&block) = with_index(0, &block)
-  def with_object(memo, &block) = each_with_object(memo, &block)
+  def each_with_index(&block)
+    block_given? ? with_index(0, &block) : __enumerator(:each_with_index) { |given| with_index(0, &given) }
+  end
 
-  unsupported %i[inspect]
+  def with_object(memo, &block)
+    block_given? ? each_with_object(memo, &block) : __enumerator(:with_object, memo) { |given| with_object(memo, &given) }
+  end
 
-  # What `step` gives for numbers.
-  class ArithmeticSequence < Enumerator
-    unsupported %i[== === eql? hash to_s]
+  def +(other) = chain(other)
 
-    class << self
-      unsupported %i[new allocate]
+  def inspect
+    Core.outside_subset("`inspect` of this Enumerator") unless __knows_its_call?
+    "#<Enumerator: #{@source.inspect}:#{__call_text}>"
+  end
+
+  def __call_text = @arguments.empty? ? @name : "#{@name}(#{@arguments.inspect[1...-1]})"
+
+  # A method does not know by which of its aliases it was called, nor whether an argument was left out.
+  def __knows_its_call?
+    return false if !@name || !instance_of?(Enumerator) || Prim.is_a?(@source, Hash)
+
+    !%i[map map! flat_map select select! find find_index then with_index produce].include?(@name) &&
+      @arguments.none? { |value| value.nil? || Prim.is_a?(value, Hash) }
+  end
+
+  # The elements of several Enumerables, one after another.
+  class Chain < Enumerator
+    def initialize(*parts) = @source = parts
+    def inspect = "#<#{self.class}: #{@source.inspect}>"
+
+    def each(*arguments, &block)
+      @source.each { |part| part.each(*arguments, &block) } if block_given?
+      self
     end
 
-    def each(&block) = block_given? ? super && self : self
+    def size
+      @source.sum do |part|
+        count = part.size
+        Prim.is_a?(count, Integer) ? count : (return count)
+      end
+    end
+
+    unsupported %i[rewind]
   end
 
   # What the block of `Enumerator.new` sends its elements to.
@@ -66,13 +98,19 @@ class Enumerator
 end
 
 module Kernel
-  intrinsic def __enumerator(&rerun) = Prim.new(Enumerator, rerun)
-  def __sequence(&rerun) = Prim.new(Enumerator::ArithmeticSequence, rerun)
+  intrinsic def __enumerator(name = nil, *arguments, &rerun) = Prim.new(Enumerator, rerun, self, name, arguments)
 
-  def enum_for(name = :each, *arguments, **keywords)
-    __enumerator { |block| Core.private_caller(Core.symbol(name)).call(self, *arguments, **keywords, &block) }
+  def enum_for(name = :each, *arguments, **keywords, &size)
+    name = Core.symbol(name)
+    __enumerator((name if keywords.empty?), *arguments) do |block|
+      Core.private_caller(name).call(self, *arguments, **keywords, &block)
+    end.__measured(size && proc { size.call(*arguments, **keywords) })
   end
   alias to_enum enum_for
+end
+
+module Enumerable
+  def chain(*others) = Enumerator::Chain.new(self, *others)
 end
 
 module Core

@@ -19,6 +19,15 @@ class Exception
   def to_s = Prim.nil?(@message) ? self.class.to_s : Kernel.String(@message)
   def message = Core.text(to_s)
   def cause = @cause
+
+  def detailed_message(highlight: false, **)
+    Core.outside_subset("`highlight:` in a message") if highlight
+    first, newline, rest = message.partition("\n")
+    return instance_of?(RuntimeError) ? "unhandled exception".__literal : self.class.to_s if message.empty?
+
+    self.class.name ? "#{first} (#{self.class})#{newline}#{rest}" : message
+  end
+
   def ==(other) = equal?(other) || (other.instance_of?(self.class) && message == other.message)
 
   def inspect
@@ -100,13 +109,18 @@ class StandardError < Exception; end
 class ArgumentError < StandardError; end
 class IOError < StandardError; end
 class IndexError < StandardError; end
-class StopIteration < IndexError; end
 class LocalJumpError < StandardError; end
 class RangeError < StandardError; end
 class FloatDomainError < RangeError; end
 class RuntimeError < StandardError; end
 class TypeError < StandardError; end
 class ZeroDivisionError < StandardError; end
+
+class StopIteration < IndexError
+  fields result: :any
+
+  def result = @result
+end
 
 class NameError < StandardError
   def initialize(message = nil, *, receiver: nil) = super(message)

@@ -204,9 +204,13 @@ class Float
 
     Core.outside_subset("Float#round to over 14 digits with half:") if digits > 14
     unit = 10.0**digits
-    units = (abs * unit).floor
-    is_tie = half == :even ? abs * unit - units == 0.5 : (units + 0.5) / unit >= abs
-    units = is_tie ? units + (units.__tie_stays?(half) ? 0 : 1) : (abs * unit).round
+    # For `:even`, CRuby scales the whole part and the fraction one by one.
+    whole = half == :even ? abs.floor * unit : 0.0
+    scaled = (half == :even ? abs - abs.floor : abs) * unit
+    units = whole.to_i + scaled.floor
+    rest = scaled - scaled.floor
+    is_tie = half == :even ? rest == 0.5 || (rest < 0.5 && (units + 0.5) / unit <= abs) : (units + 0.5) / unit >= abs
+    units += 1 if is_tie ? !units.__tie_stays?(half) : rest >= 0.5
     Prim.copysign(units / unit, self)
   end
 

@@ -178,7 +178,7 @@ class Hash
   end
 
   def each
-    return __enumerator { |block| each(&block) } unless block_given?
+    return __enumerator(:each) { |block| each(&block) } unless block_given?
 
     __each_entry { |key, value| yield [key, value] }
   end

@@ -16,13 +16,13 @@ class Hash
   end
 
   def each_key
-    return __enumerator { |block| each_key(&block) } unless block_given?
+    return __enumerator(:each_key) { |block| each_key(&block) } unless block_given?
 
     __each_entry { |key, _value| yield key }
   end
 
   def each_value
-    return __enumerator { |block| each_value(&block) } unless block_given?
+    return __enumerator(:each_value) { |block| each_value(&block) } unless block_given?
 
     __each_entry { |_key, value| yield value }
   end
@@ -32,7 +32,7 @@ class Hash
   def to_a = __collect { |key, value| [key, value] }
 
   def map(&block)
-    return __enumerator { |given| map(&given) } unless block_given?
+    return __enumerator(:map) { |given| map(&given) } unless block_given?
 
     block.__needs_two? ? __collect(&block) : __collect { |key, value| yield [key, value] }
   end
@@ -60,6 +60,7 @@ class Hash
     [Prim.slot(@entries, position), Prim.slot(@entries, position + Core::VALUE)]
   end
 
+  def rassoc(wanted) = find { |_key, value| Core.equals?(wanted, value) }
   def key(wanted) = find { |_key, value| Core.equals?(value, wanted) }&.first
   def value?(wanted) = any? { |_key, value| Core.equals?(value, wanted) }
   alias has_value? value?
@@ -70,12 +71,13 @@ class Hash
     Prim.exact?(self, Hash) ? self : {}.replace(self)
   end
 
+  def self.try_convert(value) = Core.try_to_hash(value).then { |table| table if Prim.is_a?(table, Hash) }
   def to_hash = self
   def to_proc = ->(key) { self[key] }
   def flatten(depth = 1) = to_a.flatten(Core.int(depth))
 
   def select
-    return __enumerator { |block| select(&block) } unless block_given?
+    return __enumerator(:select) { |block| select(&block) } unless block_given?
 
     result = {}
     __each_entry { |key, value| result[key] = value if yield key, value }
@@ -84,13 +86,13 @@ class Hash
   alias filter select
 
   def reject
-    return __enumerator { |block| reject(&block) } unless block_given?
+    return __enumerator(:reject) { |block| reject(&block) } unless block_given?
 
     select { |key, value| !yield(key, value) }
   end
 
   def reject!
-    return __enumerator { |block| reject!(&block) } unless block_given?
+    return __enumerator(:reject!) { |block| reject!(&block) } unless block_given?
 
     Core.frozen(self) if @frozen
     before = @size
@@ -99,14 +101,14 @@ class Hash
   end
 
   def select!
-    return __enumerator { |block| select!(&block) } unless block_given?
+    return __enumerator(:select!) { |block| select!(&block) } unless block_given?
 
     reject! { |key, value| !yield(key, value) }
   end
   alias filter! select!
 
-  def delete_if(&block) = block_given? ? reject!(&block) || self : __enumerator { |given| delete_if(&given) }
-  def keep_if(&block) = block_given? ? select!(&block) || self : __enumerator { |given| keep_if(&given) }
+  def delete_if(&block) = block_given? ? reject!(&block) || self : __enumerator(:delete_if) { |given| delete_if(&given) }
+  def keep_if(&block) = block_given? ? select!(&block) || self : __enumerator(:keep_if) { |given| keep_if(&given) }
 
   def compact = dup.tap { |copy| copy.compact! }
 
@@ -159,7 +161,7 @@ class Hash
   def invert = to_h { |key, value| [value, key] }
 
   def transform_values
-    return __enumerator { |block| transform_values(&block) } unless block_given?
+    return __enumerator(:transform_values) { |block| transform_values(&block) } unless block_given?
 
     result = Core.new_hash(@size)
     __each_entry { |key, value| result[key] = yield value }
@@ -167,21 +169,21 @@ class Hash
   end
 
   def transform_values!
-    return __enumerator { |block| transform_values!(&block) } unless block_given?
+    return __enumerator(:transform_values!) { |block| transform_values!(&block) } unless block_given?
 
     Core.frozen(self) if @frozen
     __each_entry { |key, value| self[key] = yield value }
   end
 
   def transform_keys(renames = Prim.undefined)
-    return __enumerator { |block| transform_keys(&block) } if Prim.undefined?(renames) && !block_given?
+    return __enumerator(:transform_keys) { |block| transform_keys(&block) } if Prim.undefined?(renames) && !block_given?
 
     table = Core.table(renames) unless Prim.undefined?(renames)
     to_h { |key, value| [table&.key?(key) ? table[key] : block_given? ? yield(key) : key, value] }
   end
 
   def transform_keys!(renames = Prim.undefined)
-    return __enumerator { |block| transform_keys!(&block) } if Prim.undefined?(renames) && !block_given?
+    return __enumerator(:transform_keys!) { |block| transform_keys!(&block) } if Prim.undefined?(renames) && !block_given?
 
     table = Core.table(renames) unless Prim.undefined?(renames)
     Core.frozen(self) if @frozen

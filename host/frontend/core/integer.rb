@@ -157,7 +157,7 @@ class Integer
   alias ord to_i
 
   def times
-    return __enumerator { |block| times(&block) } unless block_given?
+    return __enumerator(:times) { |block| times(&block) } unless block_given?
 
     i = 0
     while Prim.lt(i, self)
@@ -169,7 +169,7 @@ class Integer
 
   # These loops test before they count, so that the counter never passes the limit and cannot overflow.
   def upto(limit)
-    return __enumerator { |block| upto(limit, &block) } unless block_given?
+    return __enumerator(:upto, limit) { |block| upto(limit, &block) } unless block_given?
     return __count(__limit(limit), 1) { |i| yield i } unless Prim.int?(limit)
     return self if Prim.gt(self, limit)
 
@@ -183,7 +183,7 @@ class Integer
   end
 
   def downto(limit)
-    return __enumerator { |block| downto(limit, &block) } unless block_given?
+    return __enumerator(:downto, limit) { |block| downto(limit, &block) } unless block_given?
     return __count(__limit(limit), -1) { |i| yield i } unless Prim.int?(limit)
     return self if Prim.lt(self, limit)
 

@@ -108,7 +108,7 @@ module Core
     alias magnitude abs
     alias next succ
 
-    def times(&block) = block_given? ? 0.upto(self - 1, &block) && self : __enumerator { |given| times(&given) }
+    def times(&block) = block_given? ? 0.upto(self - 1, &block) && self : __enumerator(:times) { |given| times(&given) }
     def upto(limit, &block) = block_given? ? __count(__limit(limit), 1, &block) : super
     def downto(limit, &block) = block_given? ? __count(__limit(limit), -1, &block) : super
     def __step(last, stride, &block) = __count(last, stride, &block)

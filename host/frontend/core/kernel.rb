@@ -24,12 +24,12 @@ module Kernel
   def fail(...) = raise(...)
 
   def loop
-    return __enumerator { |block| loop(&block) } unless block_given?
+    return __enumerator(:loop) { |block| loop(&block) } unless block_given?
 
     begin
       yield while true
-    rescue StopIteration
-      nil
+    rescue StopIteration => stop
+      stop.result
     end
   end
 
@@ -43,6 +43,16 @@ module Kernel
     message = Core.string(message)
     $stderr.puts(message)
     Prim.raise(SystemExit.new(false, message))
+  end
+
+  # It only moves the program's clock on.
+  def sleep(seconds = nil)
+    Core.outside_subset("`sleep` without an end") if seconds.nil?
+    raise TypeError, "can't convert #{seconds.class} into time interval" unless Core.real?(seconds)
+    raise ArgumentError, "time interval must not be negative" if seconds < 0
+
+    Core.pass_time(seconds)
+    seconds.round
   end
 
   def format(template, *arguments) = Core::Formatter.new(Core.string(template), arguments).result
@@ -64,6 +74,11 @@ module Kernel
     return text if Prim.is_a?(text, String)
 
     value.respond_to?(:to_s) ? Core.checked(value, :to_s, value.to_s, String) : Core.cannot_convert(value, String)
+  end
+
+  def Hash(value)
+    table = value.nil? || (Prim.is_a?(value, Array) && value.empty?) ? {} : Core.try_to_hash(value)
+    Prim.is_a?(table, Hash) ? table : raise(TypeError, "can't convert #{value.class} into Hash")
   end
 
   def Array(value) = Prim.try(value, :to_ary).__splat

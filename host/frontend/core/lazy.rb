@@ -1,11 +1,14 @@
 # An Enumerator whose filters pass elements on one at a time.
 class Enumerator::Lazy < Enumerator
-  def initialize(source, _size = nil, &filter)
+  def initialize(source, size = nil, &filter)
     Core.need_block("lazy new") unless block_given?
-    super() { |out| source.each { |*values| filter.call(out, *values) } }
+    super(size) { |out| source.each { |*values| filter.call(out, *values) } }
   end
 
-  def __step(name, block, &rerun) = block ? __lazy(&rerun) : Core.need_block("lazy #{name}")
+  def __step(name, block, &rerun)
+    Core.need_block("lazy #{name}") unless block
+    name == :map ? __lazy(:map, &rerun) : __lazy(&rerun).__measured(nil)
+  end
 
   def map(&block) = __step(:map, block) { |out| each { |*values| out.call(values.__pass_on(&block)) } }
   def select(&block) = __step(:select, block) { |out| __each { |element| out.call(element) if yield element } }
@@ -35,7 +38,7 @@ class Enumerator::Lazy < Enumerator
 
   def take(count)
     wanted = Core.to_take(count)
-    __lazy do |out|
+    __lazy(:take, wanted) do |out|
       taken = 0
       next if wanted == 0
 
@@ -48,7 +51,7 @@ class Enumerator::Lazy < Enumerator
 
   def drop(count)
     unwanted = Core.to_drop(count)
-    __lazy do |out|
+    __lazy(:drop, unwanted) do |out|
       seen = 0
       __each { |element| out.call(element) if (seen += 1) > unwanted }
     end
@@ -65,11 +68,11 @@ class Enumerator::Lazy < Enumerator
     __lazy do |out|
       seen = {}
       __each { |element| out.call(element) if seen.__add?(block_given? ? yield(element) : element) }
-    end
+    end.__measured(nil)
   end
 
   def with_index(offset = 0)
-    __lazy do |out|
+    __lazy(:with_index) do |out|
       eager.with_index(offset) do |element, index|
         yield element, index if block_given?
         out.call(block_given? ? element : [element, index])
@@ -82,19 +85,38 @@ class Enumerator::Lazy < Enumerator
   def __then_map(&block) = block_given? ? map(&block) : self
   def each_with_index(&block) = with_index(0, &block)
 
-  unsupported %i[zip]
+  def zip(*others, &block)
+    return super if block_given?
+
+    others = others.map { |other| Prim.try(other, :to_ary) }
+    others.each { |other| raise TypeError, "wrong argument type #{other.class} (must respond to :each)" unless other.respond_to?(:each) }
+    __lazy(:map) do |out|
+      columns = others.map { |other| other.enum_for(:each) }
+      __each { |element| out.call([element, *columns.map { |column| Core.next_or_nil(column) }]) }
+    end
+  end
+
+  def chain(...) = super.lazy
 
   # What an iterator gives without a block stays lazy.
-  intrinsic def __enumerator(&rerun) = __lazy(&rerun)
+  intrinsic def __enumerator(...) = __lazy(...)
 
   def enum_for(...) = eager.enum_for(...).lazy
   alias to_enum enum_for
-  def eager = Prim.new(Enumerator, @rerun)
+  def eager = Prim.new(Enumerator, @rerun).__measured(proc { size })
   def force(...) = to_a(...)
   def lazy = self
 end
 
 module Enumerable
-  def lazy = __lazy { |block| each(&block) }
-  def __lazy(&rerun) = Prim.new(Enumerator::Lazy, rerun)
+  def lazy = __lazy(:lazy) { |block| each(&block) }
+  def __lazy(name = nil, *arguments, &rerun) = Prim.new(Enumerator::Lazy, rerun, self, name, arguments)
+end
+
+module Core
+  def self.next_or_nil(elements)
+    elements.next
+  rescue StopIteration
+    nil
+  end
 end

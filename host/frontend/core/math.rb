@@ -25,12 +25,34 @@ module Math
   intrinsic def cbrt(x) = Host.cbrt(Core.float(x))
   intrinsic def erf(x) = Host.erf(Core.float(x))
   intrinsic def hypot(x, y) = Host.hypot(Core.float(x), Core.float(y))
+  intrinsic def erfc(x) = Host.erfc(Core.float(x))
+  intrinsic def asinh(x) = Host.asinh(Core.float(x))
+  intrinsic def expm1(x) = Host.expm1(Core.float(x))
 
+  def acosh(x) = Host.acosh(Core.in_domain("acosh", x, 1.0, Float::INFINITY))
+  def atanh(x) = Host.atanh(Core.in_domain("atanh", x, -1.0, 1.0))
+  def log1p(x) = Host.log1p(Core.in_domain("log1p", x, -1.0, Float::INFINITY))
   def asin(x) = Host.asin(Core.in_domain("asin", x, -1.0, 1.0))
   def acos(x) = Host.acos(Core.in_domain("acos", x, -1.0, 1.0))
   def log2(x) = Core.logarithm("log2", x, 1.0) { |value| Host.log2(value) }
   def log10(x) = Core.logarithm("log10", x, 0.3010299956639812) { |value| Host.log10(value) }
   def ldexp(x, exponent) = Host.ldexp(Core.float(x), Core.small_int(exponent))
+
+  # As in CRuby, small factorials are exact.
+  def gamma(x)
+    value = Core.float(x)
+    return Host.tgamma(value) unless value == Prim.ffloor(value) && value != 0.0
+
+    Core.out_of_domain("gamma") if value < 0.0
+    value <= 23.0 ? Core.falling_product(value.to_i - 1, value.to_i - 1).to_f : Host.tgamma(value)
+  end
+
+  def lgamma(x)
+    value = Core.float(x)
+    Core.out_of_domain("lgamma") if value == -Float::INFINITY
+    is_negative = value == 0.0 ? 1.0 / value < 0.0 : value < 0.0 && value != value.floor && value.floor.odd?
+    [Host.lgamma(value), is_negative ? -1 : 1]
+  end
 
   def frexp(x)
     value = Core.float(x)

@@ -60,10 +60,12 @@ class Numeric
 
   def remainder(other)
     return __coerce(:remainder, other) unless other.is_a?(Numeric)
-    return self if Prim.float?(other) && other.infinite? && finite?
+    return to_f.remainder(other) if Prim.exact?(self, Core::Large) && Prim.float?(other)
 
     rest = self % other
-    rest != 0 && (self < 0) != (other < 0) ? rest - other : rest
+    return rest unless rest != 0 && ((self < 0 && other > 0) || (self > 0 && other < 0))
+
+    Prim.float?(other) && other.infinite? ? self : rest - other
   end
 
   def step(limit = Prim.undefined, stride = Prim.undefined, to: Prim.undefined, by: Prim.undefined, &block)
@@ -77,7 +79,11 @@ class Numeric
     unless Core.real?(self) && Core.real?(unit) && (Prim.nil?(last) || Core.real?(last))
       Core.outside_subset("Numeric#step with anything but Integers, Floats and Rationals")
     end
-    return __sequence { |given| step(last, unit, &given) } unless block_given?
+    unless block_given?
+      written = Prim.undefined?(limit) ? [] : Prim.undefined?(stride) ? [limit] : [limit, stride]
+      written = nil unless Prim.undefined?(to) && Prim.undefined?(by)
+      return __sequence(written, self, last, unit, false) { |given| step(last, unit, &given) }
+    end
 
     if Prim.float?(self) || Prim.float?(unit) || Prim.float?(last)
       to_f.__step(last ? Core.float(last) : unit * Float::INFINITY, Core.float(unit), false, &block)

@@ -62,7 +62,7 @@ module Kernel
     self
   end
 
-  def then = block_given? ? yield(self) : __enumerator { |block| block.call(self) }
+  def then = block_given? ? yield(self) : __enumerator(:then) { |block| block.call(self) }
   alias yield_self then
 
   def to_s = __address_text

@@ -40,7 +40,7 @@ class Range
   end
 
   def each
-    return __enumerator { |block| each(&block) } unless block_given?
+    return __enumerator(:each) { |block| each(&block) } unless block_given?
     return __each_successor { |element| yield element } unless Prim.int?(@first)
 
     i = @first
@@ -91,7 +91,7 @@ class Range
   end
 
   def reverse_each(&block)
-    return __enumerator { |given| reverse_each(&given) } unless block_given?
+    return __enumerator(:reverse_each) { |given| reverse_each(&given) } unless block_given?
     raise TypeError, "can't iterate from NilClass" if Prim.nil?(@last)
     return super(&block) unless Prim.is_a?(@last, Integer) && (Prim.is_a?(@first, Integer) || Prim.nil?(@first))
 
@@ -110,16 +110,22 @@ class Range
     self
   end
 
-  def %(stride, &block) = step(stride, &block)
+  def %(stride, &block)
+    result = step(stride, &block)
+    Prim.set(result, Enumerator, :name, :%) if Prim.is_a?(result, Enumerator::ArithmeticSequence)
+    result
+  end
 
   def __step_in_general(stride, by_default, &block)
     numeric = (@first || @last).is_a?(Numeric)
     textual = Prim.is_a?(@first, String) || Prim.is_a?(@first, Symbol)
     raise ArgumentError, "step is required for non-numeric ranges" if by_default && !numeric && !textual
     raise ArgumentError, "step can't be 0" if numeric && stride == 0
-    return __sequence { |given| step(stride, &given) } if !block_given? && numeric && stride.is_a?(Numeric)
+    if !block_given? && numeric && stride.is_a?(Numeric)
+      return __sequence(by_default ? [] : [stride], @first, @last, stride, @exclusive) { |given| step(stride, &given) }
+    end
     raise ArgumentError, "#step for a beginless range is meaningless" if @first.nil?
-    return __enumerator { |given| step(stride, &given) } unless block_given?
+    return __enumerator(:step, stride) { |given| step(stride, &given) } unless block_given?
 
     if Core.real?(@first) && Core.real?(stride) && @last.nil?
       @first.step(nil, stride, &block)
@@ -147,7 +153,7 @@ class Range
   end
 
   def map
-    return __enumerator { |block| map(&block) } unless block_given?
+    return __enumerator(:map) { |block| map(&block) } unless block_given?
 
     result = __room
     __each { |element| result << yield(element) }

@@ -38,6 +38,16 @@ class Range
   intrinsic def include?(value) = Prim.int?(@first) ? self === value : __includes?(value)
   alias member? include?
 
+  def overlap?(other)
+    raise TypeError, "wrong argument type #{other.class} (expected Range)" unless Prim.is_a?(other, Range)
+
+    starts = [@first, other.begin].compact
+    ends = [@last, other.end].compact
+    return false if [starts, ends].any? { |a, b| b && Core.loose_order(a, b) == 2 }
+
+    starts.all? { |start| __before_end?(start) && other.__before_end?(start) }
+  end
+
   def __covers?(value)
     return __before_end?(value) if @first.nil?
 
@@ -88,11 +98,38 @@ class Range
 
   def bsearch(&block)
     raise TypeError, "can't do binary search for #{@first.class}" unless Core.real?(@first) || Core.real?(@last)
-    return __enumerator { |given| bsearch(&given) } unless block_given?
+    return __enumerator(:bsearch) { |given| bsearch(&given) } unless block_given?
 
-    Core.outside_subset("Range#bsearch without Integer bounds") unless __of_integers?
-    low = @first - 1
-    high = __last_integer + 1
+    return __search_floats(&block) if Prim.float?(@first) || Prim.float?(@last)
+    return __search_outwards(&block) if @first.nil? || @last.nil?
+    raise TypeError, "can't do binary search for #{@first.class}" unless __of_integers?
+
+    __search_between(@first - 1, __last_integer + 1, &block)
+  end
+
+  # Doubles the distance from the one end until what is sought lies within it.
+  def __search_outwards(&block)
+    distance = 1
+    while true
+      probe = @first ? @first + distance : @last - distance
+      answer = yield probe
+      return probe if answer == 0
+      break if Core.too_far?(answer) == !!@first
+
+      distance *= 2
+    end
+    @first ? __search_between(@first - 1, probe + 1, &block) : __search_between(probe - 1, @last + 1, &block)
+  end
+
+  # Searches the numbers that stand for the Floats, which are in the same order.
+  def __search_floats
+    low = (@first.nil? ? -Float::INFINITY : Core.float(@first)).__rank
+    high = (@last.nil? ? Float::INFINITY : Core.float(@last)).__rank
+    rank = __search_between(low - 1, @exclusive ? high : high + 1) { |middle| yield Core.float_of_rank(middle) }
+    Core.float_of_rank(rank) if rank
+  end
+
+  def __search_between(low, high)
     found = nil
     while low + 1 < high
       # CRuby rounds towards zero.
@@ -104,5 +141,26 @@ class Range
       Core.too_far?(answer) ? high = middle : low = middle
     end
     found
+  end
+end
+
+class Float
+  # How many Floats there are from zero to this one.
+  def __rank
+    return -abs.__rank if self < 0.0
+    return 0x7ff << 52 unless finite?
+    return Host.ldexp(self, 1074).to_i if self < MIN
+
+    fraction, exponent = Math.frexp(self)
+    ((exponent + 1021) << 52) + Host.ldexp(fraction, 53).to_i
+  end
+end
+
+module Core
+  def self.float_of_rank(rank)
+    return -float_of_rank(-rank) if rank < 0
+
+    exponent = [(rank >> 52) - 1, 0].max
+    Host.ldexp((rank - (exponent << 52)).to_f, exponent - 1074)
   end
 end

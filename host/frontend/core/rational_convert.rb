@@ -24,17 +24,13 @@ class Float
     if Prim.undefined?(tolerance)
       zero? || __exponent >= 0 ? to_r : to_r.rationalize(Core.rational(1, 2 << -__exponent))
     else
-      slack = tolerance.abs
-      slack == 0 ? to_r : self < 0 ? -abs.rationalize(slack) : Core.simplest((self - slack).to_r, (self + slack).to_r)
+      Core.simplest_near(self, tolerance.abs)
     end
   end
 end
 
 class Rational
-  def rationalize(tolerance = 0)
-    slack = tolerance.abs
-    slack == 0 ? self : self < 0 ? -abs.rationalize(slack) : Core.simplest((self - slack).to_r, (self + slack).to_r)
-  end
+  def rationalize(tolerance = Prim.undefined) = Prim.undefined?(tolerance) ? self : Core.simplest_near(self, tolerance.abs)
 end
 
 class String
@@ -60,9 +56,14 @@ module Core
       value.respond_to?(:to_int) ? outside_subset("Rational() of #{describe(value)}") : cannot_convert(value, Rational)
     end
 
-    # The fraction with the least denominator from `low` up to `high`. It follows their continued fractions until they part.
-    def simplest(low, high)
-      return low if low == high
+    # The fraction with the least denominator within `slack`. It follows the continued fractions of both bounds until
+    # they part. As in CRuby, the bounds are Floats if either operand is one.
+    def simplest_near(number, slack)
+      return -simplest_near(-number, slack) if number < 0
+
+      low = number - slack
+      high = number + slack
+      return number.to_r if low == high
 
       above, below, earlier_above, earlier_below = 1, 0, 0, 1
       until (term = low.ceil) < high
@@ -100,6 +101,7 @@ module Core
       whole = digits
       places = digits if skip(".")
       return unless whole || places
+      return whole.to_i.to_r if !places && @text.getbyte(@position - 1) == ".".ord
 
       exponent = attempt { [sign, digits].then { |by, size| by * size.to_i if size } if skip("eE") }
       "#{whole}#{places}".to_i.to_r * 10**((exponent || 0) - (places || "").size)

@@ -71,7 +71,7 @@ class Set
   def clear = @table.clear && self
 
   def each
-    return __enumerator { |block| each(&block) } unless block_given?
+    return __enumerator(:each) { |block| each(&block) } unless block_given?
 
     @table.__each_entry { |element, _| yield element }
     self
@@ -97,11 +97,11 @@ class Set
     clear.merge(elements)
   end
 
-  def reject! = block_given? ? @table.reject! { |element, _| yield element } && self : enum_for(:reject!)
-  def select! = block_given? ? reject! { |element| !yield(element) } : enum_for(:select!)
-  def delete_if(&block) = block_given? ? reject!(&block) || self : enum_for(:delete_if)
-  def keep_if(&block) = block_given? ? select!(&block) || self : enum_for(:keep_if)
-  def map!(&block) = block_given? ? replace(map(&block)) : enum_for(:map!)
+  def reject! = block_given? ? @table.reject! { |element, _| yield element } && self : __enumerator(:reject!) { |given| reject!(&given) }
+  def select! = block_given? ? reject! { |element| !yield(element) } : __enumerator(:select!) { |given| select!(&given) }
+  def delete_if(&block) = block_given? ? reject!(&block) || self : __enumerator(:delete_if) { |given| delete_if(&given) }
+  def keep_if(&block) = block_given? ? select!(&block) || self : __enumerator(:keep_if) { |given| keep_if(&given) }
+  def map!(&block) = block_given? ? replace(map(&block)) : __enumerator(:map!) { |given| map!(&given) }
   alias filter! select!
   alias collect! map!
 
@@ -143,6 +143,35 @@ class Set
   alias superset? >=
   alias proper_superset? >
   alias eql? ==
+
+  def classify
+    return __enumerator(:classify) { |given| classify(&given) } unless block_given?
+
+    each_with_object({}) { |element, classes| (classes[yield element] ||= self.class.new) << element }
+  end
+
+  def divide(&block)
+    return __enumerator(:divide) { |given| divide(&given) } unless block_given?
+
+    Core.outside_subset("Set#divide by a relation") if block.arity == 2
+    Set.new(classify(&block).values)
+  end
+
+  def flatten = __flatten_into(self.class.new, [])
+  def flatten! = (replace(flatten) if any?(Set))
+
+  def __flatten_into(result, path)
+    raise ArgumentError, "tried to flatten recursive Set" if path.any? { |outer| outer.equal?(self) }
+
+    each { |element| Prim.is_a?(element, Set) ? element.__flatten_into(result, [*path, self]) : result << element }
+    result
+  end
+
+  def reset
+    Core.frozen(self) if frozen?
+    @table.rehash
+    self
+  end
 
   def join(separator = nil) = to_a.join(separator)
 

@@ -48,7 +48,7 @@ class Struct
   end
 
   def each
-    return __enumerator { |block| each(&block) } unless block_given?
+    return __enumerator(:each) { |block| each(&block) } unless block_given?
 
     index = -1
     yield __member(index) while Prim.lt(index = Prim.plus(index, 1), size)
@@ -57,7 +57,7 @@ class Struct
   alias __each each
 
   def each_pair
-    return __enumerator { |block| each_pair(&block) } unless block_given?
+    return __enumerator(:each_pair) { |block| each_pair(&block) } unless block_given?
 
     __members.each_with_index { |member, index| yield [member, __member(index)] }
     self

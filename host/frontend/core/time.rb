@@ -4,11 +4,11 @@ class Time
 
   fields nanoseconds: :int
 
-  def self.now(**options) = options.empty? ? Prim.new(self, Host.now) : Core.outside_subset("Time.now with options")
+  def self.now(**options) = options.empty? ? Prim.new(self, Core.now) : Core.outside_subset("Time.now with options")
 
   def initialize(year = Prim.undefined, *)
     Core.outside_subset("Time.new with arguments") unless Prim.undefined?(year)
-    @nanoseconds = Host.now
+    @nanoseconds = Core.now
   end
 
   def -(other) = Prim.is_a?(other, Time) ? (@nanoseconds - other.__nanoseconds) / 1e9 : self + -Core.float(other)
@@ -33,6 +33,12 @@ class Time
   def __nanoseconds = @nanoseconds
 end
 
+module Core
+  # The clock, which `sleep` moves on.
+  def self.now = Host.now + (@slept || 0)
+  def self.pass_time(seconds) = @slept = (@slept || 0) + (seconds * 1_000_000_000).round
+end
+
 module Process
   # All three read the same clock.
   CLOCK_REALTIME = 0
@@ -40,7 +46,7 @@ module Process
   CLOCK_PROCESS_CPUTIME_ID = 2
 
   def self.clock_gettime(_clock, unit = :float_second)
-    now = Host.now
+    now = Core.now
     case unit
     when :float_second, nil then now / 1e9
     when :float_millisecond then now / 1e6

@@ -78,6 +78,14 @@ library! {
     Log10: pure log10(Float) -> Float;
     Cbrt: pure cbrt(Float) -> Float;
     Erf: pure erf(Float) -> Float;
+    Erfc: pure erfc(Float) -> Float;
+    Asinh: pure asinh(Float) -> Float;
+    Acosh: pure acosh(Float) -> Float;
+    Atanh: pure atanh(Float) -> Float;
+    Expm1: pure expm1(Float) -> Float;
+    Log1p: pure log1p(Float) -> Float;
+    Tgamma: pure tgamma(Float) -> Float;
+    Lgamma: pure lgamma(Float) -> Float;
     Atan2: pure atan2(Float, Float) -> Float;
     Hypot: pure hypot(Float, Float) -> Float;
     Fmod: pure fmod(Float, Float) -> Float;

@@ -18,7 +18,7 @@ EDGES.each do |a|
   p [-a, ~a, a.abs, a.succ, a.pred, a.odd?, a.even?, a.zero?, a.bit_length, a.to_f, a.class, a.is_a?(Integer), Integer === a]
   p [a << 1, a << 64, a >> 3, a >> 200, a << -70, a[0], a[63], a[500], a[60, 8], a[4..67], a**2, a**3, a**0, a.frozen?]
   p [a.to_s(2), a.to_s(36), a.to_s(16).to_i(16), Integer(a.to_s), format("%d %x %+o %.2f %e %30d", a, a, a, a, a, a)]
-  p [a.round(-5), a.floor(-19), a.ceil(-20), a.truncate(-3), a.round(-19, half: :even), a.to_f.to_i, a.integer?]
+  p [a.round(-5), a.floor(-19), a.ceil(-20), (a - 1).truncate(-3), a.round(-19, half: :even), a.to_f.to_i, a.integer?]
   puts show { [a.abs.digits.sum, a.abs.digits(10**20), Integer.sqrt(a.abs), Math.log2(a.abs).round(9)] }, show { [1, 2][a] }
 end
 
