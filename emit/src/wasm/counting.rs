@@ -191,7 +191,7 @@ fn ends_stretch(operator: &Operator) -> bool {
 }
 
 /// Whether the operator's last operand is a length that is paid for.
-fn is_bulk(operator: &Operator) -> bool {
+pub fn is_bulk(operator: &Operator) -> bool {
     use Operator::*;
     matches!(
         operator,

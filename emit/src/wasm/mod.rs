@@ -34,7 +34,7 @@ use std::collections::BTreeMap;
 
 pub use code::{Body, Indices};
 pub use counters::CounterMemory;
-pub use counting::{Counter, Counting, Grain, body_offsets};
+pub use counting::{Counter, Counting, Grain, body_offsets, is_bulk};
 pub use extension::{Constants, Extension, Needs};
 pub use handlers::missing_landing_types;
 pub use imports::define_imports;

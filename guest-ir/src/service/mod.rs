@@ -2,9 +2,9 @@
 //!
 //! Only these messages cross the boundary, so the natively linked compiler and the Wasm module are the same.
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", target_os = "unknown"))]
 mod allocator;
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", target_os = "unknown"))]
 mod guest;
 
 use std::cell::RefCell;
@@ -17,10 +17,10 @@ use crate::observer::Observer;
 use crate::params::Params;
 use crate::{aot, ruby};
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", target_os = "unknown"))]
 use guest::unmetered;
 
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(all(target_arch = "wasm32", target_os = "unknown")))]
 fn unmetered<T>(work: impl FnOnce() -> T) -> T {
     work()
 }

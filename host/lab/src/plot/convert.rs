@@ -5,9 +5,7 @@ use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{Options, Tree};
 
 use super::font;
-
-/// An SVG is measured in CSS pixels, of which an inch has this many.
-pub(super) const PIXELS_PER_INCH: f32 = 96.0;
+use super::scene::PIXELS_PER_INCH;
 
 fn parse(svg: &str) -> anyhow::Result<Tree> {
     let mut options = Options::default();

@@ -6,6 +6,7 @@
 mod axis;
 mod bars;
 mod comparison;
+#[cfg_attr(target_family = "wasm", path = "unconverted.rs")]
 mod convert;
 mod crossovers;
 mod curves;
@@ -115,7 +116,7 @@ impl Figure {
 
     /// The plot as a PNG file: at 300 dots to the inch if it has a width, and else at two to each pixel of the SVG.
     pub fn png(&self) -> anyhow::Result<Vec<u8>> {
-        convert::png(self.svg(), if self.is_for_print { 300.0 } else { 2.0 * convert::PIXELS_PER_INCH })
+        convert::png(self.svg(), if self.is_for_print { 300.0 } else { 2.0 * scene::PIXELS_PER_INCH })
     }
 
     /// The plot as a PDF file of one page, with its font embedded.

@@ -6,9 +6,11 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use rustc_hash::FxHashSet;
 
-use super::convert::PIXELS_PER_INCH;
 use super::font;
 use super::width::Width;
+
+/// An SVG is measured in CSS pixels, of which an inch has this many.
+pub(super) const PIXELS_PER_INCH: f32 = 96.0;
 
 /// plotters counts in whole numbers, so a scene is drawn this much larger and the viewer scales it back.
 const FINENESS: f64 = 10.0;

@@ -110,7 +110,10 @@ impl Sweep {
         let added = ["host", "status"].into_iter().chain(TIMING_METRICS).map(String::from);
         let columns = experiment.dimensions().into_iter().chain(added).collect();
         let mut table = ResultTable { columns, rows: Vec::new() }.with_groups();
-        let host = hostname::get()?.to_string_lossy().into_owned();
+        let host = cfg_select! {
+            target_family = "wasm" => String::from("browser"),
+            _ => hostname::get()?.to_string_lossy().into_owned(),
+        };
         let (mut failures, units) = (Vec::new(), units(experiment, &points));
         for (index, (point, run)) in points.iter().zip(runs).enumerate() {
             let (cells, status) = (experiment.cells(point), run.status);

@@ -4,16 +4,34 @@
 //! memory or a table. Fuel is the exception. An engine that has none must add the counting to the code, at the prices
 //! of [`Engine::prices`]. Values cross the seam as bits, zero-extended to 64.
 
+#[cfg(target_family = "wasm")]
+mod browser;
+mod code_store;
+#[cfg(not(target_family = "wasm"))]
 mod interpreter;
+#[cfg(not(target_family = "wasm"))]
 mod wasmtime;
 
 use inlab_guest_ir::ir::{Signature, Type};
 use inlab_guest_ir::params::FuelModel;
 use wasmparser::Operator;
 
-pub(crate) use self::wasmtime::Wasmtime as Current;
-pub use self::wasmtime::{CodeStore, keep_code_in, with_stack};
+pub use self::code_store::{CodeStore, keep_code_in};
 use crate::stop::Stop;
+
+cfg_select! {
+    target_family = "wasm" => {
+        pub(crate) use self::browser::Browser as Current;
+        pub use self::browser::with_stack;
+    }
+    _ => {
+        pub(crate) use self::wasmtime::Wasmtime as Current;
+        pub use self::wasmtime::with_stack;
+    }
+}
+
+/// What an entry of a table counts for. It is fixed here, so that every host stops at the same point.
+const TABLE_ENTRY_BYTES: u64 = 8;
 
 /// A compiled module. Its clones share the code.
 pub(crate) type Code = <Current as Engine>::Code;
@@ -33,6 +51,7 @@ pub(crate) enum Purpose {
 
 /// How a module is compiled. All modules in a store have the same purpose and fuel model.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a browser cannot be told what it may do"))]
 pub(crate) struct Settings {
     pub purpose: Purpose,
     pub fuel: FuelModel,

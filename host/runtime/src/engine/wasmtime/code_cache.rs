@@ -5,12 +5,13 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{Read, Write};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use lz4_flex::frame::{FrameDecoder, FrameEncoder, FrameInfo};
 use sha2::{Digest, Sha256};
 use wasmtime::{Engine, Module};
+
+use crate::engine::code_store::{CodeStore, STORE};
 
 /// The later points of a long sweep would only push each other out, and a cluster's file system is slow.
 const MOST_WRITTEN: usize = 4096;
@@ -18,26 +19,6 @@ const MOST_WRITTEN: usize = 4096;
 const BYTES_PER_SIZE: usize = 16 << 20;
 /// Smaller modules count as this large, which bounds the number of files.
 const SMALLEST_SIZE: usize = 512;
-
-/// Where machine code outlasts the process. It only saves time, so it may lose or damage what it is given.
-///
-/// # Safety
-///
-/// What it reads is run as machine code. Nobody but this user may have been able to write it.
-#[allow(unsafe_code)]
-pub unsafe trait CodeStore: Send + Sync {
-    /// What was last written to this slot of this shelf.
-    fn read(&self, shelf: &str, slot: &str) -> Option<Vec<u8>>;
-    /// Keeps `bytes` there.
-    fn write(&self, shelf: &str, slot: &str, bytes: &[u8]);
-}
-
-static STORE: OnceLock<Box<dyn CodeStore>> = OnceLock::new();
-
-/// Gives all later runs of this process a store, unless they have one.
-pub fn keep_code_in(store: impl CodeStore + 'static) {
-    STORE.get_or_init(|| Box::new(store));
-}
 
 /// The machine code of `wasm`, if the store has it.
 pub(super) fn read(engine: &Engine, shelf: &str, wasm: &[u8]) -> Option<Module> {

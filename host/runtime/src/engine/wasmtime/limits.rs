@@ -3,10 +3,8 @@
 use inlab_emit::wasm::CounterMemory;
 use wasmtime::{ExternType, Module, ResourceLimiter};
 
+use crate::engine::TABLE_ENTRY_BYTES;
 use crate::stop::Stop;
-
-/// What wasmtime keeps for an entry of a table. It is fixed here, so that every host stops at the same point.
-const TABLE_ENTRY_BYTES: u64 = 8;
 
 /// Memories and tables each have the limit, and all of one kind share it.
 pub(super) struct MemoryLimit {

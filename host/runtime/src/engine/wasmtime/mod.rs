@@ -8,7 +8,6 @@ mod piece;
 mod store;
 
 use anyhow::anyhow;
-pub use code_cache::{CodeStore, keep_code_in};
 pub use config::with_stack;
 use inlab_guest_ir::params::FuelModel;
 use wasmparser::Operator;
