@@ -4,11 +4,11 @@ use super::inquiry::{Candidate, Inquiry};
 use super::policy::Turn;
 use super::{Features, Limit, MOST_DEPTH, MOST_GROWTH, Reason};
 
-/// When the budget is tight, a round takes only the calls within this factor of the best priority. The rest
-/// wait, in case those reveal better ones.
+/// When the budget is tight, a round takes only the calls within this factor of the best priority. The others wait
+/// for the next round, in case the best ones bring better calls with them.
 const PRIORITY_BAND: f32 = 8.0;
 
-/// Decides the calls whose turn has come, and gives those to inline.
+/// Finds room for the approved calls of this round, best first, and gives those that fit.
 pub(super) fn spend(inquiry: &mut Inquiry, approved: Vec<Candidate>) -> Vec<Candidate> {
     let mut chosen = Vec::new();
     for mut candidate in shortlist(inquiry, approved) {
@@ -25,7 +25,8 @@ pub(super) fn spend(inquiry: &mut Inquiry, approved: Vec<Candidate>) -> Vec<Cand
     chosen
 }
 
-/// The calls whose turn has come, in order. A file of decisions says itself which are to wait.
+/// The approved calls that need not wait for a later round, best first. In a replay, the file of decisions says which
+/// wait.
 fn shortlist(inquiry: &Inquiry, mut approved: Vec<Candidate>) -> Vec<Candidate> {
     approved.retain(|candidate| candidate.approval.reason != Reason::Replayed(Turn::Later));
     approved.sort_by(|a, b| b.approval.priority.total_cmp(&a.approval.priority));

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::ir::{Block, Control, FuncId, Function, Inst, Op, Origin, Position, RubyOp, Site, Value};
 
-/// The site of the tail call by which the head of a function starts the whole of it again. It is no call of the
-/// source: the splice makes it the call that the head stands for.
+/// The site of a restart: the tail call by which the head of a function calls the whole function. The source has no
+/// such call, so the splice gives it the site of the call that the head replaces.
 pub const RESTART: Site = Site::at(u32::MAX - 1);
 
 /// One call on the way from the function being compiled to a site.

@@ -28,7 +28,7 @@ impl Decision {
         Decision { path, callee: Some(callee), features, inlined: verdict.is_ok(), reason }
     }
 
-    /// Its reason in words, and whether that is about the callee's head alone.
+    /// The reason in words. It also says so if only the callee's head was judged.
     pub fn explanation(&self) -> String {
         let CalleeFacts { left_out, restarts, .. } = self.features.callee;
         match left_out {
@@ -41,7 +41,7 @@ impl Decision {
         }
     }
 
-    /// Its question again, as a probe. A call that stayed dynamic has none.
+    /// The question that led to this decision, as a probe. A call that stayed dynamic has none.
     pub fn probe(&self) -> Option<Question> {
         Some(Question::new(self.path.clone(), self.callee?, self.features, true))
     }

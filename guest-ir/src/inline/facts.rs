@@ -71,11 +71,11 @@ pub struct CalleeFacts {
     pub trial: TrialFacts,
     /// How many calls within it are inlined with it.
     pub grouped: u32,
-    /// How often those run for each of its entries, if they would otherwise stay calls.
+    /// How often the grouped calls run for each entry of the callee, if they would otherwise stay calls.
     pub grouped_runs: f32,
-    /// If all these are the facts of its head: how many nodes smaller that is than the whole. Or else 0.
+    /// If these facts describe only the callee's head, the number of nodes that the head leaves out. Otherwise 0.
     pub left_out: u32,
-    /// The share of its calls that leave the head, and so are still made.
+    /// The share of the calls that need more than the head, and so still call the whole callee.
     pub restarts: f32,
 }
 
@@ -138,7 +138,7 @@ pub struct Question {
     pub is_probe: bool,
     /// The order that has decided to inline it already, as part of a group.
     pub grouped_by: Option<Order>,
-    /// The number by which a host that has forced decisions knows it.
+    /// If the host has forced decisions, the number that it gave to this question.
     pub ticket: Option<u32>,
 }
 
@@ -150,7 +150,8 @@ impl Question {
 
     /// Adds the features that depend on the callee.
     pub(super) fn learn(&mut self, callee: CalleeFacts) {
-        // One iterator nested in another is not recursion; its block nested in itself is.
+        // One `each` inside another is the same function twice, but it is not recursion. It is recursion only if the
+        // same block comes round again.
         let repeated = self.features.profile.block.unwrap_or(self.callee);
         let copies = self.path.iter().filter(|link| link.caller == repeated && !callee.is_core);
         (self.features.callee, self.features.recursion) = (callee, copies.count() as u32);

@@ -1,4 +1,4 @@
-//! Puts the calls of one function to the judge, and keeps the record.
+//! Asks the policy about the calls of one function, and records each decision.
 
 use std::rc::Rc;
 
@@ -18,9 +18,11 @@ pub struct Inquiry<'i, 'a> {
     caller_size: u32,
     pub(super) growth: u32,
     pub(super) inlined: u32,
-    /// Whether a call has met the ceiling. None is inlined after that, or the rounds would go on just below it.
+    /// Whether a call has been refused for the hard limit on growth or depth. No call is inlined after that, since
+    /// the rounds would otherwise go on just below the limit.
     pub(super) is_full: bool,
-    /// The function's loops and frequencies, from the first question since it last changed.
+    /// The function's loops and frequencies. They are worked out for the first question, and again once the function
+    /// has changed.
     flow: Option<Flow>,
     /// The calls that were dynamic in the latest round.
     dynamic: Vec<Call>,
@@ -135,7 +137,8 @@ impl<'i, 'a> Inquiry<'i, 'a> {
         self.log
     }
 
-    /// Puts `question`, which is about `call`, to the judge. Gives the group that the callee was measured with too.
+    /// Gets the verdict on `question`, which is about `call`. If the callee was measured as a group, gives that group
+    /// too.
     fn judge(
         &mut self,
         site: (&Function, &Call),

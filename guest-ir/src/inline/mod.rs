@@ -1,12 +1,16 @@
 //! The inliner, for every source language.
 //!
-//! It works in rounds. The language turns dynamic calls into guarded direct ones, the policy judges each direct
-//! call, the approved ones are spliced in, and a clean-up lets the next round see what that revealed: a `yield`
-//! whose block is now known, say.
+//! It works in rounds. First the language turns dynamic calls into direct calls behind guards. The policy then judges
+//! each direct call, and the approved callees are spliced in. Last, the function is simplified, which may show new
+//! calls to the next round: a `yield` whose block is now known, for example.
 //!
-//! Each step knows nothing of the others' insides: `inquiry` puts a call as a [`Question`], a `trial` measures the
-//! callee, the `order` says which calls within it would come along, [`Decider::judge`] gives the verdict, `budget` says
-//! which of the approved calls come first, and `splice` does it.
+//! Each step has a module of its own:
+//!
+//! - `inquiry` describes a call as a [`Question`].
+//! - `trial` measures the callee, and `order` says which calls within it would be inlined with it.
+//! - [`Decider::judge`] gives the verdict.
+//! - `budget` says which of the approved calls there is room for.
+//! - `splice` copies the callee in.
 
 mod budget;
 mod call;
@@ -49,7 +53,7 @@ pub const MOST_GROWTH: u32 = 500_000;
 pub const MOST_DEPTH: u32 = 256;
 
 impl CalleeFacts {
-    /// These facts, with those that the code of `body` tells.
+    /// Completes these facts with those that can be read from the code of `body`.
     pub fn of(self, body: &Function) -> Self {
         let order = body.reverse_postorder();
         let mut seen = cranelift_entity::EntitySet::new();
@@ -70,13 +74,14 @@ impl CalleeFacts {
 pub trait Language {
     /// Turns the dynamic calls of `function` that have likely targets into guarded direct calls.
     fn expose_calls(&mut self, function: &mut Function, inquiry: &mut Inquiry, observer: &mut dyn Observer);
-    /// Shows the direct calls that a copy of a callee would make. The copy is only looked at.
+    /// Makes the calls in a `copy` of a callee direct where it can, so that they can be counted. The copy is never
+    /// run.
     fn reveal_calls(&mut self, copy: &mut Function, params: &Params) {
         passes::simplify(copy, params);
     }
     /// What policies see of the callee of `question`, or why it cannot be inlined.
     fn callee(&mut self, question: &Question) -> Result<CalleeFacts, Reason>;
-    /// The code to put in the place of the call of `question`, whose callee has been asked about.
+    /// The code to put in the place of the call of `question`. [`Language::callee`] has been called for it already.
     fn body(&mut self, question: &Question) -> Rc<Function>;
     /// What the profile says about `call`.
     fn profile(&mut self, function: &Function, call: &Call) -> SiteProfile;
@@ -90,11 +95,12 @@ pub trait Language {
     fn veto(&mut self, _question: &Question) -> Result<(), Reason> {
         Ok(())
     }
-    /// Takes `function` for the one being compiled, until [`Language::ascend`]. Gives its entries, if they are known.
+    /// Treats `function` as the one being compiled, until [`Language::ascend`]. Gives how often it was entered, or 0
+    /// if that is not known.
     fn descend(&mut self, _function: &Function) -> u64 {
         0
     }
-    /// Goes back to the function before that.
+    /// Goes back to the function that was being compiled before [`Language::descend`].
     fn ascend(&mut self) {}
 }
 
@@ -107,7 +113,7 @@ pub struct Inliner<'a> {
     trials: Trials,
     /// The functions whose calls the order has decided beforehand.
     finished: FxHashMap<FuncId, Rc<Group>>,
-    /// How many functions wait for the order to finish a callee.
+    /// How many functions are waiting while the order decides the calls of one of their callees.
     waiting: u32,
 }
 

@@ -14,7 +14,7 @@ use crate::passes::edit::Flow;
 
 /// An edge is cold if fewer than this share of the calls take it.
 const COLD: f32 = 0.05;
-/// A call that restarts runs the head in vain, so at most this share may.
+/// A call that restarts has run the head for nothing, so at most this share of the calls may restart.
 const MOST_RESTARTS: f32 = 0.25;
 /// A restart hides from the optimiser what the rest does. So a head must leave out this many nodes, and be no more
 /// than this share of the whole.
@@ -24,7 +24,8 @@ const MOST_KEPT: f32 = 0.6;
 const LARGEST_MOVED: u32 = 300;
 
 impl CalleeFacts {
-    /// These facts, with those of `body`. If `params` allow it and it pays, `body` is first cut down to its head.
+    /// Completes these facts with those of `body`. If `params` allow it and it pays, `body` is first cut down to its
+    /// head.
     pub fn of_head(self, body: &mut Function, params: &Params) -> Self {
         let whole = self.of(body);
         let least = if whole.used_once { LARGEST_MOVED } else { LEAST_LEFT_OUT };
@@ -47,7 +48,7 @@ struct Head {
 }
 
 impl Head {
-    /// `None` if `function` has an effect before its first branch.
+    /// Finds the head of `function`. It has none if an effect comes before its first branch.
     fn of(function: &Function) -> Option<Head> {
         let undone = first_move(function).map(|(inst, ..)| inst);
         let has_effect = |block: Block| {
@@ -82,7 +83,7 @@ impl Head {
         Some(Head { exits, restarts, size: size + u32::from(undone.is_some()) + 1 })
     }
 
-    /// Whether it is better to inline than a function of that `whole` size.
+    /// Whether inlining this head is better than inlining the function, which has `whole` nodes.
     fn pays(&self, whole: u32) -> bool {
         self.restarts <= MOST_RESTARTS
             && self.size + LEAST_LEFT_OUT <= whole

@@ -1,6 +1,6 @@
 //! A site's place among other sites, by their calls.
 
-/// Counts of calls, the greatest first, each with the sum of those up to it.
+/// The sites' counts of calls, the greatest first. Each is paired with the sum of the counts up to it.
 pub struct Ranking(Vec<(f64, f64)>);
 
 impl Ranking {

@@ -13,7 +13,7 @@ use crate::ir::{
 
 /// A call that has been cut out of its block, leaving a gap to fill.
 pub struct Gap {
-    /// The first half of the block. It has no terminator worth keeping.
+    /// The first half of the block. Its terminator is a placeholder.
     pub before: Block,
     /// The second half, whose parameters are the call's results. `None` after a tail call.
     pub after: Option<Block>,
@@ -58,7 +58,7 @@ pub fn split(function: &mut Function, block: Block, index: usize) -> Gap {
     Gap { before: block, after: Some(after), handlers, op, args, origin }
 }
 
-/// Reusing the old results as parameters spares rewriting their uses.
+/// Makes the call's results the parameters of a new block, so that their uses need not be rewritten.
 fn adopt_as_params(function: &mut Function, block: Block, values: &[Value]) {
     for &value in values {
         function.values[value].1 = Def::Param(block);
@@ -86,7 +86,7 @@ impl Gap {
         }
     }
 
-    /// Sends to those handlers what the `Catch` of `block` does not catch yet.
+    /// Sends the exceptions that `block` does not catch yet to the handlers of the call that was cut out.
     fn add_landings(&self, builder: &mut Builder, block: Block) {
         let current = builder.block;
         for &(caught, handler) in &self.handlers {
@@ -129,7 +129,7 @@ pub fn clone_into(caller: &mut Function, gap: &Gap, site: Site, callee: &Functio
     first_frame
 }
 
-/// Hangs the callee's own tree of inlined calls under the call at `origin`.
+/// Records that the callee, with all that had been inlined into it, is now inlined at `origin`.
 fn adopt_frames(caller: &mut Function, origin: Origin, site: Site, callee: &Function) -> Frame {
     let first = caller.frames.next_key();
     let depth = caller.frames[origin.frame].depth + 1;

@@ -39,7 +39,7 @@ impl Known {
     }
 
     fn of(function: &Function, value: Value, levels: u32) -> Known {
-        // In code that can never run, a cast may belie the value within it.
+        // In code that can never run, a cast may name another class than its operand has.
         let itself = Some(uncast(function, value))
             .filter(|&inner| class_of(function, inner) == class_of(function, value));
         match itself.and_then(|itself| function.producer(itself)).map(|data| (data.op, &data.args)) {
@@ -54,7 +54,7 @@ impl Known {
         }
     }
 
-    /// Makes a value of which just this is known.
+    /// Makes a value about which the optimiser knows this much and no more.
     fn build(&self, builder: &mut Builder) -> Value {
         match self {
             &Known::Nothing(ty) => builder.function.add_param(builder.function.entry, ty),
@@ -97,7 +97,8 @@ pub(super) fn stand_in(
 /// The trials so far.
 #[derive(Default)]
 pub(super) struct Trials {
-    /// By callee, what is known, and the size that tells one head of the callee from another.
+    /// The result of each trial, by its callee, what was known of the arguments, and the callee's size. The size
+    /// tells one head of a callee from another.
     results: FxHashMap<(FuncId, Vec<Known>, u32), TrialFacts>,
     tried_nodes: FxHashMap<FuncId, u32>,
 }

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use super::Group;
 use crate::inline::{CalleeFacts, Inliner, Language, Question};
 
-/// How many callees may wait for those that they call. Beyond that a callee is judged alone, which bounds the stack.
+/// How deeply the work on one callee may nest within the work on another. A deeper callee is judged with nothing
+/// inlined, so the compiler's stack stays small.
 const MOST_WAITING: u32 = 64;
 
 /// The callee of `question` with what it inlines.
@@ -17,9 +18,9 @@ pub(super) fn finished(
 ) -> Option<Rc<Group>> {
     let id = question.callee;
     if !inliner.finished.contains_key(&id) && inliner.waiting < MOST_WAITING {
-        // A call that closes a cycle finds the callee as it was.
+        // If the callee is reached again through its own calls, that call sees it with nothing inlined.
         inliner.finished.insert(id, Rc::default());
-        // It is for all callers, so it must not go by the profile of the first.
+        // The result serves all callers, so it must not use the profile of the one that happened to come first.
         let question = &Question { path: Vec::new(), ..question.clone() };
         let alone = language.callee(question).ok()?;
         let mut body = Rc::unwrap_or_clone(language.body(question));

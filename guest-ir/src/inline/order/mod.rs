@@ -32,7 +32,8 @@ impl Group {
         Group { facts, members: Vec::new() }
     }
 
-    /// Takes in the call of `callee` at `path`, whose code has these `facts` and brings these `members`.
+    /// Adds the call of `callee` at `path` to the group. `facts` describe the callee's code, and `members` are the
+    /// calls that are grouped with it.
     fn absorb(&mut self, (path, callee): (&[Link], FuncId), facts: &CalleeFacts, members: &[Member]) {
         self.members.push((path.into(), callee));
         self.members.extend(members.iter().map(|(inner, callee)| ([path, inner].concat(), *callee)));
@@ -51,12 +52,14 @@ impl Group {
         all.grouped = self.members.len() as u32;
     }
 
-    /// Whether it was formed from the same part of the callee as a site would get, which may be only a head.
+    /// Whether the group was formed from the same code as a site would inline. That may be the whole callee or only
+    /// its head.
     fn suits(&self, alone: &CalleeFacts) -> bool {
         self.facts.left_out == alone.left_out
     }
 
-    /// The facts of a group that was formed for any caller, at a site where its callee `alone` has those.
+    /// Adapts the facts of a group that serves all callers to one site. `alone` has the facts of the callee at that
+    /// site, without its group.
     fn at_site(&self, alone: CalleeFacts) -> CalleeFacts {
         if self.members.is_empty() || !self.suits(&alone) {
             return alone;
@@ -79,7 +82,8 @@ pub(super) struct Measure<'m, 'a> {
 
 impl Trial for Measure<'_, '_> {
     fn screen(&mut self, question: &Question) -> Result<(), Reason> {
-        // What is decided within a callee holds for all its callers. Each of them screens those calls again.
+        // A decision within a callee holds for all its callers, so no reason of one caller's may refuse a call here.
+        // Each caller checks those calls again.
         if self.inliner.waiting > 0 { Ok(()) } else { self.language.screen(question) }
     }
 

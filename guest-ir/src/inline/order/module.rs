@@ -17,7 +17,7 @@ use crate::ir::{FuncId, Function};
 /// The most calls that the heap is given. Their number can be exponential in the depth.
 const MOST_SITES: usize = 200_000;
 
-/// A function that has run, as the calls taken so far would leave it.
+/// A function that has run, with the size and the calls that it would have after the inlining decided so far.
 struct Unit {
     group: Group,
     /// Its size before any inlining.
@@ -28,7 +28,7 @@ struct Unit {
     calls: Vec<usize>,
 }
 
-/// A call that has run. The features have its callee alone.
+/// A call that has run. Its features describe the callee with nothing inlined.
 struct Site {
     question: Question,
     /// Its runs for each entry of the function that holds it.
@@ -39,7 +39,8 @@ struct Site {
 struct Plan {
     units: BTreeMap<FuncId, Unit>,
     sites: Vec<Site>,
-    /// The bits of a worth, which is never negative, and the index of a site.
+    /// An entry of the heap: how good a call is, and the index of its site. The first is the bits of a float, which
+    /// sort as it does because it is never negative.
     heap: BinaryHeap<(u64, Reverse<usize>)>,
 }
 
@@ -95,7 +96,7 @@ impl Inliner<'_> {
     }
 }
 
-/// Calls saved per node, as bits that are in the same order.
+/// The calls saved per node, as the bits of a float, so that the heap can order them.
 fn price(site: &Features) -> u64 {
     (site.profile.calls as f64 / f64::from(site.added_size().max(1))).to_bits()
 }

@@ -4,7 +4,7 @@
 //! known of its arguments. Then it *groups*, from the leaves up: a call joins its caller's group if that raises the
 //! calls saved per node. So an iterator, which saves one call, is offered together with its block, which saves many.
 //!
-//! The policy has no say in this, so a replay looks at the same callees whichever policy it runs under.
+//! The policy plays no part in exploring or grouping. A replay therefore looks at the same callees under any policy.
 
 use std::rc::Rc;
 
@@ -47,7 +47,8 @@ impl Node {
     }
 }
 
-/// The callee of `question`, which `alone` has those facts, with the calls below it that make it pay best.
+/// Groups the callee of `question` with the calls below it that make it pay best. `alone` has the facts of the callee
+/// by itself.
 pub(super) fn best_group(
     inliner: &mut Inliner,
     language: &mut dyn Language,
@@ -119,7 +120,7 @@ impl Tree<'_, '_> {
     }
 }
 
-/// Forms the group of each node from those below it, and gives that of the first.
+/// Forms the group of each node from the groups below it, and gives the group at the top.
 fn group(mut nodes: Vec<Node>) -> Group {
     loop {
         let mut node = nodes.pop().expect("the first node is the last to go");

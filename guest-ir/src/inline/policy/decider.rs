@@ -1,7 +1,7 @@
 //! The one place where a verdict is reached: forced decisions first, then the policy, then the limits that bind it.
 //!
-//! Files and policy modules are the host's business, so those two are queries to it. The compiler never sees a
-//! path or a rule's spelling, which therefore cannot move its fuel.
+//! The host reads files of decisions and runs policy modules, so the compiler asks it about those. The compiler never
+//! sees a path or the text of a rule, so neither can change compile fuel.
 
 use std::cell::RefCell;
 
@@ -28,24 +28,24 @@ pub enum Choice {
 pub enum PolicyQuery {
     /// Is the call of this function at this site forced either way?
     Forced(Vec<Link>, FuncId),
-    /// No question: this has come of the question with this ticket.
+    /// Tells the host what was decided about the question with this ticket.
     Settled(u32, Turn),
-    /// No question: the call of this function that was kept at this site goes on counting.
+    /// Tells the host that the call of this function at this site was kept, and goes on counting.
     Awaited(Vec<Link>, FuncId),
     /// What priority does the policy module give?
     Priority(Question),
-    /// No question: this is how the comparisons stand at the end of a task.
+    /// Tells the host, at the end of a task, which other settings would have given the same decisions.
     Compared(Limits),
 }
 
 /// The answer to a [`PolicyQuery`].
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Reply {
-    /// A ticket for the question, and its turn unless that is left to the policy.
+    /// A number by which to refer to the question later, and the forced outcome, if there is one.
     Forced(u32, Option<Turn>),
     /// Above 0 to inline.
     Priority(f32),
-    /// To what is no question.
+    /// The reply to a message that needs no answer.
     Noted,
 }
 
@@ -122,7 +122,7 @@ impl<'a> Decider<'a> {
         Decider { setup, ask }
     }
 
-    /// Passes if `value` is at most the limit. This is the only way to the depth, recursion and growth limits.
+    /// Passes if `value` is at most the limit. The limits on depth, recursion and growth can be read in no other way.
     pub fn at_most(self, limit: Limit, value: u32) -> Result<(), Reason> {
         self.setup.limits.borrow_mut().at_most(limit, value)
     }
@@ -178,7 +178,7 @@ impl<'a> Decider<'a> {
         }
         self.allows_kind(&callee)?;
         let approval = match question.grouped_by {
-            // A group that has been begun is finished before another call gets room.
+            // The rest of a group gets the highest priority, so that no other call takes its room.
             Some(order) => Approval { priority: f32::MAX, reason: Reason::Grouped(order) },
             None => self.consult(question)?,
         };
@@ -209,7 +209,7 @@ impl<'a> Decider<'a> {
         question.ticket.map(|ticket| (self.ask)(PolicyQuery::Settled(ticket, turn)));
     }
 
-    /// Tells it too that a call which was kept goes on counting.
+    /// Tells the host that a call which was kept goes on counting.
     pub fn await_call(self, path: &[Link], callee: Option<FuncId>) {
         if let (true, Some(callee)) = (self.setup.has_forced, callee) {
             (self.ask)(PolicyQuery::Awaited(path.into(), callee));

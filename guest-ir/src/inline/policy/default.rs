@@ -16,7 +16,8 @@ numbers! { Default:
 
 /// How many direct calls an indirect one is worth.
 const INDIRECT_CALLS: f64 = 3.0;
-/// What a node costs if it never ran, or is moved rather than copied. A further copy of a hot one costs 1 more.
+/// What a node costs if it never ran, and what it costs if it only moves from the callee to its one hot caller. A hot
+/// node that is copied costs 1 more.
 const COLD_COST: f64 = 0.1;
 const MOVED_COST: f64 = 0.05;
 
@@ -42,7 +43,8 @@ impl Policy for HotAndSmall {
             if site.callee.is_recursive {
                 limits.at_most(Own::RecursiveSize, site.callee.trial.size)?;
             }
-            // A loop gains from what its caller knows however seldom it is called, and stays in the cache while it runs.
+            // A callee with a loop is exempt. Its loop gains from what the caller knows even if it is seldom called,
+            // and stays in the cache while it runs.
             if !site.callee.has_loop && site.added_size() > 0 {
                 limits.at_least(Own::MinWorth, worth(site))?;
             }
@@ -51,8 +53,11 @@ impl Policy for HotAndSmall {
     }
 }
 
-/// A small callee may bring a large tree of calls with it, which its own compilation has shown. An iterator's is
-/// that of other callers' blocks, and a block is worth more room since its closure can then vanish.
+/// The size to compare with `inline.max_size`. A small callee may bring a large tree of calls with it, and the size
+/// of its own compiled code shows that.
+///
+/// An iterator's compiled size includes the blocks of its other callers, so it says nothing about this call. A
+/// block's counts only half, since inlining a block also lets its closure vanish.
 fn expected_size(site: &Features) -> u32 {
     let tree = match site.profile.block {
         Some(_) => 0,
@@ -66,7 +71,8 @@ fn expected_size(site: &Features) -> u32 {
 fn worth(site: &Features) -> f64 {
     let (SiteProfile { calls, is_indirect, run_steps, .. }, trial) = (site.profile, site.callee.trial);
     let saved = calls as f64 * f64::from(site.saved_calls()) * if is_indirect { INDIRECT_CALLS } else { 1.0 };
-    // The callee's own code stays hot as far as it has other callers.
+    // The callee's own code stays hot for the calls that come from other sites. Only that share of it is a second hot
+    // copy.
     let others = (1.0 - calls as f64 / site.callee.entries.max(1) as f64).max(0.0);
     let cold = trial.size.saturating_sub(trial.hot_size);
     let cost = f64::from(site.added_size().saturating_sub(cold)) * (MOVED_COST + others)

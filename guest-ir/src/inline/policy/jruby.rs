@@ -28,13 +28,13 @@ impl Policy for Jruby {
     }
 
     fn judge(&self, site: &Features, limits: &mut Limits) -> Result<Approval, Reason> {
-        // Deeper than 1, a block is the one that the inlined call was given.
+        // Below the first level, the only block is the one that the inlined call was given.
         if !(site.callee.is_block && site.depth > 1) {
             Reason::NoBlock.refuse_if(site.profile.block.is_none())?;
             Reason::Native.refuse_if(site.callee.is_core && !site.callee.is_times)?;
             Reason::Recursive.refuse_if(site.recursion > 0)?;
         }
-        // This comes late, since a site that is refused for its count goes on counting.
+        // This test comes after the others, since a site that is refused for its count goes on counting.
         limits.at_least(Limit::Threshold, site.profile.calls as f64)?;
         limits.at_most(Limit::MaxSize, site.callee.size)?;
         Ok(Approval { priority: site.frequency, reason: Reason::CarriesBlock })

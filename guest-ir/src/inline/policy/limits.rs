@@ -1,7 +1,8 @@
 //! The numbers that the inliner and its policy compare against, and what those comparisons reveal.
 //!
-//! A setting is never read plainly: each comparison narrows the span of settings under which all comparisons so far
-//! would have come out the same. Within that span a run cannot differ, so a sweep need not repeat it.
+//! The inliner does not read a setting, but compares with it. Each comparison narrows the span of values for which
+//! all comparisons so far would have come out the same. A run with any value in that span has the same result, so a
+//! sweep need not repeat it.
 
 use serde::{Deserialize, Serialize};
 

@@ -35,14 +35,15 @@ use crate::params::{ParamValue, choice};
 /// Parameters with their values, as `--set` takes them.
 type Settings = &'static [(&'static str, &'static str)];
 
-/// What another compiler's policy starts from: the plain inliner, whatever `default` uses.
+/// The settings that the imitation of another compiler starts from. They switch off what only `default` is known to
+/// gain from.
 const PLAIN: Settings = &[
     ("inline.order", "top-down"),
     ("inline.trials", "false"),
     ("inline.partial", "false"),
     ("profile.callers", "false"),
 ];
-/// For a policy that has a budget of its own, or none. It is [`MOST_GROWTH`](super::MOST_GROWTH).
+/// The budget for a policy that keeps one of its own, or wants none. It is [`MOST_GROWTH`](super::MOST_GROWTH).
 const NO_BUDGET: (&str, &str) = ("inline.budget", "500000");
 
 /// A rule for what to inline. The limits on depth, recursion and growth bind it, and are not its concern.
@@ -57,7 +58,7 @@ pub trait Policy {
         Ok(())
     }
 
-    /// The same, for a policy that must know which site it is.
+    /// Like `screen`, for a policy that must know which site it is asked about.
     fn screen_site(&self, question: &Question, limits: &mut Limits) -> Result<(), Reason> {
         self.screen(&question.features.profile, limits)
     }

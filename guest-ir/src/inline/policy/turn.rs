@@ -6,7 +6,8 @@ choice! {
     /// What came of one question about a site. A site is asked about in each compilation, and in each round until
     /// it is decided.
     ///
-    /// Looking at a Ruby callee numbers its selectors and places its literals, which shows in later code.
+    /// It matters whether the callee was looked at. Looking at a Ruby callee gives numbers to its method names and
+    /// addresses to its literals, and those show in later code.
     Turn {
         /// The call was inlined.
         Inline = "inline",
