@@ -17,8 +17,7 @@ numbers! { Graal:
     MinFrequency "min_frequency" for "frequency" = 0.001;
     /// The least benefit per node, while nothing has been spent.
     MinRatio "min_ratio" for "discounted benefit per node" = 0.001;
-    /// The least benefit rises by its starting value each time this many nodes are spent, and doubles with every 16
-    /// such steps.
+    /// The least benefit rises by its starting value with each so many nodes spent, and doubles every 16 such steps.
     Step "step" for "" = 120;
     /// The most nodes of a function with all that is inlined into it.
     GraphSize "graph_size" for "nodes in all" = 20000;
