@@ -43,6 +43,8 @@ pub struct Tree {
 pub struct Facts {
     /// Every name that it gives to a method.
     pub methods: FxHashSet<Name>,
+    /// Every method that it calls, constant that it reads and Symbol that it has. They decide which core files it needs.
+    pub mentions: FxHashSet<Name>,
     /// How many places define a constant of each name.
     pub constants: FxHashMap<Name, u32>,
     /// The constants that are assigned, and so may be another name for a class.

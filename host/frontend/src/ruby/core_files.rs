@@ -65,4 +65,11 @@ pub(super) const FILES: &[(&str, &str)] = embed![
     "symbol.rb",
     "struct.rb",
     "set.rb",
+    "random.rb",
 ];
+
+/// The words after `# Loaded for:` in the comment that opens a file. A file with none is always loaded.
+pub(super) fn loaded_for(text: &str) -> impl Iterator<Item = &str> {
+    let comment = text.lines().take_while(|line| line.starts_with('#'));
+    comment.filter_map(|line| line.strip_prefix("# Loaded for:")).flat_map(str::split_whitespace)
+}

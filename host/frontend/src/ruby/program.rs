@@ -7,8 +7,7 @@ use cranelift_entity::SecondaryMap;
 use inlab_guest_ir::ir::{ClassId, FuncId, Function, Position, Selector};
 use inlab_guest_ir::ruby::Traits;
 
-use super::ast::{CodeId, CodeKind, Step, Tree};
-use super::core_files::{FILES, SET_FILE};
+use super::ast::{CodeKind, Step, Tree};
 use super::host::{self, call::Call};
 use super::model::{Model, Query, Recipe};
 use super::parse::Parser;
@@ -28,16 +27,10 @@ impl Program {
     /// Reads the first of `files`, which is called `name`, and all that it requires. `args` becomes `ARGV`.
     pub fn load(name: &str, files: &mut dyn Files, args: &[String]) -> Result<Program, Diagnostic> {
         let (mut tree, mut sources) = (Tree::default(), Sources::default());
-        let mut parser = Parser::new(&mut tree, &mut sources, files);
-        let core = FILES.iter().map(|(name, text)| parser.core_file(name, text));
-        let core = core.collect::<Result<Vec<CodeId>, _>>()?;
-        let script = parser.main_file(name)?;
-        let replaced = |name| name == SET_FILE && tree.facts.replaces_set;
-        let core: Vec<CodeId> =
-            FILES.iter().zip(core).filter(|((name, _), _)| !replaced(*name)).map(|(_, code)| code).collect();
+        let (core, script) = Parser::new(&mut tree, &mut sources, files).program(name)?;
         let mut model = Model::new(tree);
         model.install_core(&core).map_err(|(position, message)| sources.diagnostic(position, message))?;
-        model.set_command_line(&sources.files[FILES.len()].name, args);
+        model.set_command_line(name, args);
         let main = model.functions.intern(Recipe::Main(script));
         let stack_overflow = model.failure("SystemStackError", "stack level too deep".into(), 1);
         Ok(Program { sources, model, main, stack_overflow, translated: SecondaryMap::new() })

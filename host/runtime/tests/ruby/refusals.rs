@@ -52,17 +52,17 @@ fn a_construct_is_refused_only_when_it_is_reached() {
 #[test]
 fn no_refusal_can_be_rescued() {
     for (source, name) in [
-        ("[1].shuffle", "Array#shuffle"),
-        ("rand", "Kernel#rand"),
-        ("File", "File"),
+        ("'a'.crypt('ab')", "String#crypt"),
+        ("fork", "Kernel#fork"),
+        ("Thread", "Thread"),
         ("IO::SEEK_SET", "IO::SEEK_SET"),
         ("Process::Status", "Process::Status"),
         ("Kernel.fork", "Kernel.fork"),
         ("Exception.new.full_message", "Exception#full_message"),
-        ("class Random\ndef roll = 4\nend\nRandom.rand", "Random.rand"),
+        ("class Random\ndef roll = 4\nend\nRandom.urandom(1)", "Random.urandom"),
         ("class Queue\nend\nQueue.new.num_waiting", "Queue#num_waiting"),
-        ("class Log < Array\ndef sample = super\nend\nLog.new.sample", "Array#sample"),
         ("Enumerator.new { |out| out << 1 }.next", "needs a Fiber"),
+        ("class Log < String\ndef crypt(salt) = super\nend\nLog.new.crypt(1)", "String#crypt"),
         ("pp ['a\nb']", "pp of a String of several lines"),
         ("Pair = Struct.new(:a) { def inspect = 'pair' }\npp Pair.new", "defines `inspect`"),
         ("p proc {}", "Proc#inspect"),

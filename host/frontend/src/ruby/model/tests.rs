@@ -5,17 +5,18 @@ use inlab_guest_ir::verify::verify;
 
 use super::{Caller, ClassKind, MethodBody, Query, Recipe, Shape};
 use crate::ruby::ast::{CodeId, Name};
+use crate::ruby::core_files::{FILES, loaded_for};
 use crate::ruby::{Files, Program};
 
-struct Empty;
+struct OneFile(String);
 
-impl Files for Empty {
+impl Files for OneFile {
     fn bytes(&self, _: usize) -> &[u8] {
-        b""
+        self.0.as_bytes()
     }
 
     fn require(&mut self, _: usize, name: &str) -> Result<usize, String> {
-        panic!("an empty program requires {name}")
+        panic!("the program requires {name}")
     }
 }
 
@@ -37,7 +38,7 @@ fn receiver_for(program: &Program, owner: ClassId) -> Option<ClassId> {
 
 #[test]
 fn every_core_method_translates_to_valid_ir() {
-    let mut program = empty_program();
+    let mut program = whole_library(true);
     // These switch on the library's rarer paths.
     program.model.tree.facts.makes_raw_bytes = true;
     program.model.tree.facts.reenters_equality = true;
@@ -73,7 +74,7 @@ fn every_core_method_translates_to_valid_ir() {
 
 #[test]
 fn the_library_has_no_method_that_cruby_lacks() {
-    let model = empty_program().model;
+    let model = whole_library(false).model;
     let mut extra = Vec::new();
     for (class, data) in model.classes.iter() {
         let ancestors = model.ancestors(class);
@@ -89,8 +90,15 @@ fn the_library_has_no_method_that_cruby_lacks() {
     assert_eq!(extra, [""; 0]);
 }
 
-fn empty_program() -> Program {
-    Program::load("empty.rb", &mut Empty, &[]).unwrap_or_else(|error| panic!("{error}"))
+/// A program that needs every core file, or all but those that must be required.
+fn whole_library(with_required: bool) -> Program {
+    let words = FILES.iter().flat_map(|(_, text)| loaded_for(text)).filter(|word| !word.ends_with(".rb"));
+    let line = |word: &str| match word.starts_with('"') {
+        true => with_required.then(|| format!("require {word}\n")),
+        false => Some(format!(":\"{word}\"\n")),
+    };
+    let text = words.filter_map(line).collect();
+    Program::load("all.rb", &mut OneFile(text), &[]).unwrap_or_else(|error| panic!("{error}"))
 }
 
 fn check(program: &mut Program, id: FuncId) {

@@ -23,7 +23,7 @@ const REDEFINING: [&str; 11] = [
 /// The tests of equality. By default, all but the first go through `==`.
 const EQUALITIES: [&str; 4] = ["eql?", "==", "!=", "==="];
 /// Methods that can give a String that is binary, or not UTF-8.
-const MAKING_BYTES: [&str; 3] = ["chr", "setbyte", "byteslice"];
+const MAKING_BYTES: &[&str] = &["chr", "setbyte", "byteslice"];
 /// Methods that, as the core library defines them, give a new Array, Hash or String.
 const BUILDING: [&str; 12] =
     ["map", "flat_map", "chars", "bytes", "split", "lines", "join", "keys", "values", "sort", "to_h", "to_a"];
@@ -108,10 +108,7 @@ impl Parser<'_> {
                 code if code.kind == CodeKind::Method => self.make(Kind::Symbol(code.name.clone())),
                 _ => self.word(word::NIL),
             },
-            // Set is built in, but programs written for older versions of Ruby ask for it.
-            ("require", Some(features), _) if only_string(&features).as_deref() == Some("set") => {
-                self.word(word::FALSE)
-            }
+            ("require", Some(features), _) => return Ok(only_string(&features).map(|name| self.require(&name))),
             ("require_relative", paths, _) => self.require_relative(paths)?,
             _ => return self.declaring_call(name, node),
         }))
@@ -188,6 +185,7 @@ impl Parser<'_> {
         if self.core {
             return;
         }
+        self.mention(name);
         if REDEFINING.contains(&name) {
             self.changes_classes();
         }
@@ -200,6 +198,8 @@ impl Parser<'_> {
             |receiver| matches!(&receiver.kind, Kind::Constant { name, .. } if &**name == "String"),
         );
         self.tree.facts.makes_raw_bytes |= MAKING_BYTES.contains(&name) || on_string && name == "new";
+        // Unlike a String's, a Random's `bytes` makes some.
+        self.tree.facts.makes_raw_bytes |= name == "bytes" && self.tree.facts.mentions.contains("Random");
         self.tree.facts.reads_exception |= name == "cause";
     }
 

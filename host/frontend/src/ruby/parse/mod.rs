@@ -15,6 +15,7 @@ mod control;
 mod declaration;
 mod definition;
 mod files;
+mod library;
 mod literal;
 mod scope;
 mod steps;
@@ -135,6 +136,9 @@ impl<'a> Parser<'a> {
     }
 
     fn supported_expr(&mut self, node: &Node) -> Parsed {
+        if !self.core {
+            self.mention_node(node);
+        }
         self.within(node, |parser| {
             let readers = [
                 Self::variable,

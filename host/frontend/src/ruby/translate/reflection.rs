@@ -26,6 +26,7 @@ impl<'a> Translator<'a> {
             ("defines?", [_]) => {
                 Truth::Known(self.model.tree.facts.methods.contains(self.name(&operands[0])))
             }
+            ("mentions?", [_]) => Truth::Known(self.model.tree.facts.mentions.contains(self.name(&operands[0]))),
             // Only a program that defines the conversion pays for trying it.
             ("try", &[x, _]) => {
                 let name = self.name(&operands[1]);

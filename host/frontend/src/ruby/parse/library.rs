@@ -1,0 +1,65 @@
+//! Reads the core library. A file with a `# Loaded for:` line is read only for a program that could need it.
+
+use inlab_guest_ir::word;
+use ruby_prism::Node;
+
+use super::{Parsed, Parser};
+use crate::ruby::ast::{CodeId, Expr, Place};
+use crate::ruby::core_files::{FILES, SET_FILE, loaded_for};
+
+/// What CRuby has loaded before a program starts. Programs written for older versions ask for these.
+const BUILT_IN: [&str; 5] = ["set", "enumerator", "rational", "rubygems", "thread"];
+
+impl Parser<'_> {
+    /// Reads the program whose first file is called `name`. Gives the core files to install, and that file.
+    pub fn program(&mut self, name: &str) -> Parsed<(Vec<CodeId>, CodeId)> {
+        let mut codes = Vec::new();
+        for (name, text) in FILES {
+            let is_basic = loaded_for(text).next().is_none();
+            codes.push(is_basic.then(|| self.core_file(name, text)).transpose()?);
+        }
+        let script = self.main_file(name)?;
+        // Backwards, since a file may be loaded for the sake of a later one.
+        for ((name, text), code) in FILES.iter().zip(&mut codes).rev() {
+            if loaded_for(text).any(|word| self.tree.facts.mentions.contains(word)) {
+                self.tree.facts.mentions.insert((*name).into());
+                *code = Some(self.core_file(name, text)?);
+            } else if *name == SET_FILE && self.tree.facts.replaces_set {
+                *code = None;
+            }
+        }
+        Ok((codes.into_iter().flatten().collect(), script))
+    }
+
+    /// Notes that the user's text has this name.
+    pub(super) fn mention(&mut self, name: &str) {
+        if !self.core && !self.tree.facts.mentions.contains(name) {
+            self.tree.facts.mentions.insert(name.into());
+        }
+    }
+
+    /// Notes the name of a constant or a Symbol.
+    pub(super) fn mention_node(&mut self, node: &Node) {
+        let name = cases!(node {
+            as_constant_read_node(n) => Some(n.name().as_slice().to_vec()),
+            as_constant_path_node(n) => n.name().map(|name| name.as_slice().to_vec()),
+            as_symbol_node(n) => Some(n.unescaped().to_vec()),
+            _ => None,
+        });
+        name.inspect(|name| self.mention(&String::from_utf8_lossy(name)));
+    }
+
+    /// `require` of a feature that the core library has. It is true the first time.
+    pub(super) fn require(&mut self, feature: &str) -> Expr {
+        let quoted = format!("\"{}\"", feature.strip_suffix(".rb").unwrap_or(feature));
+        if BUILT_IN.contains(&feature) {
+            return self.word(word::FALSE);
+        }
+        if !FILES.iter().any(|(_, text)| loaded_for(text).any(|word| word == quoted)) {
+            return self.library("outside_subset", [self.text(format!("`require {quoted}`").as_bytes())]);
+        }
+        self.mention(&quoted);
+        let required = Place::Global(format!("<required {quoted}>").into());
+        self.choice(self.get(required.clone()), self.word(word::FALSE), self.set(required, self.word(word::TRUE)))
+    }
+}
