@@ -1,7 +1,7 @@
 # Array: comparing, searching and printing.
 class Array
   def ==(other)
-    return Prim.defines?(:to_ary) && other.respond_to?(:to_ary) && !!(other == self) unless Prim.is_a?(other, Array)
+    return Prim.defines?(:to_ary) && other.__responds?(:to_ary) && !!(other == self) unless Prim.is_a?(other, Array)
     return false unless Prim.eq(@size, other.size)
 
     i = 0

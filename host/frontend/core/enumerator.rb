@@ -103,7 +103,7 @@ module Kernel
   def enum_for(name = :each, *arguments, **keywords, &size)
     name = Core.symbol(name)
     __enumerator((name if keywords.empty?), *arguments) do |block|
-      Core.private_caller(name).call(self, *arguments, **keywords, &block)
+      __send__(name, *arguments, **keywords, &block)
     end.__measured(size && proc { size.call(*arguments, **keywords) })
   end
   alias to_enum enum_for
@@ -111,8 +111,4 @@ end
 
 module Enumerable
   def chain(*others) = Enumerator::Chain.new(self, *others)
-end
-
-module Core
-  def self.private_caller(name) = (@private_callers ||= {})[name] ||= Host.symbol_proc(name, true)
 end

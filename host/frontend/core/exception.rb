@@ -123,10 +123,29 @@ class StopIteration < IndexError
 end
 
 class NameError < StandardError
-  def initialize(message = nil, *, receiver: nil) = super(message)
+  # The receiver is in an Array, if it was given.
+  fields name: :any, receiver: :any
+
+  def initialize(message = nil, name = nil, *, receiver: Prim.undefined)
+    super(message)
+    @name = name
+    @receiver = [receiver] unless Prim.undefined?(receiver)
+  end
+
+  def name = @name
+  def receiver = (@receiver || raise(ArgumentError, "no receiver is available"))[0]
 end
 
-class NoMethodError < NameError; end
+class NoMethodError < NameError
+  fields arguments: :any
+
+  def initialize(message = nil, name = nil, arguments = nil, *, receiver: Prim.undefined)
+    super(message, name, receiver:)
+    @arguments = arguments
+  end
+
+  def args = @arguments
+end
 
 class FrozenError < RuntimeError
   def initialize(message = nil, receiver: nil) = super(message)

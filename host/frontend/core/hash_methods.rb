@@ -197,7 +197,7 @@ class Hash
   end
 
   def ==(other)
-    return Prim.defines?(:to_hash) && other.respond_to?(:to_hash) && !!(other == self) unless Prim.is_a?(other, Hash)
+    return Prim.defines?(:to_hash) && other.__responds?(:to_hash) && !!(other == self) unless Prim.is_a?(other, Hash)
 
     equal?(other) || (@size == other.size && __within?(other) { |mine, theirs| Core.inner_equal?(mine, theirs) })
   end
@@ -208,7 +208,7 @@ class Hash
   def >(other) = Core.table(other) < self
 
   def eql?(other)
-    return Prim.defines?(:to_hash) && other.respond_to?(:to_hash) && !!other.eql?(self) unless Prim.is_a?(other, Hash)
+    return Prim.defines?(:to_hash) && other.__responds?(:to_hash) && !!other.eql?(self) unless Prim.is_a?(other, Hash)
 
     @size == other.size && __within?(other) { |mine, theirs| Core.inner_eql?(mine, theirs) }
   end

@@ -5,6 +5,7 @@ class BasicObject
   intrinsic def !=(other) = Prim.not(self == other)
   intrinsic def ! = Prim.not(self)
   intrinsic def equal?(other) = Prim.same?(self, other)
+  def __id__ = __object_id
 end
 
 module Kernel
@@ -15,7 +16,9 @@ module Kernel
   intrinsic def hash = Prim.identity(self)
   intrinsic def frozen? = Prim.frozen?
 
-  def object_id
+  def object_id = __object_id
+
+  def __object_id
     return Prim.identity(self) if Prim.float?(self) || Prim.exact?(self, Symbol)
     return Prim.nil?(self) ? 4 : 0 unless self
 
@@ -48,6 +51,7 @@ module Kernel
     copy = dup
     raise ArgumentError, "can't unfreeze #{self.class}" if false.equal?(freeze) && Prim.same?(copy, self)
 
+    Host.copy_singleton(__stand_in, copy.__singleton) if __stand_in
     copy.freeze if freeze.nil? ? frozen? : freeze
     copy
   end
@@ -70,7 +74,7 @@ module Kernel
   def inspect
     head = __address_text.chop
     Core.unless_cyclic(self, :inspect, "#{head} ...>") do
-      set = __variables.each_slice(3).select(&:last).sort { |a, b| a.last <=> b.last } + Core.side_variables(self).to_a
+      set = __variables
       set = set.sort_by(&:first) if $__sorts_variables
       variables = set.map { |name, value| " #{name}=#{value.inspect}" }
       "#{head}#{variables.join(",")}>"

@@ -36,7 +36,7 @@ class String
   # Most Strings that differ do so in size or in the first byte. The rest are compared without passing the Strings
   # on, so that a literal need not be made.
   intrinsic def ==(other)
-    return Prim.defines?(:to_str) && other.respond_to?(:to_str) && !!(other == self) unless Prim.is_a?(other, String)
+    return Prim.defines?(:to_str) && other.__responds?(:to_str) && !!(other == self) unless Prim.is_a?(other, String)
     return false unless Prim.eq(@size, Prim.get(other, String, :size))
     return true if Prim.eq(@size, 0)
 

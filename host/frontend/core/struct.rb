@@ -67,14 +67,18 @@ class Struct
   def eql?(other) = equal?(other) || (other.instance_of?(self.class) && __values.eql?(other.__values))
   def hash = Prim.wrap_add(__values.hash, Prim.struct_number)
 
-  def inspect
-    name = Host.module_name(self.class)
-    Core.unless_cyclic(self, :inspect, "#<struct #{name}:...>") do
-      fields = __members.zip(__values).map do |member, value|
+  def inspect = Core.inspect_record(self, "struct")
+  alias to_s inspect
+end
+
+module Core
+  def self.inspect_record(record, kind)
+    name = Host.module_name(record.class)
+    unless_cyclic(record, :inspect, "#<#{kind} #{name}:...>") do
+      fields = record.__members.zip(record.__values).map do |member, value|
         "#{member.__identifier?(0, "") ? member : member.inspect}=#{value.inspect}"
       end
-      "#<struct #{name}#{" " if name && !fields.empty?}#{fields.join(", ")}>"
+      "#<#{kind} #{name}#{" " if name && !fields.empty?}#{fields.join(", ")}>"
     end
   end
-  alias to_s inspect
 end

@@ -83,6 +83,16 @@ pub struct Facts {
     pub allocates: bool,
     /// Whether it defines a `Set` at the top level that cannot be the built-in one.
     pub replaces_set: bool,
+    /// The methods whose absence from `methods` is relied on.
+    pub watched: FxHashSet<Name>,
+    /// The methods that a computed name must not call, because these facts say that nothing does.
+    pub unforeseen_calls: FxHashSet<Name>,
+    /// Whether it defines `method_added` or one of its kin.
+    pub has_method_hooks: bool,
+    /// Whether it could set or remove a constant by a computed name.
+    pub computes_constants: bool,
+    /// The globals that `defined?` asks about, each with the hidden global that says whether it has been assigned.
+    pub tested_globals: FxHashMap<Name, Name>,
 }
 
 impl Facts {
@@ -122,6 +132,8 @@ pub struct Code {
     /// The variables of enclosing code that it, or a block within it, uses.
     pub captures: Vec<Var>,
     pub uses_self: bool,
+    /// Whether it is the body of a class or a file, or a block that is written to run at once as one.
+    pub is_body: bool,
     pub instance_variables: Vec<Name>,
     /// What one of the user's methods does to `self`, in order, and whether each step is sure to be reached.
     pub steps: Vec<(Step, bool)>,
@@ -148,6 +160,8 @@ pub struct Variable {
     pub assigned: bool,
     /// Whether it can change after a block has captured it, so that they must share a cell.
     pub in_cell: bool,
+    /// Whether `break` or `return` finds its frame through it.
+    pub is_tag: bool,
 }
 
 #[derive(Default)]
@@ -166,6 +180,14 @@ pub struct Params {
     pub forwards: bool,
     /// `|a,|`.
     pub trailing_comma: bool,
+    /// The kind and the name of each, as `parameters` lists them.
+    pub listed: Vec<(&'static str, Option<Name>)>,
+}
+
+impl Variable {
+    pub fn new(owner: CodeId, slot: usize) -> Self {
+        Variable { owner, slot, captured: false, assigned: false, in_cell: false, is_tag: false }
+    }
 }
 
 impl Params {
@@ -356,11 +378,9 @@ pub enum Opening {
     File,
     /// `self` receives its methods and constants.
     Class,
-    /// `self` receives only its methods, as in the block of `Struct.new`.
-    Methods,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Visibility {
     Public,
     Protected,
@@ -374,7 +394,8 @@ pub type Path = Vec<Name>;
 
 /// A change to a class that needs no Ruby code to run. With `on_self` it is made to the singleton class.
 pub enum Declaration {
-    Method { name: Name, code: CodeId, visibility: Visibility, on_self: bool },
+    // A visibility that comes `from_outside` a block does not hold if the block runs with another `self`.
+    Method { name: Name, code: CodeId, visibility: Visibility, from_outside: bool, on_self: bool },
     Visibility { names: Vec<Name>, visibility: Visibility, on_self: bool },
     Alias { new: Name, old: Name },
     Include { module: Path, on_self: bool },

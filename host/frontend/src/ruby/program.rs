@@ -62,10 +62,10 @@ impl Program {
         let tree = &self.model.tree;
         let recipe = &self.model.functions[id];
         let code = self.model.code_of(recipe);
-        let is_body = code.is_some_and(|code| tree.codes[code].kind == CodeKind::Body);
+        let is_body = code.is_some_and(|code| tree.codes[code].is_body);
         let method = code.map(|code| &tree.codes[code]).filter(|code| code.kind == CodeKind::Method);
         Traits {
-            intrinsic: matches!(recipe, Recipe::Constant(_))
+            intrinsic: matches!(recipe, Recipe::Constant(_) | Recipe::Redirect { .. } | Recipe::Shift(..))
                 || code.is_some_and(|code| tree.intrinsics.contains(&code)),
             core: code.is_none_or(|code| tree.codes[code].core),
             home: self.model.home_of(id),
@@ -110,7 +110,14 @@ impl Program {
         match &self.model.selectors[selector] {
             Query::Method { name, .. } | Query::Constant { name, .. } => name.to_string(),
             Query::Super { .. } => "super".into(),
+            Query::HasSuper { .. } => "defined?(super)".into(),
+            Query::HasConstant { name, .. } => format!("defined?({name})"),
+            Query::ConstGet(name) => format!("const_get(:{name})"),
             Query::Responds { name, .. } => format!("respond_to?(:{name})"),
+            Query::Overrides(name) => format!("overrides?(:{name})"),
+            Query::Rebind { .. } => "instance_exec".into(),
+            Query::OnBehalf(selector, _) => self.selector_name(*selector),
+            Query::Function(function) => self.function_name(*function),
             Query::IsA(class) => format!("is_a?({})", self.class_name(*class)),
             Query::Run { code, .. } | Query::Accessor { code, .. } => {
                 self.model.tree.codes[*code].name.to_string()
@@ -123,7 +130,11 @@ impl Program {
         match &self.model.selectors[selector] {
             Query::Method { name, .. } => !name.contains(|c: char| c.is_alphanumeric() || c == '_'),
             Query::Constant { .. } | Query::IsA(_) | Query::Accessor { .. } => true,
+            Query::HasConstant { .. } | Query::ConstGet(_) | Query::HasSuper { .. } | Query::Overrides(_) => {
+                true
+            }
             Query::Super { .. } | Query::Responds { .. } | Query::Run { .. } => false,
+            Query::Rebind { .. } | Query::OnBehalf(..) | Query::Function(_) => false,
         }
     }
 

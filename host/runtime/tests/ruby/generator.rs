@@ -5,6 +5,8 @@
 //! always ends: a method calls only those with a lower number, and loops are short. Stored numbers are reduced
 //! modulo a prime, so nothing overflows. The programs also run in CRuby.
 
+mod dynamic;
+
 use fastrand::Rng;
 
 /// How much of everything a program has.
@@ -103,6 +105,8 @@ struct Scope {
     level: usize,
     in_method: bool,
     has_super: bool,
+    /// Whether the method is a block for `define_method`, which can use neither `yield` nor a bare `super`.
+    is_block: bool,
     /// Whether `break` and `next` have somewhere to go.
     in_loop: bool,
     /// How many loops and blocks enclose it.
@@ -113,6 +117,8 @@ struct Generator {
     rng: Rng,
     size: Size,
     signatures: Vec<Signature>,
+    /// Whether the program has dynamic calls. One that has none is translated with stronger assumptions.
+    is_dynamic: bool,
     names: u32,
     /// How many more calls the current method may hold.
     calls: u32,
@@ -124,7 +130,7 @@ pub fn program(seed: u64) -> String {
     let kinds = [Signature::Two, Signature::Optional, Signature::Keyword, Signature::Rest];
     let size = if seed.is_multiple_of(SEEDS_PER_LARGE_PROGRAM) { LARGE } else { SMALL };
     let signatures = (0..size.methods).map(|_| kinds[rng.usize(..kinds.len())]).collect();
-    Generator { rng, size, signatures, names: 0, calls: 0 }.program()
+    Generator { rng, size, signatures, is_dynamic: seed % 4 != 2, names: 0, calls: 0 }.program()
 }
 
 /// The target and the settings to try the program of this seed with.
@@ -172,7 +178,11 @@ impl Generator {
         }
         text += &format!("module Late\nSCALE = 5\n{}end\n", self.some_method(true));
         text += &format!("objects = [C{}.new(1)]\nseed = 5\nlast = 0\n", self.rng.usize(..self.size.classes));
-        let events: String = (0..self.rng.u32(1..5)).map(|_| self.event()).collect();
+        let mut events: String = (0..self.rng.u32(1..5)).map(|_| self.event()).collect();
+        if self.is_dynamic {
+            text += &self.dynamic_prelude();
+            events.extend((0..self.rng.u32(2..5)).map(|_| self.dynamic_event()));
+        }
         let scope = Scope {
             locals: vec!["seed".into(), "last".into()],
             level: self.size.methods,
@@ -221,7 +231,8 @@ impl Generator {
             Signature::Rest => ("a, *rest", "b = rest.sum\n"),
         };
         let locals = vec!["a".into(), "b".into()];
-        let mut scope = Scope { locals, level, in_method: true, has_super, ..Scope::default() };
+        let is_block = self.goes_dynamic(4);
+        let mut scope = Scope { locals, level, in_method: true, has_super, is_block, ..Scope::default() };
         let outer_calls = std::mem::replace(&mut self.calls, 2);
         let mut body = self.statements(&mut scope, self.size.depth);
         let mut result = self.number(&scope, 2);
@@ -231,7 +242,11 @@ impl Generator {
             result += " + a";
         }
         self.calls = outer_calls;
-        format!("def m{level}({params}, &block)\n{start}{body}({result}) % 1009\nend\n")
+        let head = match is_block {
+            true => format!("define_method(:m{level}) do |{params}, &block|"),
+            false => format!("def m{level}({params}, &block)"),
+        };
+        format!("{head}\n{start}{body}({result}) % 1009\nend\n")
     }
 
     fn statements(&mut self, scope: &mut Scope, depth: u32) -> String {
@@ -309,7 +324,9 @@ impl Generator {
             }
             15 if scope.in_method && scope.level > 0 && scope.nesting == 0 => {
                 let (round, level) = (self.late_round(), self.rng.usize(..scope.level));
-                format!("if $round == {round}\n{}end", self.method(level, false))
+                let method = self.method(level, false);
+                let owner = if method.starts_with("def ") { "" } else { "C0." };
+                format!("if $round == {round}\n{owner}{method}end")
             }
             _ => format!("{target} = {} % 1009", self.iteration(scope, depth)),
         }
@@ -363,11 +380,15 @@ impl Generator {
             (_, 0) => format!("*[{a}, {b}]"),
             _ => format!("{a}, {b}"),
         };
+        let head = match self.goes_dynamic(2) {
+            true => self.dynamic_call(receiver, level),
+            false => format!("{receiver}.m{level}("),
+        };
         match self.rng.u32(..4) {
-            0 => format!("{receiver}.m{level}({arguments})"),
-            1 if scope.in_method => format!("{receiver}.m{level}({arguments}, &block)"),
+            0 => format!("{head}{arguments})"),
+            1 if scope.in_method => format!("{head}{arguments}, &block)"),
             _ => format!(
-                "{receiver}.m{level}({arguments}) {}",
+                "{head}{arguments}) {}",
                 self.block(&Scope { level: 0, has_super: false, ..scope.clone() }, 1, depth)
             ),
         }
@@ -384,6 +405,9 @@ impl Generator {
             };
         }
         let (a, b) = (self.number(scope, depth - 1), self.number(scope, depth - 1));
+        if self.goes_dynamic(5) {
+            return self.dynamic_number(scope, &a, &b);
+        }
         let may_call = self.calls > 0 && scope.nesting < 2;
         let text = match self.rng.u32(..22) {
             0..=3 => format!("{a} {} {b}", self.pick(&["+", "-"])),
@@ -404,13 +428,14 @@ impl Generator {
                 1 => format!("{{ {a} => 1, 2 => 5 }}.fetch({b}, 9)"),
                 _ => format!("({a}).abs"),
             },
+            14..=16 if scope.is_block => format!("block ? block.call({a}) : {b}"),
             14..=16 if scope.in_method => format!(
                 "block_given? ? {} : {b}",
                 if self.rng.bool() { format!("yield({a})") } else { format!("block.call({a})") }
             ),
             17 | 18 if may_call && scope.has_super => {
                 self.calls -= 1;
-                if self.rng.bool() {
+                if self.rng.bool() && !scope.is_block {
                     "super".into()
                 } else {
                     format!(

@@ -20,13 +20,11 @@ fn a_refusal_shows_the_file_the_line_and_the_construct() {
 fn constructs_outside_the_subset_are_named() {
     for (source, name) in [
         ("def f(", "syntax error"),
-        ("case 1\nin Integer then 2\nend", "pattern matching"),
         ("p 3r", "Rational"),
         ("p 2i", "Complex"),
         ("`ls`", "shell command"),
-        ("p defined?(x)", "defined?"),
         ("loop { redo }", "redo"),
-        ("def method_missing(*) = 1", "method_missing"),
+        ("def self.const_added(*) = 1", "const_added"),
         ("p $;", "special variable"),
         ("$stdin.read", "`$stdin`"),
         ("$stdout = 1", "redirecting"),
@@ -46,8 +44,9 @@ fn constructs_outside_the_subset_are_named() {
 fn changes_outside_the_subset_stop_the_program() {
     for (source, name) in [
         ("A = 1\nA = 2", "reassigning the constant A"),
-        ("x = Object.new\ndef x.f = 1", "singleton method"),
-        ("p\nClass.new", "Class.new"),
+        ("x = Object.new\nx.instance_eval('1')", "`eval` of a String"),
+        ("x = Object.new\nx.send('fre' + 'eze')", "calling `freeze` in a program that never spells out"),
+        ("x = Class.new\nx.define_method('to_' + 'ary') { [] }", "defining `to_ary` in a program that never"),
     ] {
         let outcome = run(&[("main.rb", source.as_bytes())]).unwrap().outcome;
         let message = outcome.message.unwrap();

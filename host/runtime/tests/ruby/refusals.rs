@@ -17,7 +17,7 @@ fn refused(source: &str, target: &str) -> (String, String) {
 
 #[test]
 fn a_refused_program_prints_only_what_cruby_does() {
-    let names = ["`encoding` comment", "main#define_method", "a String that is broken", "DATA"];
+    let names = ["`encoding` comment", "a String that is broken", "DATA"];
     let files = programs("refused");
     assert_eq!(files.len(), names.len());
     for (file, name) in files.iter().zip(names) {
@@ -70,8 +70,9 @@ fn no_refusal_can_be_rescued() {
         ("'a'.upcase(:turkic)", "case mapping :turkic"),
         ("'é' + 200.chr", "binary String"),
         ("class Task < Proc\nend\nTask.new {}", "a subclass of Proc"),
-        ("[BasicObject.new].join", "an instance of BasicObject"),
-        ("class String < Array\nend", "superclass mismatch"),
+        ("Array.new(BasicObject.new)", "an instance of BasicObject"),
+        ("Class.new.class_eval('1')", "`eval` of a String"),
+        ("binding", "Kernel#binding"),
     ] {
         let (printed, message) = refused(&format!("begin\n{source}\nrescue Exception\nend\nprint 1"), "wasm");
         assert!(printed.is_empty() && message.contains(name), "{source}: {printed}{message}");

@@ -87,7 +87,8 @@ impl Call<'_> {
         self.word_at(object as u32 as usize + word::FIELDS_OFFSET as usize + 8 * index)
     }
 
-    fn word_at(&self, address: usize) -> u64 {
+    /// The word at an address.
+    pub fn word_at(&self, address: usize) -> u64 {
         u64::from_le_bytes(*self.memory[address..].first_chunk().expect("objects lie within memory"))
     }
 }

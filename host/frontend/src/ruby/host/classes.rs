@@ -1,72 +1,52 @@
-//! The host calls that look at classes and symbols, or change them.
+//! The host calls that look at classes and symbols.
 
-use cranelift_entity::EntityRef;
 use inlab_guest_ir::ir::{ClassId, Position};
 use inlab_guest_ir::word;
 
 use super::call::Rep::{Any, Bool, Int};
 use super::call::{Call, Halt, HostCall, Rep};
-use crate::ruby::ast::{DeclarationId, Name, Visibility};
-use crate::ruby::model::{Closure, Constant, Context, Model, ScopeId, error};
+use crate::ruby::ast::Name;
+use crate::ruby::model::{Model, error};
 
-type Run = fn(&mut Model, &mut Call) -> Result<u64, Halt>;
+pub(super) type Run = fn(&mut Model, &mut Call) -> Result<u64, Halt>;
 
-/// The most members that a struct may have.
-const MAX_MEMBERS: usize = 250;
 /// The longest name that a Symbol made at run time may have, in bytes.
 const MAX_SYMBOL_BYTES: usize = 1 << 16;
 
-const fn row(name: &'static str, params: &'static [Rep], result: Rep, run: Run) -> HostCall<Run> {
+pub(super) const fn row(name: &'static str, params: &'static [Rep], result: Rep, run: Run) -> HostCall<Run> {
     HostCall { name, params, result, pure: false, run }
 }
 
 pub(super) const CALLS: &[HostCall<Run>] = &[
-    row("declare", &[Int, Int, Any], Any, |model, call| {
-        model.declare(
-            DeclarationId::new(call.args[0] as usize),
-            ScopeId::new(call.args[1] as usize),
-            class_of(call, 2),
-        )
-    }),
-    row("open_class", &[Any, Any, Any, Bool], Any, |model, call| {
-        let superclass = (call.args[2] != word::UNDEFINED).then(|| module(model, call, 2)).transpose()?;
-        let is_module = call.args[3] as u32 != 0;
-        let class =
-            model.open_class(module(model, call, 0)?, &name(model, call.args[1])?, superclass, is_module)?;
-        Ok(model.class_object(class).1)
-    }),
-    row("singleton_class", &[Any], Any, |model, call| {
-        Ok(model.class_object(model.singleton_class(class_of(call, 0))?).1)
-    }),
-    row("set_constant", &[Any, Any, Any], Any, set_constant),
-    row("include", &[Any, Any], Any, |model, call| {
-        model.include(module(model, call, 0)?, module(model, call, 1)?).map(|()| word::NIL)
-    }),
-    row("alias_method", &[Any, Any, Any], Any, |model, call| {
-        let (new, old) = (name(model, call.args[1])?, name(model, call.args[2])?);
-        model.alias(module(model, call, 0)?, new, &old).map(|()| call.args[1])
-    }),
-    row("define_accessor", &[Any, Any, Bool], Any, |model, call| {
-        let variable = format!("@{}", name(model, call.args[1])?).into();
-        model.define_accessor(module(model, call, 0)?, variable, call.args[2] as u32 != 0);
-        Ok(word::NIL)
-    }),
-    row("set_visibility", &[Any, Any, Any], Any, |model, call| {
-        let visibility = Visibility::named(&name(model, call.args[2])?).expect("the core library names one");
-        model
-            .set_visibility(module(model, call, 0)?, &name(model, call.args[1])?, visibility)
-            .map(|()| word::NIL)
-    }),
-    row("new_struct", &[Any, Any, Any], Any, new_struct),
     row("module_name", &[Any], Any, |model, call| {
         let name = model.classes[module(model, call, 0)?].name.clone();
         Ok(name.map_or(word::NIL, |name| model.text(name.as_bytes())))
+    }),
+    row("module_text", &[Any], Any, |model, call| {
+        Ok(model.text(model.module_text(module(model, call, 0)?).as_bytes()))
+    }),
+    row("describe", &[Any], Any, |model, call| {
+        Ok(model.text(model.instance_name(class_of(call, 0)).as_bytes()))
+    }),
+    row("class_of", &[Any], Any, |model, call| Ok(model.class_object(class_of(call, 0)).1)),
+    row("stand_in", &[Any], Any, |model, call| Ok(model.add_stand_in(class_of(call, 0), call.args[0]))),
+    row("next_hook", &[], Any, |model, _| {
+        Ok(model.due_hooks.pop_front().map_or(word::NIL, |hook| model.list(hook.to_vec())))
+    }),
+    row("last_error", &[], Any, |model, _| Ok(model.text(model.last_error.clone().as_bytes()))),
+    row("is_private_constant", &[Any, Any], Bool, |model, call| {
+        Ok(model.is_private_constant(module(model, call, 0)?, &name(model, call.args[1])?).into())
     }),
     row("inherits", &[Any, Any], Bool, |model, call| {
         Ok(model.ancestors(module(model, call, 0)?).contains(&module(model, call, 1)?).into())
     }),
     row("responds", &[Any, Any, Bool], Bool, |model, call| {
         Ok(model.responds(class_of(call, 0), &name(model, call.args[1])?, call.args[2] as u32 != 0).into())
+    }),
+    row("takes_one", &[Any, Any], Bool, |model, call| {
+        let method = model.visible_method(class_of(call, 0), &name(model, call.args[1])?);
+        let code = method.and_then(|method| model.code_of_method(method));
+        Ok(code.is_some_and(|code| model.tree.codes[code].params.bounds().1 == Some(1)).into())
     }),
     row("intern", &[Any, Int], Any, |model, call| match std::str::from_utf8(text(model, call)) {
         Ok(name) if name.len() <= MAX_SYMBOL_BYTES => Ok(model.symbol(&name.into())),
@@ -77,22 +57,36 @@ pub(super) const CALLS: &[HostCall<Run>] = &[
         let text = text(model, call);
         Ok(if model.tree.facts.texts.contains(text) { model.text(text) } else { word::NIL })
     }),
-    row("symbol_proc", &[Any, Bool], Any, symbol_proc),
+    row("symbol_proc", &[Any], Any, |model, call| {
+        let code = model.tree.symbol_lambda(name(model, call.args[0])?, Position::NONE, false);
+        Ok(model.static_closure(code))
+    }),
+    row("dispatcher", &[Any, Any], Any, |model, call| {
+        let (method, given) = (name(model, call.args[0])?, name(model, call.args[1])?);
+        if method.ends_with("send") {
+            expect_foreseen(model, &given)?;
+        }
+        Ok(model.dispatcher(&method, &given))
+    }),
+    row("copy_singleton", &[Any, Any], Any, |model, call| {
+        model.copy_singleton(class_of(call, 0), class_of(call, 1));
+        Ok(word::NIL)
+    }),
     row("refuse", &[Any], Any, |model, call| Err(Halt::Unsupported(name(model, call.args[0])?.to_string()))),
 ];
 
-fn class_of(call: &Call, operand: usize) -> ClassId {
+pub(super) fn class_of(call: &Call, operand: usize) -> ClassId {
     word::class_of(call.args[operand], call.memory)
 }
 
-fn module(model: &Model, call: &Call, operand: usize) -> Result<ClassId, Halt> {
+pub(super) fn module(model: &Model, call: &Call, operand: usize) -> Result<ClassId, Halt> {
     let class = class_of(call, operand);
     model
         .attached(class)
         .ok_or_else(|| error("TypeError", format!("{} is not a class or module", model.instance_name(class))))
 }
 
-fn name(model: &Model, symbol: u64) -> Result<Name, Halt> {
+pub(super) fn name(model: &Model, symbol: u64) -> Result<Name, Halt> {
     let name =
         model.statics.symbol_name(symbol).ok_or_else(|| error("TypeError", "a name must be a Symbol"))?;
     model.go_through(name.len());
@@ -104,40 +98,12 @@ fn text<'c>(model: &Model, call: &'c Call) -> &'c [u8] {
     call.text(0)
 }
 
-fn set_constant(model: &mut Model, call: &mut Call) -> Result<u64, Halt> {
-    let (value, class) = (call.args[2], class_of(call, 2));
-    let constant = match word::immediate_class(value) {
-        _ if class == word::FLOAT => {
-            Constant::Float(word::to_float(value).map_or_else(|| call.field(value, 0), f64::to_bits))
-        }
-        Some(_) => Constant::Word(value),
-        None => Constant::Object(class, value),
-    };
-    model.set_constant(module(model, call, 0)?, name(model, call.args[1])?, constant)?;
-    // A root, so that the collector keeps the object.
-    model.statics.variable(value);
-    Ok(value)
-}
-
-fn new_struct(model: &mut Model, call: &mut Call) -> Result<u64, Halt> {
-    let (count, slots) = (word::to_int(call.field(call.args[1], 0)) as usize, call.field(call.args[1], 1));
-    if count > MAX_MEMBERS {
-        return Err(Halt::Limit(format!("a struct may have at most {MAX_MEMBERS} members")));
+/// Code has been translated on the strength of the program's text, so a computed name must not contradict it.
+pub(super) fn expect_foreseen(model: &Model, name: &str) -> Result<(), Halt> {
+    if model.suits("send", name) {
+        return Ok(());
     }
-    let members: Vec<Name> =
-        (0..count).map(|index| name(model, call.field(slots, index))).collect::<Result<_, _>>()?;
-    if let Some(index) = (1..count).find(|&index| members[..index].contains(&members[index])) {
-        return Err(error("ArgumentError", format!("duplicate member: {}", members[index])));
-    }
-    let class = model.add_struct(module(model, call, 0)?, members, call.args[2])?;
-    Ok(model.class_object(class).1)
-}
-
-/// A Proc that calls the method of this name. If the last operand is set, that may be private.
-fn symbol_proc(model: &mut Model, call: &mut Call) -> Result<u64, Halt> {
-    let name = name(model, call.args[0])?;
-    let code = model.tree.symbol_lambda(name, Position::NONE, call.args[1] as u32 != 0);
-    let class =
-        model.closure_class(Closure { code, context: Context::NONE, home: None, given_blocks: Vec::new() });
-    Ok(model.statics.object(class, &[]))
+    Err(Halt::Unsupported(format!(
+        "calling `{name}` in a program that never spells out that name is not supported"
+    )))
 }

@@ -6,7 +6,8 @@ use inlab_guest_ir::ir::{ClassId, FuncId};
 use inlab_guest_ir::word;
 use rustc_hash::FxHashMap;
 
-use super::{Constant, Context, Model, ScopeId, known};
+use super::singletons::Singletons;
+use super::{BlockMethodId, Constant, Context, Model, ScopeId, Target, known};
 use crate::ruby::ast::{CodeId, Name, Var, Visibility};
 
 /// The methods of Module that Class does not inherit.
@@ -24,7 +25,10 @@ pub struct Class {
     pub has_subclasses: bool,
     /// In the order in which they were included.
     pub includes: Vec<ClassId>,
+    pub prepends: Vec<ClassId>,
     pub methods: FxHashMap<Name, Method>,
+    /// The names of the user's methods and constants, in the order of their definitions.
+    pub history: Vec<Name>,
     /// The core library's methods that the user has replaced.
     pub originals: FxHashMap<Name, Method>,
     pub constants: FxHashMap<Name, Constant>,
@@ -39,6 +43,10 @@ pub struct Class {
     pub instance_variables: Vec<Name>,
     /// The addresses of its class variables, and of the instance variables of its only instance.
     pub variables: FxHashMap<Name, u32>,
+    /// For the singleton class of an ordinary object, that object.
+    pub instance: Option<u64>,
+    /// What the singleton classes of its instances add to it.
+    pub singletons: Singletons,
 }
 
 #[derive(Default)]
@@ -46,9 +54,11 @@ pub enum ClassKind {
     #[default]
     Class,
     Module,
-    /// The class of the object that stands for another class, or of `main`.
+    /// The class of the object that stands for another class, of `main`, or of one ordinary object.
     Singleton(Option<ClassId>),
     Closure(Rc<Closure>),
+    /// The class of the Method objects that run one method on one class of receiver.
+    Method(Rc<Target>),
     /// Storage that programs never see.
     Internal,
 }
@@ -62,7 +72,7 @@ pub struct Closure {
     pub given_blocks: Vec<CodeId>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Method {
     pub body: MethodBody,
     pub owner: ClassId,
@@ -72,9 +82,13 @@ pub struct Method {
     pub shortcut: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum MethodBody {
     Code(CodeId, ScopeId),
+    /// The block that was given to `define_method`.
+    Block(BlockMethodId),
+    /// Hides the inherited method.
+    Undefined,
     /// Runs the receiver, which is a closure.
     CallBlock,
     /// CRuby has it and inlab does not.
@@ -188,13 +202,15 @@ impl Model {
 
     fn add_with_includes(&self, class: ClassId, reversed: &mut Vec<ClassId>) {
         self.take_steps(1);
-        for &module in &self.classes[class].includes {
+        let data = &self.classes[class];
+        for &module in data.includes.iter().chain([&class]).chain(&data.prepends) {
             self.go_through(reversed.len());
-            if !reversed.contains(&module) {
+            if module == class {
+                reversed.push(class);
+            } else if !reversed.contains(&module) {
                 self.add_with_includes(module, reversed);
             }
         }
-        reversed.push(class);
     }
 
     /// Whether every object that will ever be a `class` has exactly that class.
@@ -210,7 +226,8 @@ impl Model {
     /// Whether `new` can make one.
     pub fn can_allocate(&self, class: ClassId) -> bool {
         let special = [known::SYMBOL, known::PROC, known::MODULE, known::MAIN];
-        self.lineage(class).all(|class| class >= word::FIRST_FREE_CLASS && !special.contains(&class))
+        !self.is_singleton(class)
+            && self.lineage(class).all(|class| class >= word::FIRST_FREE_CLASS && !special.contains(&class))
     }
 
     pub fn find_method(&self, ancestors: &[ClassId], name: &str) -> Option<Method> {
@@ -219,23 +236,32 @@ impl Model {
         let first = methods.next()?;
         // A shortcut does not hide the user's version of the method that it stands for.
         let hidden = first.shortcut.then(|| methods.find(|method| !method.shortcut)).flatten();
-        Some(*hidden.filter(|method| !method.core).unwrap_or(first))
+        let method = hidden.filter(|method| !method.core).unwrap_or(first);
+        (method.body != MethodBody::Undefined).then_some(*method)
     }
 
-    /// What `respond_to?` gives for an instance of `class`.
-    pub fn responds(&self, class: ClassId, name: &str, include_private: bool) -> bool {
+    /// The method of an instance of `class`, as reflection sees it.
+    pub fn visible_method(&self, class: ClassId, name: &str) -> Option<Method> {
         let ancestors = self.ancestors(class);
-        let method = self.find_method(&ancestors, name);
-        let is_helper = |method: Method| method.shortcut && name.starts_with("__");
         // Integer and its kin inherit `new`, but it fails as a missing method does.
-        let is_missing = |method: Method| {
+        let is_missing = |method: &Method| {
             let has_no_instances = self.attached(class).is_some_and(|class| !self.can_allocate(class));
             name == "new" && method.owner == known::CLASS && has_no_instances
                 || method.core && FOR_MODULES_ONLY.contains(&name) && ancestors.contains(&known::CLASS)
+                || method.shortcut && name.starts_with("__")
         };
-        method.filter(|&method| !is_missing(method)).is_some_and(|method| {
-            include_private || method.visibility == Visibility::Public && !is_helper(method)
-        })
+        self.find_method(&ancestors, name).filter(|method| !is_missing(method))
+    }
+
+    /// What `respond_to?` gives for an instance of `class`, unless the program has hooks for that.
+    pub fn responds(&self, class: ClassId, name: &str, include_private: bool) -> bool {
+        let method = self.visible_method(class, name);
+        method.is_some_and(|method| include_private || method.visibility == Visibility::Public)
+    }
+
+    /// Whether an instance of `class` has a method of this name that is the user's.
+    pub fn overrides(&self, class: ClassId, name: &str) -> bool {
+        self.find_method(&self.ancestors(class), name).is_some_and(|method| !method.core)
     }
 
     /// The method that would be found if the user had defined none.

@@ -22,8 +22,10 @@ impl ScopeId {
 pub struct Scope {
     /// Where its constants go.
     pub module: ClassId,
-    /// Where its methods go.
-    pub definee: ClassId,
+    /// Where its methods go. `None` means the singleton class of `self`.
+    pub definee: Option<ClassId>,
+    /// Whether it is that of a block which runs with another `self`.
+    pub is_rebound: bool,
     pub parent: Option<ScopeId>,
 }
 
@@ -42,13 +44,14 @@ impl Model {
     pub fn inner_scope(&mut self, outer: ScopeId, class: ClassId, opening: Opening) -> ScopeId {
         self.scopes.intern(match opening {
             Opening::File => self.scopes[ScopeId::TOP],
-            Opening::Class => Scope { module: class, definee: class, parent: Some(outer) },
-            Opening::Methods => Scope { definee: class, ..self.scopes[outer] },
+            Opening::Class => {
+                Scope { module: class, definee: Some(class), is_rebound: false, parent: Some(outer) }
+            }
         })
     }
 
     /// The modules around a scope, innermost first, without the top level.
-    fn nesting(&self, scope: ScopeId) -> impl Iterator<Item = ClassId> {
+    pub fn nesting(&self, scope: ScopeId) -> impl Iterator<Item = ClassId> {
         let scopes =
             std::iter::successors(Some(self.scopes[scope]), |scope| Some(self.scopes[scope.parent?]));
         scopes.filter(|scope| scope.parent.is_some()).map(|scope| scope.module)
@@ -70,7 +73,9 @@ impl Model {
     /// Looks up a bare name.
     pub fn lexical_constant(&self, scope: ScopeId, name: &str) -> Option<Constant> {
         let enclosing = self.enclosing_module(scope);
-        let starts = [Some(enclosing), self.is_module(enclosing).then_some(known::OBJECT)];
+        let singleton =
+            Some(self.scopes[scope].module).filter(|&class| self.classes[class].instance.is_some());
+        let starts = [singleton, Some(enclosing), self.is_module(enclosing).then_some(known::OBJECT)];
         let inherited = starts.into_iter().flatten().flat_map(|module| self.ancestors(module));
         self.first_constant(self.nesting(scope).chain(inherited), name)
     }
@@ -82,7 +87,15 @@ impl Model {
         found.filter(|_| !self.is_private_constant(module, name))
     }
 
-    fn is_private_constant(&self, module: ClassId, name: &str) -> bool {
+    /// Looks up `module.const_get(name)`, which does.
+    pub fn inherited_constant(&self, module: ClassId, name: &str) -> Option<Constant> {
+        let starts = [Some(module), self.is_module(module).then_some(known::OBJECT)];
+        let found =
+            self.first_constant(starts.into_iter().flatten().flat_map(|start| self.ancestors(start)), name);
+        found.filter(|_| !self.is_private_constant(module, name))
+    }
+
+    pub fn is_private_constant(&self, module: ClassId, name: &str) -> bool {
         let mut classes = self.ancestors(module).into_iter().map(|class| &self.classes[class]);
         let owner = classes.find(|class| class.constants.contains_key(name));
         owner.is_some_and(|owner| owner.private_constants.iter().any(|private| &**private == name))
@@ -93,7 +106,8 @@ impl Model {
         if name == "Core" {
             Some(self.class_constant(known::LIBRARY))
         } else {
-            self.lexical_constant(scope, name)
+            // BasicObject does not inherit the top level's constants.
+            self.lexical_constant(scope, name).or_else(|| self.own_constant(known::OBJECT, name))
         }
     }
 
@@ -101,7 +115,8 @@ impl Model {
     /// cannot be reassigned, so that holds if the program has no other of that name.
     pub fn is_settled(&self, name: &str) -> bool {
         let definitions = self.tree.facts.constants.get(name).copied().unwrap_or(0);
-        definitions == 0 || definitions == 1 && !self.predefined.contains(name)
+        !self.tree.facts.computes_constants
+            && (definitions == 0 || definitions == 1 && !self.predefined.contains(name))
     }
 
     pub fn class_constant(&mut self, class: ClassId) -> Constant {
@@ -143,20 +158,44 @@ impl Model {
         }
         if let Some(class) = self.module_in(value).filter(|&class| self.classes[class].name.is_none()) {
             let nested = module != known::OBJECT;
-            let path = if nested { format!("{}::{name}", self.class_name(module)) } else { name.to_string() };
+            let path =
+                if nested { format!("{}::{name}", self.module_text(module)) } else { name.to_string() };
             self.classes[class].name = Some(path);
         }
         if self.booting {
             self.predefined.insert(name.clone());
+        } else {
+            self.classes[module].history.push(name.clone());
         }
         self.redefined |= self.asked.contains(&name);
         self.classes[module].constants.insert(name, value);
         Ok(())
     }
 
+    pub fn remove_constant(&mut self, module: ClassId, name: &Name) -> Result<(), Halt> {
+        if module == known::OBJECT && self.predefined.contains(name)
+            || self.classes[module].core && module != known::OBJECT
+        {
+            return Err(Halt::Unsupported(format!("removing the built-in constant {name} is not supported")));
+        }
+        self.classes[module].constants.remove(name);
+        self.set_privacy(module, name, false);
+        Ok(())
+    }
+
+    pub fn set_privacy(&mut self, module: ClassId, name: &Name, is_private: bool) {
+        let private = &mut self.classes[module].private_constants;
+        private.retain(|other| other != name);
+        private.extend(is_private.then(|| name.clone()));
+        self.redefined |= self.asked.contains(name);
+    }
+
     /// The address of `@@name`. It belongs to the first class whose code mentions it, and to its subclasses.
     pub fn class_variable(&mut self, scope: ScopeId, name: &Name) -> u32 {
-        let module = self.enclosing_module(scope);
+        self.class_variable_of(self.enclosing_module(scope), name)
+    }
+
+    pub fn class_variable_of(&mut self, module: ClassId, name: &Name) -> u32 {
         let owns = |&class: &ClassId| self.classes[class].variables.contains_key(name);
         let owner = self.ancestors(module).into_iter().find(owns).unwrap_or(module);
         self.static_variable(owner, name, word::UNDEFINED)

@@ -8,37 +8,37 @@ use inlab_guest_ir::word;
 use super::layout::member_variable;
 use super::{ClassKind, Constant, Method, MethodBody, Model, ScopeId, known};
 use crate::ruby::Halt;
-use crate::ruby::ast::{CodeId, Declaration, DeclarationId, Name, Opening, Visibility};
+use crate::ruby::ast::{Declaration, DeclarationId, Name, Opening, Visibility};
 
 /// The most ancestors that a class may have.
 const MAX_ANCESTORS: usize = 1000;
-/// Making a method and entering it in a class takes as long as so many steps of a search.
-const STEPS_TO_INSTALL: usize = 20;
 
-/// Ends the program as an exception of this class would if nothing rescued it.
+/// An exception of this class. Ruby code raises it if the program could rescue it.
 pub fn error(class: &str, message: impl std::fmt::Display) -> Halt {
     Halt::Uncaught(format!("{message} ({class})"))
 }
 
 impl Model {
-    /// Carries out a declaration where `self` has the class `receiver`, and gives its value.
+    /// Carries out a declaration and gives its value. `receiver` is the singleton class of `self`, if it needs that.
     pub fn declare(&mut self, id: DeclarationId, scope: ScopeId, receiver: ClassId) -> Result<u64, Halt> {
-        let definee = self.scopes[scope].definee;
-        let target =
-            |model: &Self, on_self| if on_self { model.singleton_class(receiver) } else { Ok(definee) };
+        let definee = self.scopes[scope].definee.unwrap_or(receiver);
+        let target = |on_self| if on_self { receiver } else { definee };
         match &*Rc::clone(&self.tree.declarations[id]) {
-            &Declaration::Method { ref name, code, visibility, on_self } => {
-                self.define(target(self, on_self)?, name.clone(), code, scope, visibility);
+            &Declaration::Method { ref name, code, visibility, from_outside, on_self } => {
+                let starts_afresh = from_outside && self.scopes[scope].is_rebound;
+                let visibility = if starts_afresh { Visibility::Public } else { visibility };
+                self.define(target(on_self), name.clone(), code, scope, visibility)?;
                 return Ok(if self.booting { word::NIL } else { self.symbol(name) });
             }
             &Declaration::Visibility { ref names, visibility, on_self } => {
-                let class = target(self, on_self)?;
+                let class = target(on_self);
                 names.iter().try_for_each(|name| self.set_visibility(class, name, visibility))?;
             }
             Declaration::Alias { new, old } => self.alias(definee, new.clone(), old)?,
             Declaration::Include { module, on_self } => {
                 let module = if module.is_empty() { definee } else { self.module_at(scope, module)? };
-                self.include(target(self, *on_self)?, module)?;
+                self.expect_no_hook(module, if *on_self { "extended" } else { "included" })?;
+                self.include(target(*on_self), module, false)?;
             }
             Declaration::Constant { name, literal } if self.booting => {
                 self.postponed.push((scope, name.clone(), literal.clone()));
@@ -52,19 +52,21 @@ impl Model {
                 if let Some(name) = names.iter().find(|name| self.own_constant(definee, name).is_none()) {
                     return Err(error("NameError", format!("constant {name} not defined")));
                 }
-                self.classes[definee].private_constants.extend(names.iter().cloned());
-                self.redefined |= names.iter().any(|name| self.asked.contains(name));
+                names.iter().for_each(|name| self.set_privacy(definee, name, true));
             }
             Declaration::Class { path, superclass, is_module, body } => {
                 let (name, owner) = path.split_last().expect("a class has a name");
                 let owner =
                     if owner.is_empty() { self.scopes[scope].module } else { self.module_at(scope, owner)? };
                 let superclass = superclass.as_ref().map(|path| self.module_at(scope, path)).transpose()?;
+                if let Some(superclass) = superclass.filter(|_| self.own_constant(owner, name).is_none()) {
+                    self.expect_no_hook(superclass, "inherited")?;
+                }
                 let class = self.open_class(owner, name, superclass, *is_module)?;
                 return self.declare_within(class, body, scope);
             }
             Declaration::SingletonClass(body) => {
-                return self.declare_within(target(self, true)?, body, scope);
+                return self.declare_within(receiver, body, scope);
             }
             Declaration::Several(list) => {
                 list.iter().try_for_each(|&id| self.declare(id, scope, receiver).map(drop))?;
@@ -72,6 +74,17 @@ impl Model {
             other => self.declare_in_core(definee, other)?,
         }
         Ok(word::NIL)
+    }
+
+    /// The parser leaves a call in place of a declaration if it has met the hook by then.
+    fn expect_no_hook(&mut self, module: ClassId, hook: &str) -> Result<(), Halt> {
+        let singleton = self.class_object(module).0;
+        if self.tree.facts.methods.contains(hook) && self.overrides(singleton, hook) {
+            return Err(Halt::Unsupported(format!(
+                "`{hook}` written after the code that calls it is not supported"
+            )));
+        }
+        Ok(())
     }
 
     fn declare_within(
@@ -103,12 +116,6 @@ impl Model {
             });
         }
         Ok(module.unwrap_or(known::OBJECT))
-    }
-
-    /// The class that receives the singleton methods of an instance of `class`.
-    pub fn singleton_class(&self, class: ClassId) -> Result<ClassId, Halt> {
-        let refusal = "a singleton method on an object that is not a class or module is not supported";
-        if self.is_singleton(class) { Ok(class) } else { Err(Halt::Unsupported(refusal.into())) }
     }
 
     /// Finds or makes the class or module that a `class` or `module` statement names.
@@ -150,7 +157,7 @@ impl Model {
         }
     }
 
-    fn add_subclass(&mut self, superclass: ClassId) -> Result<ClassId, Halt> {
+    pub fn add_subclass(&mut self, superclass: ClassId) -> Result<ClassId, Halt> {
         if superclass == known::CLASS {
             return Err(error("TypeError", "can't make subclass of Class"));
         }
@@ -165,117 +172,59 @@ impl Model {
         Ok(())
     }
 
-    /// What `Struct.new` makes.
+    /// What `Struct.new` makes, or with no `keyword_init` what `Data.define` does.
     pub fn add_struct(
         &mut self,
         superclass: ClassId,
         members: Vec<Name>,
-        keyword_init: u64,
+        keyword_init: Option<u64>,
     ) -> Result<ClassId, Halt> {
         let class = self.add_subclass(superclass)?;
+        let kinds: &[bool] = if keyword_init.is_some() { &[false, true] } else { &[false] };
         for member in &members {
-            self.define_accessor(class, member_variable(member), false);
-            self.define_accessor(class, member_variable(member), true);
+            for &writes in kinds {
+                let code = self.accessor(member_variable(member), writes);
+                let name = self.tree.codes[code].name.clone();
+                self.classes[class]
+                    .methods
+                    .insert(name.clone(), Method::of_user(MethodBody::Code(code, ScopeId::TOP), class));
+                self.classes[class].history.push(name);
+            }
         }
-        self.classes[class].members = Some((members.into(), keyword_init));
-        let (singleton, new) = (self.class_object(class).0, self.existing_method(known::CLASS, "new")?);
-        self.classes[singleton].methods.extend([("new".into(), new), ("[]".into(), new)]);
-        for (name, helper) in [("members", "__member_list"), ("keyword_init?", "__keyword_init?")] {
-            let method = self.existing_method(singleton, helper)?;
+        self.classes[class].members = Some((members.into(), keyword_init.unwrap_or(word::NIL)));
+        let singleton = self.class_object(class).0;
+        let helpers = [("new", "__new"), ("[]", "__new"), ("members", "__member_list")];
+        for (name, helper) in
+            helpers.into_iter().chain(keyword_init.map(|_| ("keyword_init?", "__keyword_init?")))
+        {
+            let method = match helper {
+                "__new" if keyword_init.is_some() => self.existing_method(known::CLASS, "new")?,
+                _ => self.existing_method(singleton, helper)?,
+            };
             self.classes[singleton].methods.insert(name.into(), method);
         }
         Ok(class)
     }
 
-    pub fn define_accessor(&mut self, class: ClassId, variable: Name, writes: bool) {
-        let code = self.accessor(variable, writes);
-        self.define(class, self.tree.codes[code].name.clone(), code, ScopeId::TOP, Visibility::Public);
-    }
-
-    fn define(&mut self, class: ClassId, name: Name, code: CodeId, scope: ScopeId, visibility: Visibility) {
-        if !self.booting {
-            self.installed.insert(code);
-            let mentioned = &mut self.classes[class].instance_variables;
-            for name in &self.tree.codes[code].instance_variables {
-                if !mentioned.contains(name) {
-                    mentioned.push(name.clone());
-                }
-            }
-        }
-        let body = MethodBody::Code(code, scope);
-        self.install(
-            class,
-            name,
-            Method { body, owner: class, visibility, core: self.booting, shortcut: self.booting },
-        );
-    }
-
-    pub(super) fn install(&mut self, class: ClassId, name: Name, mut method: Method) {
-        if method.visibility == Visibility::ModuleFunction {
-            let owner = self.class_object(class).0;
-            self.install(owner, name.clone(), Method { owner, visibility: Visibility::Public, ..method });
-            method.visibility = Visibility::Private;
-        }
-        self.take_steps(STEPS_TO_INSTALL);
-        self.redefined |= self.asked.contains(&name);
-        // A subclass that only changed the method's visibility follows the new definition.
-        if !self.booting && method.owner == class && self.classes[class].methods.contains_key(&name) {
-            self.take_steps(self.classes.len());
-            let copies = self.classes.iter_mut().filter(|(other, _)| *other != class);
-            for copy in copies.filter_map(|(_, other)| other.methods.get_mut(&name)) {
-                if copy.owner == class && !copy.core {
-                    copy.body = method.body;
-                }
-            }
-        }
-        let data = &mut self.classes[class];
-        if let Some(old) = data.methods.insert(name.clone(), method).filter(|old| old.core && !self.booting) {
-            data.originals.insert(name, old);
-        }
-    }
-
-    pub(super) fn existing_method(&self, class: ClassId, name: &str) -> Result<Method, Halt> {
-        let found =
-            [class, known::OBJECT].iter().find_map(|&class| self.find_method(&self.ancestors(class), name));
-        found.ok_or_else(|| {
-            error("NameError", format!("undefined method '{name}' for {}", self.class_name(class)))
-        })
-    }
-
-    pub fn alias(&mut self, class: ClassId, new: Name, old: &str) -> Result<(), Halt> {
-        let (core, shortcut) = (self.booting, self.booting);
-        self.install(class, new, Method { core, shortcut, ..self.existing_method(class, old)? });
-        Ok(())
-    }
-
-    pub fn set_visibility(
-        &mut self,
-        class: ClassId,
-        name: &Name,
-        visibility: Visibility,
-    ) -> Result<(), Halt> {
-        self.install(
-            class,
-            name.clone(),
-            Method {
-                visibility,
-                core: self.booting,
-                shortcut: self.booting,
-                ..self.existing_method(class, name)?
-            },
-        );
-        Ok(())
-    }
-
-    pub fn include(&mut self, class: ClassId, module: ClassId) -> Result<(), Halt> {
+    /// Puts `module` among the ancestors of `class`: after it, or else `before` it.
+    pub fn include(&mut self, class: ClassId, module: ClassId, before: bool) -> Result<(), Halt> {
         if !self.is_module(module) {
             return Err(error("TypeError", "wrong argument type Class (expected module)"));
         }
         if self.ancestors(module).contains(&class) {
-            return Err(error("ArgumentError", "cyclic include detected"));
+            let verb = if before { "prepend" } else { "include" };
+            return Err(error("ArgumentError", format!("cyclic {verb} detected")));
         }
-        if !self.ancestors(class).contains(&module) {
-            self.classes[class].includes.push(module);
+        let ancestors = self.ancestors(class);
+        if before && ancestors.iter().skip_while(|&&other| other != class).any(|&other| other == module) {
+            return Err(Halt::Unsupported(
+                "prepending a module that is already an ancestor is not supported".into(),
+            ));
+        }
+        if !ancestors.contains(&module) {
+            let data = &mut self.classes[class];
+            if before { &mut data.prepends } else { &mut data.includes }.push(module);
+            self.note_singleton_module(class, module);
             self.redefined = true;
         }
         self.check_ancestors(class)

@@ -34,11 +34,20 @@ impl Model {
 impl Search<'_> {
     /// Follows a call that looks for its method from `ancestors[first]` on. Gives `None` where the search must end.
     fn follow(&mut self, first: usize, name: &str, mut is_sure: bool, depth: usize) -> Option<()> {
-        let Some(method) = self.model.find_method(&self.ancestors[first..], name) else { return Some(()) };
-        let MethodBody::Code(code, _) = method.body else { return Some(()) };
+        let Some(method) = self.model.find_method(&self.ancestors[first..], name) else {
+            return (!self.model.tree.facts.methods.contains("method_missing")).then_some(());
+        };
+        let code = match method.body {
+            MethodBody::Code(code, _) => code,
+            MethodBody::Block(_) => return None,
+            _ => return Some(()),
+        };
         if method.core {
             // These look at `self`, hand it on, or run the user's `each`.
-            let is_quiet = !matches!(name, "inspect" | "tap" | "then" | "itself" | "dup" | "clone");
+            let is_quiet =
+                !matches!(name, "inspect" | "tap" | "then" | "itself" | "dup" | "clone" | "method")
+                    && !name.contains("instance_")
+                    && !name.contains("send");
             return (is_quiet && !self.model.may_go_through_each(method.owner)).then_some(());
         }
         if self.visited.contains(&code) {

@@ -21,6 +21,12 @@ const MAX_FIELDS: usize = 1000;
 /// The field that says whether an object is frozen.
 const FROZEN: &str = "frozen";
 
+/// The fields that spare a plain object the tables on the side, each with the calls that make it worth having.
+const EXTRAS: [(&str, [&str; 3]); 2] = [
+    ("singleton", ["singleton_class", "define_singleton_method", "extend"]),
+    ("side_table", ["instance_variable_set", "instance_eval", "instance_exec"]),
+];
+
 pub type Layout = Vec<Member>;
 
 pub struct Member {
@@ -30,6 +36,7 @@ pub struct Member {
 }
 
 /// Where an instance variable is.
+#[derive(Clone, Copy)]
 pub enum Storage {
     Field(Field),
     /// At this address, because the class has only one instance.
@@ -55,7 +62,7 @@ impl Model {
                 add(owner, name, self.field_kind(kind).expect("checked when declared"));
             }
         }
-        if !self.is_singleton(class) && self.can_allocate(class) {
+        if self.can_allocate(class) {
             let frozen = self.tree.facts.freezes.then(|| FROZEN.into());
             let members: Vec<Name> = self.members(class).iter().map(|name| member_variable(name)).collect();
             // Methods of Object are mostly meant for `main`, and would make every object larger.
@@ -65,7 +72,13 @@ impl Model {
             let stamps =
                 mentioned.clone().filter(|name| name.starts_with('@') && !initialized.contains(name));
             let stamps: Vec<Name> = stamps.map(|name| stamp_variable(&name)).collect();
-            for name in frozen.into_iter().chain(members).chain(initialized).chain(mentioned).chain(stamps) {
+            let mentions = &self.tree.facts.mentions;
+            let is_plain = !self.classes[class].core || class == known::OBJECT;
+            let extras = EXTRAS
+                .iter()
+                .filter(|(_, calls)| is_plain && calls.iter().any(|&call| mentions.contains(call)));
+            let hidden = frozen.into_iter().chain(extras.map(|&(name, _)| name.into()));
+            for name in hidden.chain(members).chain(initialized).chain(mentioned).chain(stamps) {
                 add(class, &name, (Holds::Any, word::NIL));
             }
         }
@@ -118,8 +131,23 @@ impl Model {
         self.field(class, FROZEN)
     }
 
-    pub fn stamp_field(&mut self, class: ClassId, variable: &str) -> Option<Field> {
-        self.field(class, &stamp_variable(variable))
+    /// The fields that a copy of an object does not take over.
+    pub fn uncopied_fields(&mut self, class: ClassId) -> Vec<Field> {
+        [FROZEN, EXTRAS[0].0, EXTRAS[1].0].iter().filter_map(|name| self.field(class, name)).collect()
+    }
+
+    /// Where the stamp of one of the user's variables is, if it has one and that is not on the side.
+    pub fn stamp_storage(&mut self, class: ClassId, variable: &str) -> Option<Storage> {
+        let is_read = !self.is_singleton(class) || self.tree.facts.mentions.contains("variables.rb");
+        let storage =
+            (is_read && variable.starts_with('@')).then(|| self.storage(class, &stamp_variable(variable)));
+        storage.filter(|storage| !matches!(storage, Storage::SideTable))
+    }
+
+    /// A method that applies a primitive to the name of a variable.
+    pub fn probe(&mut self, primitive: &'static str, variable: Name) -> CodeId {
+        let key = (primitive, vec![variable.clone()]);
+        *self.made_up.entry(key).or_insert_with(|| self.tree.probe(primitive, variable))
     }
 
     pub fn storage(&mut self, class: ClassId, name: &Name) -> Storage {
@@ -138,7 +166,7 @@ impl Model {
     }
 }
 
-fn stamp_variable(variable: &str) -> Name {
+pub fn stamp_variable(variable: &str) -> Name {
     format!("stamp of {variable}").into()
 }
 

@@ -50,17 +50,27 @@ impl Model {
                 && (PROTOCOL.contains(&name) || !ancestors.iter().any(is_built_in));
         let skips_each =
             name == "each" && caller == Caller::CoreItself && self.container(ancestors).is_some();
-        if is_open && !skips_each {
+        if is_open && !skips_each && !name.starts_with("__") {
             return self.find_method(ancestors, name);
         }
         let Some(method) = self.find_core_method(ancestors, name) else {
-            return self.find_method(ancestors, name);
+            // A BasicObject borrows the library's helpers.
+            let borrowed =
+                || self.find_core_method(&[known::KERNEL], name).filter(|_| name.starts_with("__"));
+            return self.find_method(ancestors, name).or_else(borrowed);
         };
         Some(match self.skipped_each(ancestors, name) {
             Some((_, general)) if caller == Caller::Enumerable => general,
             Some((owner, _)) => Method { owner, ..method },
             None => method,
         })
+    }
+
+    /// Whether the library wants one of Kernel's methods from a BasicObject, where CRuby would make no call.
+    pub(super) fn is_beyond_basic_object(&self, ancestors: &[ClassId], name: &str) -> bool {
+        !ancestors.contains(&known::KERNEL)
+            && self.classes[known::KERNEL].methods.contains_key(name)
+            && !OPEN.iter().chain(&PROTOCOL).any(|&sent| sent == name)
     }
 
     /// The method for the user's call, which is looked for from `ancestors[first]` on.
@@ -92,6 +102,11 @@ impl Model {
     /// Whether a core method of this owner may have to call the user's `each`.
     pub fn may_go_through_each(&self, owner: ClassId) -> bool {
         self.tree.facts.methods.contains("each") && Some(owner) == self.enumerable()
+    }
+
+    /// Whether the method of this name depends on who has defined `each`.
+    pub(super) fn may_call_each(&self, name: &str) -> bool {
+        self.enumerable().is_some_and(|module| self.classes[module].methods.contains_key(name))
     }
 
     fn enumerable(&self) -> Option<ClassId> {

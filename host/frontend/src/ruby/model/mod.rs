@@ -4,19 +4,25 @@ mod classes;
 mod constants;
 mod cruby;
 mod declare;
+mod dispatchers;
 mod initialized;
 mod interner;
 pub mod known;
 mod layout;
 mod library_calls;
+mod method_objects;
+mod methods;
 mod names;
+mod queries;
 mod resolve;
+mod singletons;
 mod start;
 mod statics;
 #[cfg(test)]
 mod tests;
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use cranelift_entity::PrimaryMap;
@@ -27,9 +33,12 @@ use super::ast::{CodeId, Expr, Name, Tree, Var};
 pub use classes::{Class, ClassKind, Closure, Method, MethodBody};
 pub use constants::{Constant, Scope, ScopeId};
 pub use declare::error;
+pub use dispatchers::BY_NAME;
 use interner::Interner;
-pub use layout::Storage;
-pub use resolve::{Caller, Context, Query, Recipe, Shape};
+pub use layout::{Storage, stamp_variable};
+pub use method_objects::Target;
+pub use methods::{BlockMethod, BlockMethodId};
+pub use queries::{Caller, Context, Query, Recipe, Shape};
 use statics::Statics;
 
 /// Everything that the front end knows about a running program.
@@ -43,6 +52,11 @@ pub struct Model {
     pub scopes: Interner<ScopeId, Scope>,
     pub selectors: Interner<Selector, Query>,
     pub functions: Interner<FuncId, Recipe>,
+    pub block_methods: PrimaryMap<BlockMethodId, BlockMethod>,
+    /// The calls of `method_added` and its kin that are due: each a receiver, a hook and a name.
+    pub due_hooks: VecDeque<[u64; 3]>,
+    /// The error of the last change to a class that failed, until Ruby code raises it.
+    pub last_error: String,
     /// Whether some answer of `resolve` may have changed since the runtime was last told.
     pub redefined: bool,
     /// See [`Program::steps`](super::Program::steps).
@@ -57,6 +71,12 @@ pub struct Model {
     cells: FxHashMap<Var, ClassId>,
     /// Accessors made up at run time, by variable and whether they write.
     accessors: FxHashMap<(Name, bool), CodeId>,
+    /// Other code that is made up at run time, by what it calls and the names that it passes.
+    made_up: FxHashMap<(&'static str, Vec<Name>), CodeId>,
+    /// How many dispatchers have been made.
+    dispatchers: usize,
+    /// The object that each Method is a copy of.
+    prototypes: FxHashMap<Target, u64>,
     layouts: FxHashMap<ClassId, Rc<layout::Layout>>,
     /// The core library's constants that hold objects, which wait until every layout is known.
     postponed: Vec<(ScopeId, Name, Expr)>,

@@ -26,7 +26,12 @@ impl Model {
         (main.kind, main.superclass, main.core) = (ClassKind::Singleton(None), Some(known::OBJECT), false);
 
         model.main_object = model.statics.object(known::MAIN, &[]);
-        model.scopes.intern(Scope { module: known::OBJECT, definee: known::OBJECT, parent: None });
+        model.scopes.intern(Scope {
+            module: known::OBJECT,
+            definee: Some(known::OBJECT),
+            is_rebound: false,
+            parent: None,
+        });
         for (class, name, _) in known::CLASSES.into_iter().chain([(known::KERNEL, "Kernel", None)]) {
             let value = model.class_constant(class);
             model.set_constant(known::OBJECT, name.into(), value).expect("the names differ");
@@ -41,6 +46,14 @@ impl Model {
             let at = body.at;
             for id in body.declarations().map_err(|other| (other.at, "expected a declaration".into()))? {
                 self.declare(id, ScopeId::TOP, known::MAIN).map_err(|halt| (at, format!("{halt:?}")))?;
+            }
+        }
+        // They will get subclasses that no `class` statement names.
+        for name in ["Struct", "Data", "Method"] {
+            if let Some(class) =
+                self.own_constant(known::OBJECT, name).and_then(|value| self.module_in(value))
+            {
+                self.classes[class].has_subclasses = true;
             }
         }
         if self.tree.facts.thaws {

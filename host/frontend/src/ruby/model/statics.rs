@@ -145,8 +145,8 @@ impl Model {
         if let Some(&symbol) = self.statics.symbols.get(name) {
             return symbol;
         }
-        let text = self.text(name.as_bytes());
-        let symbol = self.static_object(known::SYMBOL, &[text]);
+        let fields = [vec![self.text(name.as_bytes())], self.early_dispatchers(name)].concat();
+        let symbol = self.static_object(known::SYMBOL, &fields);
         self.statics.symbols.insert(name.clone(), symbol);
         self.statics.symbol_names.insert(symbol, name.clone());
         symbol

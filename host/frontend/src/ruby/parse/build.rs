@@ -51,6 +51,30 @@ impl Parser<'_> {
         self.make(Kind::Sequence(steps))
     }
 
+    /// A test that runs `step` and holds.
+    pub(super) fn passing(&self, step: Expr) -> Expr {
+        self.after(vec![step], self.word(word::TRUE))
+    }
+
+    /// Whether all of the tests hold.
+    pub(super) fn all(&self, tests: Vec<Expr>) -> Expr {
+        if tests.is_empty() { self.word(word::TRUE) } else { self.paired(Kind::And, tests) }
+    }
+
+    /// Joins tests by `&&` or `||`. Pairing neighbours keeps the tree shallow however long the list is.
+    pub(super) fn paired(&self, join: fn(Box<Expr>, Box<Expr>) -> Kind, mut tests: Vec<Expr>) -> Expr {
+        while tests.len() > 1 {
+            let mut rest = std::mem::take(&mut tests).into_iter();
+            while let Some(left) = rest.next() {
+                tests.push(match rest.next() {
+                    Some(right) => self.make(join(Box::new(left), Box::new(right))),
+                    None => left,
+                });
+            }
+        }
+        tests.pop().unwrap_or_default()
+    }
+
     /// Adds a step that evaluates `value`, and gives an expression for the result that can be used many times.
     pub(super) fn keep(&mut self, value: Expr, steps: &mut Vec<Expr>) -> Expr {
         if matches!(value.kind, Kind::Word(_) | Kind::SelfValue | Kind::Get(Place::Temporary(_))) {

@@ -4,26 +4,28 @@ use inlab_guest_ir::word;
 use ruby_prism::{ArgumentsNode, CallNode, Node};
 
 use super::{Parsed, Parser, name_of};
-use crate::ruby::ast::{Arguments, CallStyle, CodeKind, Expr, Item, Kind, Opening, Pair, Place, Step};
+use crate::ruby::ast::{
+    Arguments, CallStyle, CodeKind, Expr, Item, Kind, Opening, Pair, Place, Step, Visibility,
+};
 
 /// Methods that change a class when they run.
-const REDEFINING: [&str; 11] = [
-    "include",
-    "extend",
-    "attr_reader",
-    "attr_writer",
-    "attr_accessor",
-    "private",
-    "public",
-    "protected",
-    "module_function",
-    "alias_method",
-    "private_class_method",
+#[rustfmt::skip]
+pub(super) const REDEFINING: &[&str] = &[
+    "include", "extend", "prepend", "append_features", "prepend_features", "extend_object",
+    "attr", "attr_reader", "attr_writer", "attr_accessor",
+    "private", "public", "protected", "module_function", "private_class_method", "public_class_method",
+    "alias_method", "define_method", "define_singleton_method", "remove_method", "undef_method",
+    "const_set", "remove_const", "private_constant", "public_constant",
+    "def_delegator", "def_delegators", "def_instance_delegator", "def_instance_delegators", "def_single_delegator",
+    "def_single_delegators", "delegate", "instance_delegate", "single_delegate",
 ];
+/// The calls that make a class or module, by the constant that receives them.
+const MAKING_CLASSES: [(&str, &str); 4] =
+    [("Class", "new"), ("Module", "new"), ("Struct", "new"), ("Data", "define")];
 /// The tests of equality. By default, all but the first go through `==`.
 const EQUALITIES: [&str; 4] = ["eql?", "==", "!=", "==="];
 /// Methods that can give a String that is binary, or not UTF-8.
-const MAKING_BYTES: &[&str] = &["chr", "setbyte", "byteslice"];
+pub(super) const MAKING_BYTES: &[&str] = &["chr", "setbyte", "byteslice"];
 /// Methods that, as the core library defines them, give a new Array, Hash or String.
 const BUILDING: [&str; 12] =
     ["map", "flat_map", "chars", "bytes", "split", "lines", "join", "keys", "values", "sort", "to_h", "to_a"];
@@ -34,7 +36,7 @@ impl Parser<'_> {
             as_call_node(n) => {
                 let expr = match self.special_call(&n)? {
                     Some(expr) => expr,
-                    None => self.ordinary_call(&n, n.block())?,
+                    None => self.ordinary_call(&n)?,
                 };
                 if !self.core && is_on_self(&n) {
                     self.note_step(Step::Call(name_of(n.name())));
@@ -52,8 +54,12 @@ impl Parser<'_> {
             },
             as_forwarding_super_node(n) => {
                 let mut arguments = self.own_arguments()?;
-                self.block_argument(n.block().map(|block| block.as_node()), &mut arguments)?;
-                self.super_call(arguments)?
+                self.block_argument(n.block().map(|block| block.as_node()), false, &mut arguments)?;
+                let message = "implicit argument passing of super from method defined by define_method() is not \
+                               supported. Specify all arguments explicitly.";
+                let failure = self.library("fail", [self.top_constant("RuntimeError"), self.text(message.as_bytes())]);
+                let call = self.super_call(arguments)?;
+                self.choice(self.primitive("in_block_method?", []), failure, call)
             },
             _ => return Ok(None),
         });
@@ -78,19 +84,14 @@ impl Parser<'_> {
                 self.expr(&receiver)?;
                 return Ok(Some(self.text(text.unescaped())));
             }
-            return Ok(Some(match (constant, block) {
-                (Some(b"Prim"), _) if self.core => self.primitive_call(name, node)?,
-                (Some(b"Host"), _) if self.core => {
+            return Ok(Some(match constant {
+                Some(b"Prim") if self.core => self.primitive_call(name, node)?,
+                Some(b"Host") if self.core => {
                     let items = self.arguments(node.arguments(), None)?.items;
                     self.host(name, items.into_iter().map(|item| item.value))
                 }
-                (Some(b"Struct"), Some(block)) if name == "new" => {
-                    let mut steps = Vec::new();
-                    let class = self.ordinary_call(node, None)?;
-                    let class = self.keep(class, &mut steps);
-                    let body = self.class_body("Struct.new", None, block.locals(), block.body())?;
-                    steps.push(self.make(Kind::Run(Box::new(class.clone()), body, Opening::Methods)));
-                    self.after(steps, class)
+                Some(b"Module") if name == "nesting" => {
+                    self.helper(self.host("nesting", [self.primitive("scope", [])]), "dup", [])
                 }
                 _ => return Ok(None),
             }));
@@ -104,11 +105,12 @@ impl Parser<'_> {
                 self.primitive("not", [self.primitive("not", [block])])
             }
             ("lambda", None, Some(block)) => self.lambda(block.locals(), block.parameters(), block.body())?,
-            ("__method__", None, _) => match &self.scopes[self.home()].code {
-                code if code.kind == CodeKind::Method => self.make(Kind::Symbol(code.name.clone())),
-                _ => self.word(word::NIL),
-            },
-            ("require", Some(features), _) => return Ok(only_string(&features).map(|name| self.require(&name))),
+            ("__method__", None, _) => {
+                self.primitive("method_name", [self.make(Kind::Symbol(self.enclosing_method()))])
+            }
+            ("require", Some(features), _) => {
+                return Ok(only_string(&features).map(|name| self.require(&name)));
+            }
             ("require_relative", paths, _) => self.require_relative(paths)?,
             _ => return self.declaring_call(name, node),
         }))
@@ -119,6 +121,11 @@ impl Parser<'_> {
         // A primitive with no operands is about `self`.
         if arguments.items.is_empty() && name != "undefined" && self.tree.facts.named(name).is_none() {
             self.self_value();
+        }
+        if let ("defines?" | "try", Some(Kind::Symbol(method))) =
+            (name, arguments.items.last().map(|last| &last.value.kind))
+        {
+            self.tree.facts.watched.insert(method.clone());
         }
         Ok(self.primitive(name, arguments.items.into_iter().map(|item| item.value)))
     }
@@ -136,7 +143,7 @@ impl Parser<'_> {
         Ok(self.choice(self.get(started), self.word(word::FALSE), first_time))
     }
 
-    fn ordinary_call(&mut self, node: &CallNode, block: Option<Node>) -> Parsed {
+    fn ordinary_call(&mut self, node: &CallNode) -> Parsed {
         let name = name_of(node.name());
         let (mut receiver, style) = match node.receiver() {
             Some(_) if is_on_self(node) => (self.self_value(), CallStyle::Explicit),
@@ -154,7 +161,15 @@ impl Parser<'_> {
             receiver = self.keep(receiver, &mut steps);
         }
         let tested = node.is_safe_navigation().then(|| receiver.clone());
-        let mut arguments = self.arguments(node.arguments(), block)?;
+        let mut arguments = self.arguments(node.arguments(), None)?;
+        let is_body = makes_class(&receiver, &name)
+            || matches!(&*name, "class_eval" | "class_exec" | "module_eval" | "module_exec");
+        self.block_argument(node.block(), is_body, &mut arguments)?;
+        if let (true, Some(parent)) =
+            (is_constant(&receiver, "Class") && &*name == "new", arguments.items.first())
+        {
+            self.note_superclass(&parent.value);
+        }
         self.tree.facts.freezes |= &*name == "clone" && !arguments.keywords.is_empty() && !self.core;
         let is_self = |expr: &Expr| matches!(expr.kind, Kind::SelfValue);
         let has_self = is_on_self(node) || arguments.items.iter().any(|item| is_self(&item.value));
@@ -171,6 +186,9 @@ impl Parser<'_> {
             last.value = inner.pop().or_else(|| assigned.clone()).unwrap_or_default();
         }
         let mut call = self.send(receiver, &name, style, arguments);
+        if node.receiver().is_none() {
+            call = self.with_default_visibility(&name, call);
+        }
         if let Some(value) = assigned {
             call = self.after(vec![call], value);
         }
@@ -192,11 +210,9 @@ impl Parser<'_> {
         let freezes = name == "freeze" && !receiver.is_some_and(|receiver| self.is_built_in(receiver));
         self.tree.facts.freezes |= freezes;
         self.tree.facts.thaws |= name == "+@" && !receiver.is_some_and(|receiver| self.is_built_in(receiver));
-        self.tree.facts.asks_identity |= matches!(name, "equal?" | "object_id");
-        self.tree.facts.allocates |= name == "allocate";
-        let on_string = receiver.is_some_and(
-            |receiver| matches!(&receiver.kind, Kind::Constant { name, .. } if &**name == "String"),
-        );
+        self.tree.facts.asks_identity |= matches!(name, "equal?" | "object_id" | "__id__");
+        self.tree.facts.allocates |= matches!(name, "allocate" | "remove_instance_variable");
+        let on_string = receiver.is_some_and(|receiver| is_constant(receiver, "String"));
         self.tree.facts.makes_raw_bytes |= MAKING_BYTES.contains(&name) || on_string && name == "new";
         // Unlike a String's, a Random's `bytes` makes some.
         self.tree.facts.makes_raw_bytes |= name == "bytes" && self.tree.facts.mentions.contains("Random");
@@ -216,7 +232,11 @@ impl Parser<'_> {
         }
     }
 
-    fn arguments(&mut self, list: Option<ArgumentsNode>, block: Option<Node>) -> Parsed<Arguments> {
+    pub(super) fn arguments(
+        &mut self,
+        list: Option<ArgumentsNode>,
+        block: Option<Node>,
+    ) -> Parsed<Arguments> {
         let mut arguments = Arguments::default();
         for node in list.iter().flat_map(|list| list.arguments().iter()) {
             cases!(node {
@@ -225,7 +245,7 @@ impl Parser<'_> {
                 _ => arguments.items.push(self.item(&node)?),
             });
         }
-        self.block_argument(block, &mut arguments)?;
+        self.block_argument(block, false, &mut arguments)?;
         Ok(arguments)
     }
 
@@ -237,11 +257,17 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn block_argument(&mut self, node: Option<Node>, arguments: &mut Arguments) -> Parsed<()> {
+    /// A block that `is_body` is about to run as the body of a class.
+    fn block_argument(&mut self, node: Option<Node>, is_body: bool, arguments: &mut Arguments) -> Parsed<()> {
         let Some(node) = node else { return Ok(()) };
         self.within(&node, |parser| {
             if let Some(block) = node.as_block_node() {
                 parser.open_scope(CodeKind::Block, "block".into(), Some(block.locals()));
+                if is_body {
+                    let scope = parser.scope();
+                    (scope.code.is_body, scope.visibility) = (true, Visibility::Public);
+                    (scope.inherits_visibility, scope.class_name) = (false, None);
+                }
                 let body = parser.parameters_and_body(block.parameters(), block.body())?;
                 parser.close_block(body, arguments);
                 return Ok(());
@@ -270,11 +296,7 @@ impl Parser<'_> {
     }
 
     fn super_call(&mut self, mut arguments: Arguments) -> Parsed {
-        let method = &self.scopes[self.home()].code;
-        if method.kind != CodeKind::Method {
-            return self.unsupported("`super` outside a method");
-        }
-        let name = method.name.clone();
+        let name = self.enclosing_method();
         self.tree.facts.reenters_equality |= &*name == "<=>" && !self.core;
         if arguments.block.is_none() {
             arguments.block = Some(self.block_value());
@@ -308,6 +330,15 @@ impl Parser<'_> {
         }
         Ok(arguments)
     }
+}
+
+fn is_constant(expr: &Expr, wanted: &str) -> bool {
+    matches!(&expr.kind, Kind::Constant { name, .. } if &**name == wanted)
+}
+
+/// Whether a call gives a new class or module.
+pub(super) fn makes_class(receiver: &Expr, name: &str) -> bool {
+    MAKING_CLASSES.iter().any(|&(constant, method)| name == method && is_constant(receiver, constant))
 }
 
 pub(super) fn is_on_self(call: &CallNode) -> bool {

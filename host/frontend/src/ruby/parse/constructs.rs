@@ -44,6 +44,13 @@ pub(super) fn name(node: &Node) -> &'static str {
         ClassNode { .. } | SingletonClassNode { .. } => "class",
         ModuleNode { .. } => "module",
         AliasMethodNode { .. } => "alias",
+        UndefNode { .. } => "undef",
+        DefinedNode { .. } => "defined?",
+        CaseMatchNode { .. } | MatchPredicateNode { .. } | MatchRequiredNode { .. } => "pattern matching",
+        ArrayPatternNode { .. } | FindPatternNode { .. } | HashPatternNode { .. } => "pattern",
+        AlternationPatternNode { .. } | CapturePatternNode { .. } => "pattern",
+        PinnedVariableNode { .. } | PinnedExpressionNode { .. } => "pattern",
+        RationalNode { .. } => "literal",
         StatementsNode { .. } | ParenthesesNode { .. } | ImplicitNode { .. } | SourceLineNode { .. } => {
             "expression"
         }
@@ -55,12 +62,9 @@ pub(super) fn name(node: &Node) -> &'static str {
         | MatchWriteNode { .. }
         | BackReferenceReadNode { .. }
         | NumberedReferenceReadNode { .. } => "Regexp",
-        CaseMatchNode { .. } | MatchPredicateNode { .. } | MatchRequiredNode { .. } => "pattern matching",
         ImaginaryNode { .. } => "Complex",
         XStringNode { .. } | InterpolatedXStringNode { .. } => "a shell command",
-        DefinedNode { .. } => "`defined?`",
         RedoNode { .. } => "`redo`",
-        UndefNode { .. } => "`undef`",
         FlipFlopNode { .. } => "a flip-flop",
         PreExecutionNode { .. } => "`BEGIN`",
         PostExecutionNode { .. } => "`END`",
@@ -72,4 +76,8 @@ pub(super) fn name(node: &Node) -> &'static str {
         SplatNode { .. } => "a splat in this place",
         _ => "assignment",
     }
+}
+
+pub(super) fn is_assignment(node: &Node) -> bool {
+    name(node) == "assignment"
 }

@@ -38,6 +38,7 @@ impl Parser<'_> {
             as_return_node(n) => self.jump(Jump::Return, n.arguments()),
             as_retry_node(_) => self.jump(Jump::Retry, None),
             as_begin_node(n) => self.begin(&n),
+            as_defined_node(n) => self.defined(&n.value()),
             as_rescue_modifier_node(n) => self.rescue(
                 |parser| parser.expr(&n.expression()),
                 |parser, exception| {
@@ -104,17 +105,7 @@ impl Parser<'_> {
             };
             tests.push(Expr { at, ..test });
         }
-        // Pairing neighbours keeps the tree shallow however long the list is.
-        while tests.len() > 1 {
-            let mut rest = std::mem::take(&mut tests).into_iter();
-            while let Some(left) = rest.next() {
-                tests.push(match rest.next() {
-                    Some(right) => self.make(Kind::Or(Box::new(left), Box::new(right))),
-                    None => left,
-                });
-            }
-        }
-        Ok(tests.pop().unwrap_or_default())
+        Ok(self.paired(Kind::Or, tests))
     }
 
     /// Whether an expression could give something other than a class or module.
@@ -207,6 +198,7 @@ impl Parser<'_> {
             _ => self.scopes[home].return_tag = Some(var),
         }
         self.note_assignment(var);
+        self.tree.variables[var].is_tag = true;
         var
     }
 
@@ -234,7 +226,7 @@ impl Parser<'_> {
         Ok(self.make(Kind::Ensure(Box::new(body), Box::new(cleanup))))
     }
 
-    fn rescue(
+    pub(super) fn rescue(
         &mut self,
         body: impl FnOnce(&mut Self) -> Parsed,
         clauses: impl FnOnce(&mut Self, &Expr) -> Parsed<Vec<(Expr, Expr)>>,

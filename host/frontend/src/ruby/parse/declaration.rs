@@ -6,11 +6,14 @@ use ruby_prism::{CallNode, Node};
 
 use super::definition::{constant_path, literal_name};
 use super::{Parsed, Parser};
-use crate::ruby::ast::{CodeKind, Declaration, Expr, Kind, Name, Visibility};
+use crate::ruby::ast::{Declaration, Expr, Kind, Name, Visibility};
 
 impl Parser<'_> {
     pub(super) fn declaring_call(&mut self, name: &str, node: &CallNode) -> Parsed<Option<Expr>> {
-        if self.scope().code.kind != CodeKind::Body || node.block().is_some() {
+        // A block may turn out to be the body of a class.
+        let sets_default =
+            node.arguments().is_none() && Visibility::named(name).is_some() && self.scope().is_block();
+        if !self.scope().code.is_body && !sets_default || node.block().is_some() {
             return Ok(None);
         }
         let arguments: Vec<Node> = node.arguments().iter().flat_map(|list| list.arguments().iter()).collect();
@@ -41,6 +44,19 @@ impl Parser<'_> {
             _ => return Ok(None),
         };
         Ok(Some(self.declare(declaration)))
+    }
+
+    /// Gives the methods that a call defines the visibility that `def` would give them here.
+    pub(super) fn with_default_visibility(&mut self, name: &str, call: Expr) -> Expr {
+        let (visibility, is_inherited) = (self.scope().visibility, self.scope().inherits_visibility);
+        let at_top_level = self.home() == 0 && (is_inherited || !self.scope().is_block());
+        let defines =
+            matches!(name, "attr" | "attr_reader" | "attr_writer" | "attr_accessor" | "define_method");
+        if !defines || at_top_level || visibility == Visibility::Public {
+            return call;
+        }
+        let module = self.self_value();
+        self.helper(module, visibility.name(), [call])
     }
 
     fn core_declaration(
@@ -88,7 +104,8 @@ impl Parser<'_> {
         };
         Ok(match (arguments, names) {
             ([], _) => {
-                self.scope().visibility = visibility;
+                let scope = self.scope();
+                (scope.visibility, scope.inherits_visibility) = (visibility, false);
                 Some(self.make(Kind::Sequence(Vec::new())))
             }
             (_, Some(names)) => {
@@ -127,7 +144,8 @@ impl Parser<'_> {
 
     fn include(&mut self, arguments: &[Node], on_self: bool) -> Option<Expr> {
         let [module] = arguments else { return None };
-        if self.tree.facts.methods.contains(if on_self { "extended" } else { "included" }) {
+        let hooks = if on_self { ["extend_object", "extended"] } else { ["append_features", "included"] };
+        if !self.core && hooks.iter().any(|hook| self.may_define(hook)) {
             return None;
         }
         let module = if module.as_self_node().is_some() { Vec::new() } else { constant_path(module)? };
@@ -145,5 +163,14 @@ impl Visibility {
             "module_function" => Visibility::ModuleFunction,
             _ => return None,
         })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Visibility::Public => "public",
+            Visibility::Protected => "protected",
+            Visibility::Private => "private",
+            Visibility::ModuleFunction => "module_function",
+        }
     }
 }

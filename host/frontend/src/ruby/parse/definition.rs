@@ -1,8 +1,9 @@
 //! Methods, lambdas and their parameters; classes and modules.
 
 use inlab_guest_ir::word;
-use ruby_prism::{ConstantId, ConstantList, DefNode, Node, ParametersNode, SingletonClassNode};
+use ruby_prism::{ConstantId, ConstantList, DefNode, Node, NodeList, ParametersNode, SingletonClassNode};
 
+use super::call::makes_class;
 use super::scope::BLOCK;
 use super::{Parsed, Parser, name_of};
 use crate::ruby::ast::{
@@ -10,19 +11,8 @@ use crate::ruby::ast::{
 };
 
 /// Methods that CRuby would call by itself and inlab never does.
-const HOOKS: [&str; 11] = [
-    "append_features",
-    "extend_object",
-    "instance_variables_to_inspect",
-    "initialize_dup",
-    "initialize_clone",
-    "const_added",
-    "method_missing",
-    "respond_to_missing?",
-    "const_missing",
-    "method_added",
-    "singleton_method_added",
-];
+const HOOKS: [&str; 4] =
+    ["instance_variables_to_inspect", "initialize_dup", "initialize_clone", "const_added"];
 
 impl Parser<'_> {
     pub(super) fn definition(&mut self, node: &Node) -> Parsed<Option<Expr>> {
@@ -36,9 +26,31 @@ impl Parser<'_> {
                 (Some(new), Some(old)) => self.alias(new, old),
                 _ => self.unsupported("`alias` with a computed name"),
             },
+            as_undef_node(n) => self.undef(&n.names()),
             _ => return Ok(None),
         });
         expr.map(Some)
+    }
+
+    fn undef(&mut self, names: &NodeList) -> Parsed {
+        let mut steps = Vec::new();
+        self.changes_classes();
+        self.self_value();
+        for node in names {
+            literal_name(&node).inspect(|name| self.note_method(name));
+            let name = self.expr(&node)?;
+            steps.push(self.host("undef_method", [self.primitive("definee", []), name]));
+        }
+        Ok(self.after(steps, self.word(word::NIL)))
+    }
+
+    /// An object whose class is the singleton class of `object`.
+    fn own_singleton(&mut self, object: Expr, helper: &str) -> Expr {
+        // A constant mostly holds a class, which needs no field for this.
+        if !matches!(object.kind, Kind::Constant { .. } | Kind::SelfValue) {
+            self.mention("singleton_class");
+        }
+        self.helper(object, helper, [])
     }
 
     fn method(&mut self, node: &DefNode) -> Parsed {
@@ -52,11 +64,18 @@ impl Parser<'_> {
         let body = self.parameters_and_body(node.parameters().map(|params| params.as_node()), node.body())?;
         let code = self.close_scope(body);
         let Some(receiver) = node.receiver() else { return Ok(self.instance_method(name, code)) };
-        let declaration = Declaration::Method { name, code, visibility: Visibility::Public, on_self: true };
+        let declaration = Declaration::Method {
+            name,
+            code,
+            visibility: Visibility::Public,
+            from_outside: false,
+            on_self: true,
+        };
         if receiver.as_self_node().is_some() {
             return Ok(self.declare(declaration));
         }
         let receiver = self.expr(&receiver)?;
+        let receiver = self.own_singleton(receiver, "__own_singleton");
         self.changes_classes();
         let id = self.tree.declarations.push(declaration.into());
         Ok(self.host("declare", [self.count(id.as_u32() as usize), self.primitive("scope", []), receiver]))
@@ -67,6 +86,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn note_method(&mut self, name: &Name) {
+        self.mention(name);
         self.tree.facts.methods.extend((!self.core).then(|| name.clone()));
     }
 
@@ -74,11 +94,8 @@ impl Parser<'_> {
         if let Some(class) = self.scope().class_name.clone().filter(|_| !self.core) {
             self.tree.facts.methods_by_class.entry(class).or_default().push(code);
         }
-        let visibility = match &*name {
-            "initialize" | "initialize_copy" => Visibility::Private,
-            _ => self.scope().visibility,
-        };
-        self.declare(Declaration::Method { name, code, visibility, on_self: false })
+        let (visibility, from_outside) = (self.scope().visibility, self.scope().inherits_visibility);
+        self.declare(Declaration::Method { name, code, visibility, from_outside, on_self: false })
     }
 
     pub(super) fn lambda(
@@ -102,12 +119,15 @@ impl Parser<'_> {
                 as_numbered_parameters_node(n) => (1..=n.maximum()).map(|number| format!("_{number}")).collect(),
                 _ => Vec::new(),
             });
+            let names = implicit.iter().map(|name| ("req", (name != "<it>").then(|| name.as_str().into())));
+            self.scope().code.params.listed = names.collect();
             let implicit = implicit.into_iter().map(|name| self.named_variable(name.into())).collect();
             self.scope().code.params.required = implicit;
             if let Some(list) =
                 params.as_parameters_node().or_else(|| params.as_block_parameters_node()?.parameters())
             {
                 self.parameters(&list, &mut steps)?;
+                self.scope().code.params.listed = listed(&list);
             }
         }
         let statements = match body.as_ref().and_then(Node::as_statements_node) {
@@ -200,7 +220,7 @@ impl Parser<'_> {
         })
     }
 
-    pub(super) fn class_body(
+    fn class_body(
         &mut self,
         title: &str,
         name: Option<Name>,
@@ -243,7 +263,7 @@ impl Parser<'_> {
         }
         let title = format!("{} {name}", if is_module { "module" } else { "class" });
         let body = self.class_body(&title, Some(name.clone()), locals, body)?;
-        let hooked = parent.is_some() && self.tree.facts.methods.contains("inherited");
+        let hooked = parent.is_some() && !self.core && self.may_define("inherited");
         if let (Some(path), None | Some(Some(_)), Some(body), false) =
             (path, &parent_path, self.declarations_of(body), hooked)
         {
@@ -263,15 +283,13 @@ impl Parser<'_> {
         Ok(self.make(Kind::Run(Box::new(class), body, Opening::Class)))
     }
 
-    fn note_superclass(&mut self, parent: &Expr) {
-        let is_struct =
-            |expr: &Expr| matches!(&expr.kind, Kind::Constant { name, .. } if &**name == "Struct");
+    pub(super) fn note_superclass(&mut self, parent: &Expr) {
         match &parent.kind {
             Kind::Constant { name, .. } => {
                 self.tree.facts.makes_raw_bytes |= &**name == "String";
                 self.tree.facts.superclasses.insert(name.clone());
             }
-            Kind::Call(call) if is_struct(&call.receiver) => {}
+            Kind::Call(call) if makes_class(&call.receiver, &call.name) => {}
             _ => self.tree.facts.computes_superclass = true,
         }
     }
@@ -281,13 +299,17 @@ impl Parser<'_> {
         let body = self.class_body("singleton class", None, node.locals(), node.body())?;
         Ok(match (&object.kind, self.declarations_of(body)) {
             (Kind::SelfValue, Some(body)) => self.declare(Declaration::SingletonClass(body)),
-            _ => self.make(Kind::Run(Box::new(self.host("singleton_class", [object])), body, Opening::Class)),
+            _ => {
+                let class = self.own_singleton(object, "__singleton_class");
+                self.make(Kind::Run(Box::new(class), body, Opening::Class))
+            }
         })
     }
 
     /// The declarations of a body that holds nothing else. Such a body need not be compiled.
     fn declarations_of(&self, body: CodeId) -> Option<Vec<DeclarationId>> {
-        self.tree.codes[body].body.declarations().ok()
+        // A hook must run before the next method is defined.
+        self.tree.codes[body].body.declarations().ok().filter(|_| !self.may_have_method_hooks())
     }
 }
 
@@ -302,6 +324,32 @@ impl Expr {
             _ => Err(self),
         }
     }
+}
+
+/// What `parameters` gives.
+fn listed(list: &ParametersNode) -> Vec<(&'static str, Option<Name>)> {
+    let (required, optional, post, keywords) =
+        (list.requireds(), list.optionals(), list.posts(), list.keywords());
+    let positional = required.iter().chain(&optional).chain(list.rest()).chain(&post);
+    let describe = |node: Node| {
+        cases!(node {
+            as_required_parameter_node(n) => vec![("req", Some(name_of(n.name())))],
+            as_multi_target_node(_) => vec![("req", None)],
+            as_optional_parameter_node(n) => vec![("opt", Some(name_of(n.name())))],
+            as_rest_parameter_node(n) => vec![("rest", Some(name_or(n.name(), "*")))],
+            as_required_keyword_parameter_node(n) => vec![("keyreq", Some(name_of(n.name())))],
+            as_optional_keyword_parameter_node(n) => vec![("key", Some(name_of(n.name())))],
+            as_keyword_rest_parameter_node(n) => vec![("keyrest", Some(name_or(n.name(), "**")))],
+            as_block_parameter_node(n) => vec![("block", Some(name_or(n.name(), "&")))],
+            as_forwarding_parameter_node(_) => {
+                vec![("rest", Some("*".into())), ("keyrest", Some("**".into())), ("block", Some("&".into()))]
+            },
+            _ => Vec::new(),
+        })
+    };
+    let mut keywords: Vec<Node> = keywords.iter().collect();
+    keywords.sort_by_key(|node| node.as_optional_keyword_parameter_node().is_some());
+    positional.chain(keywords).chain(list.keyword_rest()).chain(list.block()).flat_map(describe).collect()
 }
 
 fn name_or(name: Option<ConstantId>, anonymous: &str) -> Name {

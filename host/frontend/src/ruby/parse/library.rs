@@ -3,22 +3,24 @@
 use inlab_guest_ir::word;
 use ruby_prism::Node;
 
-use super::{Parsed, Parser};
+use super::Parser;
 use crate::ruby::ast::{CodeId, Expr, Place};
 use crate::ruby::core_files::{FILES, SET_FILE, loaded_for};
+use crate::ruby::source::Diagnostic;
 
 /// What CRuby has loaded before a program starts. Programs written for older versions ask for these.
 const BUILT_IN: [&str; 5] = ["set", "enumerator", "rational", "rubygems", "thread"];
 
 impl Parser<'_> {
     /// Reads the program whose first file is called `name`. Gives the core files to install, and that file.
-    pub fn program(&mut self, name: &str) -> Parsed<(Vec<CodeId>, CodeId)> {
+    pub fn program(&mut self, name: &str) -> Result<(Vec<CodeId>, CodeId), Diagnostic> {
         let mut codes = Vec::new();
         for (name, text) in FILES {
             let is_basic = loaded_for(text).next().is_none();
             codes.push(is_basic.then(|| self.core_file(name, text)).transpose()?);
         }
         let script = self.main_file(name)?;
+        self.allow_for_computed_names();
         // Backwards, since a file may be loaded for the sake of a later one.
         for ((name, text), code) in FILES.iter().zip(&mut codes).rev() {
             if loaded_for(text).any(|word| self.tree.facts.mentions.contains(word)) {
@@ -60,6 +62,10 @@ impl Parser<'_> {
         }
         self.mention(&quoted);
         let required = Place::Global(format!("<required {quoted}>").into());
-        self.choice(self.get(required.clone()), self.word(word::FALSE), self.set(required, self.word(word::TRUE)))
+        self.choice(
+            self.get(required.clone()),
+            self.word(word::FALSE),
+            self.set(required, self.word(word::TRUE)),
+        )
     }
 }

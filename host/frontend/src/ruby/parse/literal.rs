@@ -4,7 +4,7 @@ use inlab_guest_ir::word;
 use ruby_prism::{Integer, Node, NodeList};
 
 use super::{Parsed, Parser};
-use crate::ruby::ast::{Expr, Item, Kind, Pair};
+use crate::ruby::ast::{Expr, Item, Kind, Name, Pair};
 
 /// How much of the static area literals may take.
 const MAX_STATIC_BYTES: usize = 32 << 20;
@@ -26,7 +26,9 @@ impl Parser<'_> {
             as_float_node(n) => self.make(Kind::Float(n.value())),
             as_symbol_node(n) => {
                 self.check_text(n.unescaped())?;
-                self.make(Kind::Symbol(String::from_utf8_lossy(n.unescaped()).into()))
+                let name: Name = String::from_utf8_lossy(n.unescaped()).into();
+                self.symbols.extend((!self.core).then(|| name.clone()));
+                self.make(Kind::Symbol(name))
             },
             as_string_node(n) => {
                 self.check_text(n.unescaped())?;

@@ -10,13 +10,16 @@ macro_rules! cases {
 mod assignment;
 mod build;
 mod call;
+mod computed;
 mod constructs;
 mod control;
 mod declaration;
+mod defined;
 mod definition;
 mod files;
 mod library;
 mod literal;
+mod patterns;
 mod scope;
 mod steps;
 mod synthetic;
@@ -24,7 +27,7 @@ mod synthetic;
 use inlab_guest_ir::ir::Position;
 use inlab_guest_ir::word;
 use ruby_prism::{ConstantId, Location, Node, StatementsNode};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ast::{CodeId, Expr, Kind, Name, Tree};
 use super::source::{Files, Sources, Span};
@@ -52,6 +55,8 @@ pub(super) struct Parser<'a> {
     files: &'a mut dyn Files,
     /// The user's files that have been started, by their numbers.
     loaded: FxHashMap<usize, CodeId>,
+    /// The user's Symbol literals.
+    symbols: FxHashSet<Name>,
     source_bytes: usize,
     static_bytes: usize,
     /// The file being read.
@@ -75,6 +80,7 @@ impl<'a> Parser<'a> {
             sources,
             files,
             loaded: FxHashMap::default(),
+            symbols: FxHashSet::default(),
             source_bytes: 0,
             static_bytes: 0,
             file: 0,
@@ -147,6 +153,7 @@ impl<'a> Parser<'a> {
                 Self::control,
                 Self::assignment,
                 Self::definition,
+                Self::pattern_matching,
             ];
             for read in readers {
                 if let Some(expr) = read(parser, node)? {

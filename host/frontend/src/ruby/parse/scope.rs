@@ -33,6 +33,8 @@ pub(super) struct Scope {
     pub break_tag: Option<Var>,
     /// What `def` makes here.
     pub visibility: Visibility,
+    /// Whether that was set outside the block that this is, or is within.
+    pub inherits_visibility: bool,
     /// The last name of the class whose instance methods `def` makes here.
     pub class_name: Option<Name>,
 }
@@ -53,13 +55,19 @@ impl Parser<'_> {
         self.scopes.iter().rposition(|scope| !scope.is_block()).unwrap_or(0)
     }
 
+    /// The name of the method in which this is written, or an empty one.
+    pub(super) fn enclosing_method(&self) -> Name {
+        let code = &self.scopes[self.home()].code;
+        if code.kind == CodeKind::Method { code.name.clone() } else { Name::default() }
+    }
+
     pub(super) fn open_scope(&mut self, kind: CodeKind, name: Name, locals: Option<ConstantList>) -> CodeId {
         let id = self.tree.codes.push(Rc::default());
         let outer = self.scopes.last();
         let inherits = matches!(kind, CodeKind::Block | CodeKind::Lambda);
         self.scopes.push(Scope {
             id,
-            code: Code { kind, name, core: self.core, ..Code::default() },
+            code: Code { kind, name, core: self.core, is_body: kind == CodeKind::Body, ..Code::default() },
             names: FxHashMap::default(),
             is_lexical: locals.is_some(),
             assignments: Vec::new(),
@@ -68,6 +76,8 @@ impl Parser<'_> {
             return_tag: None,
             break_tag: None,
             visibility: outer.filter(|_| inherits).map_or(Visibility::Public, |outer| outer.visibility),
+            inherits_visibility: inherits
+                && outer.is_some_and(|outer| outer.inherits_visibility || !outer.is_block()),
             class_name: outer.and_then(|outer| outer.class_name.clone()),
         });
         for local in locals.iter().flatten() {
@@ -86,14 +96,7 @@ impl Parser<'_> {
     /// A variable with no name, in the scope at `index`.
     pub(super) fn new_variable(&mut self, index: usize) -> Var {
         let scope = &mut self.scopes[index];
-        let (owner, slot) = (scope.id, scope.code.locals.len());
-        let var = self.tree.variables.push(Variable {
-            owner,
-            slot,
-            captured: false,
-            assigned: false,
-            in_cell: false,
-        });
+        let var = self.tree.variables.push(Variable::new(scope.id, scope.code.locals.len()));
         scope.code.locals.push(var);
         var
     }
@@ -117,7 +120,7 @@ impl Parser<'_> {
         let visible = self.scopes[self.home()..].iter().rev().filter(|scope| scope.is_lexical);
         match visible.skip(depth as usize).find_map(|scope| scope.names.get(name)) {
             Some(&var) => Ok(var),
-            None => self.unsupported(&format!("using the outer variable `{name}` in a class's definition")),
+            None => self.unsupported(&format!("using `{name}` here")),
         }
     }
 
@@ -179,7 +182,7 @@ impl Parser<'_> {
 
     /// Notes that the construct being read can change what a name means.
     pub(super) fn changes_classes(&mut self) {
-        let late = self.scopes.iter().any(|scope| scope.code.kind != CodeKind::Body);
+        let late = self.scopes.iter().any(|scope| !scope.code.is_body);
         self.tree.facts.defines_late |= late && !self.core;
     }
 
@@ -187,9 +190,11 @@ impl Parser<'_> {
         let name = if self.core { name.trim_start_matches('@').into() } else { name };
         self.self_value();
         let home = self.home();
-        let known = &mut self.scopes[home].code.instance_variables;
-        if !known.contains(&name) {
-            known.push(name.clone());
+        // A block may become a method.
+        for known in self.scopes[home..].iter_mut().map(|scope| &mut scope.code.instance_variables) {
+            if !known.contains(&name) {
+                known.push(name.clone());
+            }
         }
         Place::Instance(name)
     }

@@ -5,7 +5,9 @@ use inlab_guest_ir::word;
 
 use super::Translator;
 use super::control::BREAK;
-use crate::ruby::ast::{Arguments, Call, CallStyle, Expr, Item, Kind, Name, Pair};
+use crate::ruby::ast::{
+    Arguments, Call, CallStyle, Declaration, DeclarationId, Expr, Item, Kind, Name, Pair,
+};
 use crate::ruby::host;
 use crate::ruby::model::{Caller, Query, Shape, known};
 
@@ -83,6 +85,43 @@ impl<'a> Translator<'a> {
         self.boxed(raw, result)
     }
 
+    /// A host call, and then whatever it leaves for Ruby code to do.
+    pub(super) fn checked_host(&mut self, name: &str, operands: &[Value]) -> Option<Value> {
+        let result = self.host(name, operands);
+        if self.model.tree.facts.handles_exceptions && host::changes_classes(name) {
+            let has_failed = self.is_word(result, word::UNDEFINED);
+            let raise =
+                |this: &mut Self| this.library("raise_last_error", &[]).and_then(|_| this.never_returns());
+            self.either(has_failed, raise, |_| Some(result))?;
+        }
+        if self.model.tree.facts.has_method_hooks && host::changes_classes(name) {
+            self.library("call_hooks", &[])?;
+        }
+        Some(result)
+    }
+
+    pub(super) fn declare(&mut self, id: DeclarationId) -> Option<Value> {
+        let is_on_self = matches!(
+            *self.model.tree.declarations[id],
+            Declaration::Method { on_self: true, .. } | Declaration::SingletonClass(_)
+        );
+        let mut receiver = self.self_value();
+        if (is_on_self || self.model.scopes[self.context.scope].definee.is_none())
+            && !self.model.is_singleton(self.context.class)
+        {
+            receiver = self.helper(receiver, "__own_singleton", &[])?;
+        }
+        let [id, scope] = [id.as_u32(), self.context.scope.as_u32()].map(|id| self.count(id as usize));
+        self.checked_host("declare", &[id, scope, receiver])
+    }
+
+    /// Whether a call of this name is sure to reach the core library's method, whatever its receiver.
+    pub(super) fn is_universal(&self, name: &str) -> bool {
+        let facts = &self.model.tree.facts;
+        let is_basic = self.code.core || matches!(name, "!" | "!=" | "__send__");
+        !facts.methods.contains(name) && (is_basic || !facts.mentions.contains("BasicObject"))
+    }
+
     /// Whether this is a plain call of `name`, which the program never defines.
     pub(super) fn is_in_line(&self, call: &Call, name: &str, count: usize) -> bool {
         let Arguments { items, keywords, forwards, block, .. } = &call.arguments;
@@ -90,7 +129,7 @@ impl<'a> Translator<'a> {
             && call.style != CallStyle::Super
             && (items.len(), keywords.len(), *forwards, block.is_some()) == (count, 0, false, false)
             && items.iter().all(|item| !item.splat)
-            && !self.model.tree.facts.methods.contains(name)
+            && self.is_universal(name)
     }
 
     pub(super) fn call(&mut self, call: &'a Call) -> Option<Value> {
@@ -99,14 +138,17 @@ impl<'a> Translator<'a> {
             && let Kind::Symbol(name) = &call.arguments.items[0].value.kind
         {
             // CRuby's library calls private conversions too.
-            let query = Query::Responds { name: name.clone(), include_private: self.code.core };
-            return self.send(query, &[receiver]);
+            let caller = if self.code.core { Caller::Core } else { Caller::Outside(None) };
+            return self.send(Query::Responds { name: name.clone(), caller }, &[receiver]);
         }
         if self.code.core && call.style == CallStyle::Explicit && &*call.name == "respond_to?" {
             let name = self.expr(&call.arguments.items[0].value)?;
             return self.helper(receiver, "__offers?", &[name]);
         }
-        let actuals = self.actuals(&call.arguments)?;
+        if self.is_by_name(call) {
+            return self.call_by_name(call, receiver);
+        }
+        let actuals = self.actuals(&call.arguments, 0)?;
         match &actuals.positional {
             _ if self.is_in_line(call, "!", 0) => Some(self.not(receiver)),
             _ if self.is_in_line(call, "nil?", 0) => {
@@ -122,25 +164,45 @@ impl<'a> Translator<'a> {
             _ if call.style == CallStyle::Yield && self.class_of(receiver) == Some(word::NIL_CLASS) => {
                 self.fail("LocalJumpError", "no block given (yield)")
             }
-            _ => self.dynamic_call(call, receiver, actuals),
+            _ => self.with_block(&call.arguments, receiver, actuals, |this, shape, operands| {
+                this.send_call(call, shape, operands)
+            }),
         }
     }
 
-    fn dynamic_call(&mut self, call: &'a Call, receiver: Value, actuals: Actuals) -> Option<Value> {
+    fn send_call(&mut self, call: &Call, shape: Shape, operands: Vec<Value>) -> Option<Value> {
+        let query = match (call.style, &*call.name) {
+            (CallStyle::Super, _) => {
+                let Some(name) = self.method_name(&call.name) else {
+                    return self.fail("RuntimeError", "super called outside of method");
+                };
+                Query::Super { name, shape, owner: self.context.owner, core: self.code.core }
+            }
+            (_, "__run_method") if self.code.core => return self.run_method(shape, &operands),
+            (_, name @ ("__run_as_self" | "__run_as_body")) if self.code.core => {
+                return self.rebind(name == "__run_as_body", shape, operands);
+            }
+            _ => Query::Method { name: call.name.clone(), shape, caller: self.caller(call) },
+        };
+        self.send(query, &operands)
+    }
+
+    /// Evaluates the block of a call, and gives `make_send` its shape and operands.
+    pub(super) fn with_block(
+        &mut self,
+        arguments: &'a Arguments,
+        receiver: Value,
+        actuals: Actuals,
+        make_send: impl Fn(&mut Self, Shape, Vec<Value>) -> Option<Value>,
+    ) -> Option<Value> {
         let (shape, operands) = self.pass(receiver, actuals)?;
         let send = |this: &mut Self, block: Option<Value>| {
-            let (name, shape) = (call.name.clone(), Shape { block: block.is_some(), ..shape.clone() });
-            let query = match call.style {
-                CallStyle::Super => {
-                    Query::Super { name, shape, owner: this.context.owner, core: this.code.core }
-                }
-                _ => Query::Method { name, shape, caller: this.caller(call) },
-            };
-            this.send(query, &operands.iter().copied().chain(block).collect::<Vec<_>>())
+            let shape = Shape { block: block.is_some(), ..shape.clone() };
+            make_send(this, shape, operands.iter().copied().chain(block).collect())
         };
-        let Some(block) = &call.arguments.block else { return send(self, None) };
+        let Some(block) = &arguments.block else { return send(self, None) };
         let block = self.expr(block)?;
-        if let Some(tag) = call.arguments.break_tag {
+        if let Some(tag) = arguments.break_tag {
             return self.escapable(tag, BREAK, |this| send(this, Some(block)));
         }
         // Whether there is a block is part of the shape, so `&maybe_nil` makes two sends.
@@ -166,26 +228,34 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn actuals(&mut self, arguments: &'a Arguments) -> Option<Actuals> {
-        let positional = self.positional(arguments)?;
+    /// Evaluates the arguments, but for the first `skipped`.
+    pub(super) fn actuals(&mut self, arguments: &'a Arguments, skipped: usize) -> Option<Actuals> {
+        let positional = self.positional(arguments, skipped)?;
         let Some(forwarded) = self.forwarded.clone().filter(|_| arguments.forwards) else {
             return Some(Actuals { positional, keywords: self.keywords(&arguments.keywords)? });
         };
-        let positional = match (positional, forwarded.positional) {
+        Some(Actuals {
+            positional: self.joined(positional, forwarded.positional)?,
+            keywords: forwarded.keywords,
+        })
+    }
+
+    pub(super) fn joined(&mut self, first: Positional, rest: Positional) -> Option<Positional> {
+        Some(match (first, rest) {
             (Positional::Known(first), Positional::Known(rest)) => Positional::Known([first, rest].concat()),
             (Positional::Known(first), rest) if first.is_empty() => rest,
             (first, rest) => {
                 let (first, rest) = (self.array_of(first), self.array_of(rest));
                 Positional::Array(self.helper(first, "+", &[rest])?)
             }
-        };
-        Some(Actuals { positional, keywords: forwarded.keywords })
+        })
     }
 
-    fn positional(&mut self, arguments: &'a Arguments) -> Option<Positional> {
+    fn positional(&mut self, arguments: &'a Arguments, skipped: usize) -> Option<Positional> {
         let Arguments { items, keywords, block, .. } = arguments;
+        let items = &items[skipped..];
         let mut later = keywords.iter().map(|pair| &pair.value).chain(block);
-        Some(match &items[..] {
+        Some(match items {
             // The Array needs no copy unless a later argument could change it.
             [Item { value, splat: true }] if later.all(Expr::is_inert) => {
                 let value = self.expr(value)?;

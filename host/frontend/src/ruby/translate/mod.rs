@@ -5,6 +5,7 @@
 
 mod calls;
 mod control;
+mod dynamic;
 mod flow;
 mod objects;
 mod parameters;
@@ -20,7 +21,7 @@ use inlab_guest_ir::params::Params;
 use inlab_guest_ir::word;
 use rustc_hash::FxHashMap;
 
-use super::ast::{Code, CodeId, Expr, Kind, Opening};
+use super::ast::{Code, CodeId, CodeKind, Expr, Kind, Opening};
 use super::model::{Constant, Context, Model, Query, Recipe, ScopeId, Shape, known};
 use super::source::Sources;
 use calls::Actuals;
@@ -42,6 +43,10 @@ struct Translator<'a> {
     receiver: Value,
     /// In a block, the class of the closure.
     closure: Option<ClassId>,
+    /// The fields of that closure that this function has other values for.
+    replaced_fields: FxHashMap<usize, Value>,
+    /// Whether it makes do with any number of arguments, as a block does unless it has become a method.
+    is_lenient: bool,
     /// This and the enclosing pieces of code that were passed a block.
     given_blocks: Vec<CodeId>,
     /// Values that are known to be closures.
@@ -59,11 +64,7 @@ struct Translator<'a> {
 pub(super) fn function(model: &mut Model, sources: &Sources, id: FuncId) -> Function {
     let recipe = model.functions[id].clone();
     let code_id = model.code_of(&recipe);
-    let operands = match &recipe {
-        Recipe::Code(.., shape) | Recipe::Block(_, shape) => shape.operands(),
-        Recipe::Failure { operands, .. } => *operands,
-        Recipe::Main(_) | Recipe::Constant(_) => 1,
-    };
+    let operands = recipe.operands();
     let blank = Function::new(id, &vec![Type::Tagged; operands], &[Type::Tagged]);
     translate(model, sources, blank.clone(), code_id, recipe).unwrap_or_else(|| {
         let message = "this method, block or file has too many calls, branches and variables".into();
@@ -91,6 +92,8 @@ fn translate(
         context: Context::NONE,
         receiver: params[0],
         closure: None,
+        replaced_fields: FxHashMap::default(),
+        is_lenient: code.kind == CodeKind::Block,
         given_blocks: Vec::new(),
         blocks: Vec::new(),
         env: Vec::new(),
@@ -119,6 +122,7 @@ fn remove_leftovers(function: &mut Function) {
 
 impl<'a> Translator<'a> {
     fn follow(&mut self, recipe: Recipe, arguments: &[Value]) -> Option<Value> {
+        self.create_variables();
         match recipe {
             Recipe::Main(file) => self.main(file),
             Recipe::Constant(value) => Some(self.constant(value)),
@@ -132,18 +136,34 @@ impl<'a> Translator<'a> {
                 self.body(&shape, arguments)
             }
             Recipe::Block(class, shape) => {
-                let closure = self.model.closure(class).expect("only closures can be called");
-                (self.context, self.given_blocks) = (closure.context, closure.given_blocks.clone());
-                self.closure = Some(class);
+                self.enter_block(class);
                 self.receiver = self.op(RubyOp::Cast(class), &[self.receiver]);
                 self.body(&shape, arguments)
+            }
+            Recipe::Rebound(class, context, shape) => {
+                self.enter_block(class);
+                self.receiver = self.op(RubyOp::Cast(class), &[self.receiver]);
+                self.replace_self(context, arguments[0]);
+                self.body(&shape, &arguments[1..])
+            }
+            Recipe::BlockMethod(id, context, shape) => self.block_method(id, context, &shape, arguments),
+            Recipe::Redirect { selector, plain, .. } => self.redirect(selector, plain, arguments),
+            Recipe::Shift(function, _) => self.send(Query::Function(function), arguments),
+            Recipe::MissingConstant(module, name) => {
+                let (module, name) = (self.class_value(module), self.symbol(&name));
+                self.helper(module, "__missing_constant", &[name])
             }
         }
     }
 
+    fn enter_block(&mut self, class: ClassId) {
+        let closure = self.model.closure(class).expect("only closures can be called");
+        (self.context, self.given_blocks) = (closure.context, closure.given_blocks.clone());
+        self.closure = Some(class);
+    }
+
     fn body(&mut self, shape: &Shape, arguments: &[Value]) -> Option<Value> {
         self.given_blocks.extend(self.code_id.filter(|_| shape.block));
-        self.create_variables();
         self.bind(shape, arguments)?;
         self.expr(&self.code.body)
     }
@@ -206,13 +226,10 @@ impl<'a> Translator<'a> {
             Kind::Call(call) => self.call(call),
             Kind::Closure(code) => Some(self.make_closure(*code)),
             Kind::Primitive(name, operands) => self.primitive(name, operands),
-            Kind::Host(name, operands) => self.exprs(operands).map(|operands| self.host(name, &operands)),
-            Kind::Declare(id) => {
-                let [id, scope] =
-                    [id.as_u32(), self.context.scope.as_u32()].map(|id| self.count(id as usize));
-                let receiver = self.self_value();
-                Some(self.host("declare", &[id, scope, receiver]))
+            Kind::Host(name, operands) => {
+                self.exprs(operands).and_then(|operands| self.checked_host(name, &operands))
             }
+            Kind::Declare(id) => self.declare(*id),
             &Kind::Run(ref receiver, code, opening) => {
                 let receiver = self.expr(receiver)?;
                 self.send(Query::Run { code, scope: self.context.scope, opening }, &[receiver])

@@ -5,7 +5,7 @@ use inlab_guest_ir::word;
 
 use super::Translator;
 use super::calls::{Actuals, Keywords, Positional};
-use crate::ruby::ast::{CodeKind, Expr, Name, Var};
+use crate::ruby::ast::{Expr, Name, Var};
 use crate::ruby::model::Shape;
 
 /// What a call gives for a parameter that has a default.
@@ -39,7 +39,7 @@ impl<'a> Translator<'a> {
         if !params.takes_keywords() && !params.forwards {
             positional = self.append_keywords(positional, keywords.clone())?;
         }
-        if self.code.kind == CodeKind::Block && params.spreads() {
+        if self.is_lenient && params.spreads() {
             positional = self.spread(positional, &keywords)?;
         }
         let (optional, rest) = match positional {
@@ -133,7 +133,7 @@ impl<'a> Translator<'a> {
         let params = &self.code.params;
         let (least, most) = params.bounds();
         let count = values.len().clamp(least, most.unwrap_or(usize::MAX));
-        if count != values.len() && self.code.kind != CodeKind::Block {
+        if count != values.len() && !self.is_lenient {
             let message =
                 format!("wrong number of arguments (given {}, expected {})", values.len(), self.expected());
             return self.fail("ArgumentError", &message);
@@ -153,7 +153,7 @@ impl<'a> Translator<'a> {
         let params = &self.code.params;
         let (least, most) = params.bounds();
         let limit = self.word(most.map_or(word::NIL, |most| word::from_int(most as i64)));
-        if self.code.kind != CodeKind::Block && (least, most) != (0, None) {
+        if !self.is_lenient && (least, most) != (0, None) {
             let (least, expected) = (self.count(least), self.text(&self.expected()));
             self.helper(array, "__check_count", &[least, limit, expected])?;
         } else if most.is_some() && !params.post.is_empty() {

@@ -8,7 +8,7 @@ use super::Translator;
 use super::calls::{Actuals, Keywords, Positional};
 use super::flow::Join;
 use super::values::Truth;
-use crate::ruby::ast::{CodeKind, Expr, Kind, Name};
+use crate::ruby::ast::{Expr, Kind, Name};
 use crate::ruby::model::{Query, Shape, known};
 
 impl<'a> Translator<'a> {
@@ -26,7 +26,44 @@ impl<'a> Translator<'a> {
             ("defines?", [_]) => {
                 Truth::Known(self.model.tree.facts.methods.contains(self.name(&operands[0])))
             }
-            ("mentions?", [_]) => Truth::Known(self.model.tree.facts.mentions.contains(self.name(&operands[0]))),
+            ("mentions?", [_]) => {
+                Truth::Known(self.model.tree.facts.mentions.contains(self.name(&operands[0])))
+            }
+            ("declares?", [_]) => {
+                Truth::Known(self.model.field(self.context.class, self.name(&operands[0])).is_some())
+            }
+            ("overrides?", &[x, _]) => {
+                return self.send(Query::Overrides(self.name(&operands[1]).clone()), &[x]);
+            }
+            ("stamp", [_]) => return self.read_stamp(self.name(&operands[0])),
+            ("unset", [_]) => return self.unset(self.name(&operands[0])),
+            ("has_method?", [_, receiver @ ..]) => {
+                return self.has_method(receiver.first().copied(), self.name(&operands[0]).clone());
+            }
+            ("has_super?", [_]) => {
+                let Some(name) = self.method_name(self.name(&operands[0])) else {
+                    return Some(self.word(word::FALSE));
+                };
+                let object = self.self_value();
+                return self.send(Query::HasSuper { name, owner: self.context.owner }, &[object]);
+            }
+            ("has_constant?", [_, owner @ ..]) => {
+                let (scope, name) =
+                    (owner.is_empty().then_some(self.context.scope), self.name(&operands[0]).clone());
+                let receiver = owner.first().copied().unwrap_or_else(|| self.word(word::NIL));
+                return self.send(Query::HasConstant { scope, name }, &[receiver]);
+            }
+            ("has_class_variable?", [_]) => {
+                let address = self.model.class_variable(self.context.scope, self.name(&operands[0]));
+                let value = self.op(RubyOp::GetStatic(address), &[]);
+                let is_unset = self.is_word(value, word::UNDEFINED);
+                let is_unset = self.boolean(is_unset);
+                return Some(self.not(is_unset));
+            }
+            ("method_name", [_]) => {
+                let name = self.method_name(self.name(&operands[0]));
+                return Some(name.map(|name| self.symbol(&name)).unwrap_or_else(|| self.word(word::NIL)));
+            }
             // Only a program that defines the conversion pays for trying it.
             ("try", &[x, _]) => {
                 let name = self.name(&operands[1]);
@@ -63,13 +100,30 @@ impl<'a> Translator<'a> {
             "library" => self.class_value(known::LIBRARY),
             "top_module" => self.class_value(known::OBJECT),
             "current_module" => self.class_value(self.model.scopes[self.context.scope].module),
+            "definee" => match self.model.scopes[self.context.scope].definee {
+                Some(definee) => self.class_value(definee),
+                None => {
+                    let object = self.self_value();
+                    return self.helper(object, "__singleton_class", &[]);
+                }
+            },
+            "in_block_method?" => self.word(word::from_bool(self.context.method.is_some())),
+            "is_only_instance?" => self.word(word::from_bool(self.model.is_singleton(class))),
+            "forwarder" => {
+                let code = self.model.tree.forwarder();
+                self.make_closure(code)
+            }
             "scope" => self.count(self.context.scope.as_u32() as usize),
             "class" => self.class_value(self.model.visible_class(class)),
             "superclass" => match self.model.classes[described].superclass {
+                Some(superclass) if self.model.closure(superclass).is_some() => self.class_value(known::PROC),
                 Some(superclass) => self.class_value(superclass),
                 None => self.word(word::NIL),
             },
             "allocate" if self.model.can_allocate(described) => self.allocate(described, &[]),
+            "allocate" if self.model.is_singleton(described) => {
+                return self.fail("TypeError", "can't create instance of singleton class");
+            }
             "allocate" => {
                 return self.fail(
                     "NoMethodError",
@@ -90,10 +144,12 @@ impl<'a> Translator<'a> {
                 }
                 self.word(word::NIL)
             }
-            "lambda?" | "arity" => self.about_closure(name == "arity"),
+            "lambda?" => {
+                self.word(word::from_bool(self.model.callable(class).is_none_or(|(_, is_strict)| is_strict)))
+            }
+            "arity" => self.word(word::from_int(self.model.arity(class))),
             "most_arguments" => {
-                let code = self.model.closure(class).map(|closure| &self.model.tree.codes[closure.code]);
-                let most = code.and_then(|code| code.params.bounds().1);
+                let most = self.model.callable(class).and_then(|(code, _)| code.params.bounds().1);
                 self.count(most.unwrap_or(word::INT_MAX as usize))
             }
             "members" => self.symbol_list(self.model.members(described).iter()),
@@ -108,6 +164,7 @@ impl<'a> Translator<'a> {
                     self.model.member_fields(class).into_iter().map(|field| self.own_field(field)).collect();
                 self.new_array(&values)
             }
+            "fills_members?" => self.word(word::from_bool(self.fills_members())),
             "initialize_struct" => return self.initialize_struct(),
             _ => self.mistake("no primitive has this name and no operands"),
         })
@@ -137,7 +194,9 @@ impl<'a> Translator<'a> {
 
     fn is_a(&mut self, value: Value, class: ClassId) -> Option<Value> {
         // A module can be included later, but a superclass never changes.
-        if let Some(known) = self.class_of(value).filter(|_| !self.model.is_module(class)) {
+        if let Some(known) = self.class_of(value).filter(|_| !self.model.is_module(class))
+            && self.model.classes[class].instance.is_none()
+        {
             let inherits = self.model.lineage(known).any(|parent| parent == class);
             return Some(self.word(word::from_bool(inherits)));
         }
@@ -183,8 +242,9 @@ impl<'a> Translator<'a> {
         if !self.model.can_allocate(class) {
             return self.self_value();
         }
-        let (layout, frozen) = (self.model.layout(class), self.model.frozen_field(class));
-        let copied = |field| if Some(field) == frozen { self.word(word::NIL) } else { self.own_field(field) };
+        let (layout, left_out) = (self.model.layout(class), self.model.uncopied_fields(class));
+        let copied =
+            |field| if left_out.contains(&field) { self.word(word::NIL) } else { self.own_field(field) };
         let fields: Vec<Value> = layout.iter().map(|member| member.field).map(copied).collect();
         self.allocate(class, &fields)
     }
@@ -195,26 +255,10 @@ impl<'a> Translator<'a> {
         for member in
             self.model.layout(self.context.class).iter().filter(|member| member.name.starts_with('@'))
         {
-            let stamp = match self.model.stamp_field(self.context.class, &member.name) {
-                Some(field) => self.own_field(field),
-                None => self.count(0),
-            };
+            let stamp = self.read_stamp(&member.name).expect("a field is read without a call");
             list.extend([self.symbol(&member.name), self.own_field(member.field), stamp]);
         }
         self.new_array(&list)
-    }
-
-    /// `Proc#arity`, or else `Proc#lambda?`.
-    fn about_closure(&mut self, arity: bool) -> Value {
-        let Some(closure) = self.model.closure(self.context.class) else { return self.word(word::NIL) };
-        let code = &self.model.tree.codes[closure.code];
-        let is_lambda = code.kind == CodeKind::Lambda;
-        let (least, most) = code.params.bounds();
-        let needs_keyword = code.params.keywords.iter().any(|(.., default)| default.is_none());
-        let has_optional = most != Some(least) || code.params.takes_keywords() && !needs_keyword;
-        let needed = least as i64 + i64::from(needs_keyword);
-        let count = if most.is_none() || is_lambda && has_optional { !needed } else { needed };
-        self.word(if arity { word::from_int(count) } else { word::from_bool(is_lambda) })
     }
 
     /// Reads or writes a member of a struct that has the class of `self`. The index is in range.
@@ -234,6 +278,18 @@ impl<'a> Translator<'a> {
         let nil = self.word(word::NIL);
         self.deliver(&mut end, Some(nil));
         self.result_of(end)
+    }
+
+    /// Whether `...` plainly has a value for each member of `self`, and no more.
+    fn fills_members(&self) -> bool {
+        let members = self.model.members(self.context.class);
+        let Some(Actuals { positional: Positional::Known(values), keywords: Keywords::Known(named) }) =
+            &self.forwarded
+        else {
+            return false;
+        };
+        values.len() + named.len() == members.len()
+            && (named.is_empty() || values.is_empty() && named.iter().all(|(name, _)| members.contains(name)))
     }
 
     /// Sets the members from `...`. Any call that is not plainly right is left to Ruby code.

@@ -27,6 +27,9 @@ impl<'a> Translator<'a> {
     }
 
     fn captured(&mut self, index: usize, holds: Holds) -> Value {
+        if let Some(&value) = self.replaced_fields.get(&index) {
+            return value;
+        }
         let owner = self.closure.expect("only blocks capture");
         self.op(
             RubyOp::GetField(Field { owner, index: index as u16, holds, constant: true }),
@@ -90,12 +93,11 @@ impl<'a> Translator<'a> {
                 self.op(RubyOp::GetStatic(address), &[])
             }
             Place::Instance(name) => match (self.storage(name), self.self_value()) {
-                (Storage::Field(field), object) => self.op(RubyOp::GetField(field), &[object]),
-                (Storage::Static(address), _) => self.op(RubyOp::GetStatic(address), &[]),
                 (Storage::SideTable, object) => {
                     let name = self.symbol(name);
-                    self.library("side_variable", &[object, name])?
+                    self.helper(object, "__side_variable", &[name])?
                 }
+                (storage, object) => self.load(storage, object),
             },
             Place::Class { name, optional } => {
                 let address = self.model.class_variable(self.context.scope, name);
@@ -114,34 +116,83 @@ impl<'a> Translator<'a> {
         match place {
             Place::Local(var) => self.write(*var, value),
             Place::Temporary(number) => _ = self.temporaries.insert(*number, value),
-            Place::Global(name) => self.b.effect(RubyOp::SetStatic(self.model.global(name)), &[value]),
+            Place::Global(name) => {
+                self.b.effect(RubyOp::SetStatic(self.model.global(name)), &[value]);
+                if let Some(flag) = self.model.tree.facts.tested_globals.get(name).cloned() {
+                    let is_set = self.word(word::TRUE);
+                    self.b.effect(RubyOp::SetStatic(self.model.global(&flag)), &[is_set]);
+                }
+            }
             Place::Class { name, .. } => {
                 self.b
                     .effect(RubyOp::SetStatic(self.model.class_variable(self.context.scope, name)), &[value]);
             }
             Place::Instance(name) => match (self.storage(name), self.unfrozen_self()?) {
-                (Storage::Field(field), object) => {
-                    self.b.effect(RubyOp::SetField(field), &[object, value]);
-                    self.stamp(object, name)?;
-                }
-                (Storage::Static(address), _) => self.b.effect(RubyOp::SetStatic(address), &[value]),
                 (Storage::SideTable, object) => {
                     let name = self.symbol(name);
-                    self.library("set_side_variable", &[object, name, value])?;
+                    self.helper(object, "__set_side_variable", &[name, value])?;
+                }
+                (storage, object) => {
+                    self.store(storage, object, value);
+                    self.stamp(object, name)?;
                 }
             },
         }
         Some(value)
     }
 
+    fn load(&mut self, storage: Storage, object: Value) -> Value {
+        match storage {
+            Storage::Field(field) => self.op(RubyOp::GetField(field), &[object]),
+            Storage::Static(address) => self.op(RubyOp::GetStatic(address), &[]),
+            Storage::SideTable => unreachable!("Ruby code reads that"),
+        }
+    }
+
+    fn store(&mut self, storage: Storage, object: Value, value: Value) {
+        match storage {
+            Storage::Field(field) => self.b.effect(RubyOp::SetField(field), &[object, value]),
+            Storage::Static(address) => self.b.effect(RubyOp::SetStatic(address), &[value]),
+            Storage::SideTable => unreachable!("Ruby code writes that"),
+        }
+    }
+
+    /// When a variable of `self` was first set, or `nil`. One that is sure to be set has the stamp 0.
+    pub(super) fn read_stamp(&mut self, name: &Name) -> Option<Value> {
+        let object = self.self_value();
+        match (self.storage(name), self.model.stamp_storage(self.context.class, name)) {
+            (Storage::SideTable, _) => {
+                let name = self.symbol(name);
+                self.helper(object, "__side_stamp", &[name])
+            }
+            (_, Some(stamp)) => Some(self.load(stamp, object)),
+            (_, None) => Some(self.count(0)),
+        }
+    }
+
+    /// Makes a variable of `self` as if it had never been set.
+    pub(super) fn unset(&mut self, name: &Name) -> Option<Value> {
+        let (object, nil) = (self.self_value(), self.word(word::NIL));
+        match (self.storage(name), self.model.stamp_storage(self.context.class, name)) {
+            (Storage::SideTable, _) => {
+                let name = self.symbol(name);
+                return self.helper(object, "__remove_side_variable", &[name]);
+            }
+            (storage, stamp) => {
+                stamp.into_iter().chain([storage]).for_each(|place| self.store(place, object, nil))
+            }
+        }
+        Some(nil)
+    }
+
     /// Records when a variable is first set, if its class keeps track of that.
     fn stamp(&mut self, object: Value, name: &Name) -> Option<Value> {
-        let Some(field) = self.model.stamp_field(self.context.class, name) else { return Some(object) };
-        let stamp = self.op(RubyOp::GetField(field), &[object]);
+        let Some(storage) = self.model.stamp_storage(self.context.class, name) else { return Some(object) };
+        let stamp = self.load(storage, object);
         let is_first = self.is_word(stamp, word::NIL);
         let record = |this: &mut Self| {
             let stamp = this.library("next_stamp", &[])?;
-            this.b.effect(RubyOp::SetField(field), &[object, stamp]);
+            this.store(storage, object, stamp);
             Some(object)
         };
         self.either(is_first, record, |_| Some(object))
@@ -161,7 +212,9 @@ impl<'a> Translator<'a> {
     /// `self`, after raising an error if the user's code is about to change a frozen object.
     fn unfrozen_self(&mut self) -> Option<Value> {
         let object = self.self_value();
-        if self.code.core || !self.model.tree.facts.freezes {
+        // A Data freezes itself.
+        let is_data = self.model.struct_of(self.context.class).is_some();
+        if self.code.core || !self.model.tree.facts.freezes && !is_data {
             return Some(object);
         }
         let frozen = self.is_frozen();
@@ -192,7 +245,8 @@ impl<'a> Translator<'a> {
             ),
         };
         // Nothing can hide a constant of the module that is searched first.
-        let comes_first = innermost.is_some_and(|module| self.model.own_constant(module, name).is_some());
+        let comes_first = !self.model.tree.facts.mentions.contains("remove_const")
+            && innermost.is_some_and(|module| self.model.own_constant(module, name).is_some());
         match found {
             Some(value) if value != Constant::Unsupported && (comes_first || self.model.is_settled(name)) => {
                 Some(self.constant(value))
