@@ -12,6 +12,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [cpu, file, laps] = args.as_slice() else { return Err("usage: stopwatch CPU FILE LAPS".into()) };
     let mut emulator = Emulator::new(&Cpu::load(cpu)?, 1 << 20)?;
+    emulator.deepen()?;
     emulator.memory().write(CODE, &std::fs::read(file)?);
     emulator.jump(CODE);
     for _ in 0..laps.parse()? {

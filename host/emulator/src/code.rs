@@ -1,89 +1,86 @@
-//! Traces, and the links between them.
+//! Decoded traces, and how to find them.
 //!
 //! A trace is a run of instructions that is entered at its start. It goes on past conditional branches, each of
 //! which is an exit. Traces may overlap. Code is never changed once it has run, so none is ever thrown away.
 
 use rustc_hash::FxHashMap;
 
+use crate::exit::Exit;
+use crate::interpret::Step;
 use crate::op::Registers;
-use crate::timing::Demand;
+use crate::profile::Profile;
 
 /// The meaning of a [`crate::op::Kind::Custom`] operation.
 pub(crate) type Custom = Box<dyn Fn(&mut Registers) -> u64 + Send>;
 
-/// How many of the latest targets of indirect jumps and returns are found without hashing.
-const RECENT: usize = 4096;
+/// How many of the latest entries are found without hashing.
+const RECENT: usize = 1 << 13;
+/// With this bit, a step's number serves as the address of the rest of its trace.
+const WITHIN: u64 = 1 << 63;
 
-/// The address of some code, and its first step once that is known.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Link {
+/// All that has been decoded.
+#[derive(Default)]
+pub(crate) struct Code {
+    /// The steps of all traces, one trace after another.
+    pub steps: Vec<Step>,
+    pub exits: Vec<Exit>,
+    pub customs: Vec<Custom>,
+    pub entries: Entries,
+    pub profile: Option<Profile>,
+}
+
+/// Where running can go on: the start of a trace, or the point in one at which its translation ends.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry {
     pub address: u64,
-    pub step: u32,
+    pub step: usize,
+    /// How often the interpreter has started here.
+    pub runs: u64,
+    /// Where its translation is.
+    pub label: Option<Label>,
 }
 
-impl Link {
-    const UNKNOWN: u32 = u32::MAX;
+/// A function of translated code, and a place in it.
+#[derive(Clone, Copy)]
+pub(crate) struct Label {
+    pub region: u32,
+    pub piece: u32,
+}
 
-    pub fn to(address: u64) -> Link {
-        Link { address, step: Link::UNKNOWN }
+pub(crate) struct Entries {
+    pub all: Vec<Entry>,
+    by_address: FxHashMap<u64, u32>,
+    /// Guesses at the entry of an address.
+    recent: Box<[u32; RECENT]>,
+}
+
+impl Default for Entries {
+    fn default() -> Entries {
+        Entries { all: Vec::new(), by_address: FxHashMap::default(), recent: Box::new([0; RECENT]) }
     }
-
-    #[inline(always)]
-    pub fn is_known(self) -> bool {
-        self.step != Link::UNKNOWN
-    }
 }
 
-/// A way out of a trace, with the sums of everything in the trace up to it.
-#[derive(Clone, Debug)]
-pub(crate) struct Exit {
-    pub demand: Demand,
-    /// Where a direct branch leads.
-    pub target: Link,
-    /// The instruction after it.
-    pub next: Link,
-}
-
-/// Finds the first step of the trace at an address.
-pub(crate) struct Starts {
-    all: FxHashMap<u64, u32>,
-    recent: [Link; RECENT],
-}
-
-impl Starts {
-    pub fn new() -> Starts {
-        Starts { all: FxHashMap::default(), recent: [Link::to(0); RECENT] }
-    }
-
+impl Entries {
     pub fn add(&mut self, address: u64, step: usize) {
-        self.all.insert(address, step as u32);
+        self.by_address.entry(address).or_insert_with(|| {
+            self.all.push(Entry { address, step, runs: 0, label: None });
+            self.all.len() as u32 - 1
+        });
+    }
+
+    /// Adds an entry in the middle of a trace, and gives its address.
+    pub fn add_within(&mut self, step: usize) -> u64 {
+        let address = WITHIN | (step as u64) << 1;
+        self.add(address, step);
+        address
     }
 
     #[inline(always)]
-    pub fn find(&mut self, address: u64) -> Link {
-        let recent = self.recent[Self::slot(address)];
-        if recent.address == address { recent } else { self.search(address) }
-    }
-
-    /// Completes a link if its code has been decoded.
-    #[inline(always)]
-    pub fn follow(&mut self, link: &mut Link) -> Link {
-        if !link.is_known() {
-            *link = self.search(link.address);
+    pub fn find(&mut self, address: u64) -> Option<&mut Entry> {
+        let recent = &mut self.recent[(address >> 1) as usize % RECENT];
+        if self.all.get(*recent as usize)?.address != address {
+            *recent = *self.by_address.get(&address)?;
         }
-        *link
-    }
-
-    #[cold]
-    fn search(&mut self, address: u64) -> Link {
-        let link = Link { address, step: self.all.get(&address).copied().unwrap_or(Link::UNKNOWN) };
-        if link.is_known() {
-            self.recent[Self::slot(address)] = link;
-        }
-        link
-    }
-
-    fn slot(address: u64) -> usize {
-        (address >> 1) as usize % RECENT
+        self.all.get_mut(*recent as usize)
     }
 }

@@ -3,11 +3,16 @@
 use std::collections::BTreeMap;
 use std::io;
 
+use crate::code::Code;
 use crate::cpu::Cpu;
-use crate::execute::{self, Core, Step, Stop};
+use crate::decode::Decoder;
+use crate::engine::Engine;
+use crate::interpret;
+use crate::layout::{BRANCH_MISSES, INSTRUCTIONS, LIMIT, NEXT, RETIREMENT, STOP};
+use crate::meaning::Stop;
 use crate::memory::Memory;
-use crate::timing::CYCLE;
-use crate::translate::Translator;
+use crate::timing::{CYCLE, Hierarchy, Model};
+use crate::translate::{self, Translator};
 
 /// Why code stopped other than at a system call.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,6 +31,12 @@ pub enum Halt {
         /// What it is.
         what: String,
     },
+    /// The host has no room for the whole stack.
+    #[error("{0}")]
+    OutOfMemory(String),
+    /// The engine could not compile or run what was translated.
+    #[error("the emulator's translated code failed: {0}")]
+    Engine(String),
 }
 
 /// What has been counted so far.
@@ -45,74 +56,190 @@ pub struct Counts {
 
 /// One simulated processor with its memory.
 pub struct Emulator {
-    core: Box<Core>,
-    steps: Vec<Step>,
-    translator: Translator,
-    next: u64,
+    model: Model,
+    memory: Memory,
+    decoder: Decoder,
+    code: Code,
+    translator: Option<Translator>,
+    /// How many more traces are interpreted before the translator looks for hot ones.
+    patience: u64,
 }
 
 impl Emulator {
-    /// A `cpu` with cold caches, in an address space of zeros whose linear memory is `linear_bytes` long.
+    /// A `cpu` with cold caches, in an address space of zeros whose linear memory is `linear_bytes` long. It only
+    /// interprets.
     pub fn new(cpu: &Cpu, linear_bytes: u64) -> io::Result<Emulator> {
+        Emulator::with(cpu, linear_bytes, None)
+    }
+
+    /// The same, but the engine `E` runs the traces that have been interpreted `hot` times. That changes no count.
+    /// If the engine cannot start, as under a limit on address space, it only interprets.
+    pub fn translating<E: Engine + 'static>(cpu: &Cpu, linear_bytes: u64, hot: u64) -> io::Result<Emulator> {
+        let Ok(engine) = E::start(&translate::first_module()) else {
+            return Emulator::new(cpu, linear_bytes);
+        };
+        let translator = Translator::new(hot);
+        let (patience, engine) = (translator.patience(), Box::new(engine));
         Ok(Emulator {
-            core: Box::new(Core::new(cpu, Memory::new(linear_bytes)?)),
-            steps: Vec::new(),
-            translator: Translator::new(cpu),
-            next: 0,
+            translator: Some(translator),
+            patience,
+            ..Emulator::with(cpu, linear_bytes, Some(engine))?
         })
+    }
+
+    fn with(cpu: &Cpu, linear_bytes: u64, engine: Option<Box<dyn Engine>>) -> io::Result<Emulator> {
+        let model = Model::new(cpu);
+        let mut memory = Memory::new(engine, model.space_start(), linear_bytes)?;
+        memory.set(LIMIT, u64::MAX);
+        let (decoder, code) = (Decoder::new(cpu), Code::default());
+        Ok(Emulator { model, memory, decoder, code, translator: None, patience: u64::MAX })
     }
 
     /// Makes [`Emulator::run`] halt once it has passed this many instructions in all, a hundred or so later at most.
     pub fn limit_instructions(&mut self, limit: u64) {
-        self.core.limit = limit;
+        self.memory.set(LIMIT, limit);
     }
 
-    /// Starts to keep [`Emulator::cycles_by_address`]. Call it before anything has run.
+    /// Starts to keep [`Emulator::cycles_by_address`], which only the interpreter can. Call it before anything has run.
     pub fn collect_cycles_by_address(&mut self) {
-        self.core.profile.get_or_insert_default();
+        self.code.profile.get_or_insert_default();
+        self.only_interpret();
+    }
+
+    fn only_interpret(&mut self) {
+        (self.translator, self.patience) = (None, u64::MAX);
+        translate::forget(&mut self.memory, &mut self.code);
     }
 
     /// Adds one to the word at `counter` whenever the instruction at `address` is reached, at no cost. Call it
     /// before that instruction has run.
     pub fn count(&mut self, address: u64, counter: u64) {
-        self.translator.counters.insert(address, counter);
+        self.decoder.counters.insert(address, counter);
     }
 
     /// The address space. Code may be added at any time, but not changed once it has run.
     pub fn memory(&mut self) -> &mut Memory {
-        &mut self.core.memory
+        &mut self.memory
     }
 
     /// Says where to run from.
     pub fn jump(&mut self, address: u64) {
-        self.next = address;
+        self.memory.set(NEXT, address);
     }
 
-    /// Runs up to a `syscall` or `svc`. Running again carries on after it.
+    /// Runs up to a `syscall` or `svc`. Running again carries on after it. After a [`Halt`], jump first.
     pub fn run(&mut self) -> Result<(), Halt> {
-        loop {
-            let link = self.core.starts.find(self.next);
-            if !link.is_known() {
-                self.translator.trace(self.next, &mut self.core, &mut self.steps)?;
-                continue;
+        // TAPE-BEGIN
+        use std::io::Write;
+        static SNAP: std::sync::Mutex<Vec<u8>> = std::sync::Mutex::new(Vec::new());
+        static TAPE: std::sync::LazyLock<Option<String>> =
+            std::sync::LazyLock::new(|| std::env::var("TAPE").ok());
+        let Some(path) = &*TAPE else { return self.run_inner() };
+        let mut snap = SNAP.lock().expect("");
+        let base = inlab_emit::native::abi::CODE;
+        let skip = if snap.is_empty() {
+            0
+        } else {
+            (inlab_emit::native::abi::EXCHANGE - base) as usize / 4096 * 4096
+        };
+        let mut out = Vec::new();
+        let mut put = |a: u64, b: u64, bytes: &[u8]| {
+            out.extend(a.to_le_bytes());
+            out.extend(b.to_le_bytes());
+            out.extend(bytes);
+        };
+        put(1, self.memory.linear().len() as u64, &[]);
+        let next = self.memory.get([NEXT])[0];
+        let now = self.memory.space().tail(base);
+        snap.resize(now.len(), 0);
+        for (i, (a, b)) in now.chunks(256).zip(snap.chunks(256)).enumerate().skip(skip / 256) {
+            if a != b {
+                put(2, base + 256 * i as u64, a);
             }
-            self.next = execute::run(&mut self.core, &self.steps, link);
-            match self.core.stop.take() {
-                None => {}
-                Some(Stop::System) => return Ok(()),
-                Some(Stop::Halt(halt)) => return Err(halt),
+        }
+        put(3, next, &[]);
+        std::fs::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(path)
+            .expect("")
+            .write_all(&out)
+            .expect("");
+        let end = self.run_inner();
+        let now = self.memory.space().tail(base);
+        snap[skip..].copy_from_slice(&now[skip..]);
+        end
+    }
+
+    fn run_inner(&mut self) -> Result<(), Halt> {
+        // TAPE-END
+        loop {
+            interpret::fetch_next(&self.model, self.memory.bytes(), &mut self.code);
+            let (stop, next) = self.run_to_stop()?;
+            self.memory.set(STOP, 0);
+            match stop {
+                Stop::System => return Ok(()),
+                Stop::Deep => self.deepen()?,
+                Stop::DeepSystem => return self.deepen(),
+                Stop::Limit => return Err(Halt::Limit),
+                Stop::Fault => return Err(Halt::Fault(next)),
             }
         }
     }
 
+    /// Gives the reason for stopping, and the word at [`NEXT`].
+    fn run_to_stop(&mut self) -> Result<(Stop, u64), Halt> {
+        loop {
+            let [stop, next] = self.memory.get([STOP, NEXT]);
+            if let Some(stop) = Stop::of(stop) {
+                return Ok((stop, next));
+            }
+            if self.translator.is_some() && self.memory.engine().is_none() {
+                // The memory has outgrown the engine.
+                self.only_interpret();
+            }
+            if self.patience == 0
+                && let Some(translator) = &mut self.translator
+            {
+                translator.translate_hot(&self.model, &mut self.memory, &mut self.code)?;
+                self.patience = translator.patience();
+            }
+            match self.code.entries.find(next).map(|entry| entry.label) {
+                None => self.decode(next)?,
+                Some(None) => {
+                    interpret::run(&self.model, self.memory.bytes(), &mut self.code, &mut self.patience)
+                }
+                Some(Some(label)) => translate::enter(&mut self.memory, next, label)?,
+            }
+        }
+    }
+
+    fn decode(&mut self, address: u64) -> Result<(), Halt> {
+        self.decoder.trace(address, self.memory.space(), &mut self.code)?;
+        if self.decoder.has_large_frame { self.deepen() } else { Ok(()) }
+    }
+
+    /// Makes the whole stack exist now. Only code that reaches far into it without the stack pointer needs this.
+    pub fn deepen(&mut self) -> Result<(), Halt> {
+        if self.memory.is_deep() {
+            return Ok(());
+        }
+        // Translated code knows where the address space lies.
+        translate::forget(&mut self.memory, &mut self.code);
+        self.memory.deepen().map_err(|error| Halt::OutOfMemory(error.to_string()))
+    }
+
     /// What has been counted so far.
-    pub fn counts(&self) -> Counts {
+    pub fn counts(&mut self) -> Counts {
+        let misses = self.model.caches.instruction_misses();
+        let [retirement, instructions, icache_misses, dcache_misses, branch_misses] =
+            self.memory.get([RETIREMENT, INSTRUCTIONS, misses, Hierarchy::DATA_MISSES, BRANCH_MISSES]);
         Counts {
-            cycles: self.core.clock.retire.div_ceil(CYCLE),
-            instructions: self.core.instructions,
-            icache_misses: self.core.caches.instruction_misses(),
-            dcache_misses: self.core.caches.data_misses(),
-            branch_misses: self.core.predictor.misses,
+            cycles: retirement.div_ceil(CYCLE),
+            instructions,
+            icache_misses,
+            dcache_misses,
+            branch_misses,
         }
     }
 
@@ -122,6 +249,6 @@ impl Emulator {
     /// An instruction is charged while it is the oldest unfinished one. So the cost of a mispredicted branch, or
     /// of a miss of the instruction cache, falls on the instruction that follows.
     pub fn cycles_by_address(&self) -> Option<BTreeMap<u64, u64>> {
-        Some(self.core.profile.as_ref()?.cycles())
+        Some(self.code.profile.as_ref()?.cycles())
     }
 }

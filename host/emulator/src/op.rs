@@ -1,11 +1,9 @@
 //! Micro-operations: the small language into which both architectures are decoded.
 
-use crate::float::Format;
+use crate::float::{Format, Rounding};
 
 /// The number of a 64-bit register. The general registers of both architectures are 0 to 15.
 pub(crate) type Reg = u8;
-/// The value of every register.
-pub(crate) type Registers = [u64; 256];
 
 /// Always 0, and always ready.
 pub(crate) const ZERO: Reg = 16;
@@ -15,7 +13,7 @@ pub(crate) const FLAGS: Reg = 17;
 pub(crate) const TEMP: Reg = 18;
 /// Another such register.
 pub(crate) const TEMP2: Reg = 19;
-/// Takes the second result of a [`Kind::Custom`] operation. It is not timed.
+/// Takes the second result of a [`Kind::Pair`]. It is not timed.
 pub(crate) const SECOND: Reg = 20;
 /// The first of the eight mask registers of AVX-512.
 pub(crate) const MASKS: Reg = 24;
@@ -23,6 +21,19 @@ pub(crate) const MASKS: Reg = 24;
 pub(crate) const TEMP_VECTOR: Reg = 32;
 /// The first floating-point or vector register.
 pub(crate) const VECTORS: Reg = 40;
+
+/// The value of every register, as a [`Kind::Custom`] operation sees them.
+pub(crate) struct Registers<'a>(pub &'a mut [[u8; 8]]);
+
+impl Registers<'_> {
+    pub fn get(&self, reg: Reg) -> u64 {
+        u64::from_le_bytes(self.0[usize::from(reg)])
+    }
+
+    pub fn set(&mut self, reg: Reg, value: u64) {
+        self.0[usize::from(reg)] = value.to_le_bytes();
+    }
+}
 
 /// The bits in which an operation that sets flags sums up its result.
 pub(crate) mod outcome {
@@ -90,7 +101,12 @@ pub(crate) enum Kind {
     FloatSubtract(Format),
     FloatMultiply(Format),
     FloatDivide(Format),
-    /// Whatever the closure numbered `constant` gives; waits for `c` too. This serves everything rare.
+    /// This and the next two wait for `c` too.
+    Function(Function),
+    /// Its second result goes to [`SECOND`], and it keeps no bits of `c`.
+    Pair(Pair),
+    /// Whatever the closure numbered `constant` gives. This serves vectors and fused multiply-add, which are
+    /// rare enough to be left to the interpreter.
     Custom,
 
     // These four set `FLAGS` to the nibble of `mask` that their [`outcome`] picks.
@@ -126,6 +142,12 @@ pub(crate) enum Kind {
 
     /// The code goes on into the cache line at `constant`.
     Fetch,
+    /// Comes before each operation of an in-order CPU, and holds up dispatch until `a`, `b` and `c` are ready.
+    Stall,
+    /// Adds one to the word at `constant`, and takes no simulated time.
+    Count,
+    /// Comes before each operation while cycles are collected by address. `constant` numbers its account.
+    Watch,
 
     // The rest can leave the trace. `mask` numbers their exit and their place in the predictor.
     BranchOnFlags(Condition),
@@ -154,6 +176,75 @@ pub(crate) enum Kind {
     Continue,
     /// Hands over to the machine.
     System,
+}
+
+impl Kind {
+    /// Whether it is a branch that may stay in its trace.
+    pub fn is_conditional(self) -> bool {
+        use Kind::*;
+        matches!(self, BranchOnFlags(_) | BranchSigned { .. } | BranchUnsigned { .. } | BranchOnAnd { .. })
+    }
+
+    pub fn can_leave(self) -> bool {
+        use Kind::*;
+        self.is_conditional()
+            || matches!(self, Jump | Call | JumpIndirect | CallIndirect | Return | Continue | System)
+    }
+}
+
+/// A less common function of `A`, or of `A` and `B`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Function {
+    CountOnes {
+        spare: u8,
+    },
+    CountOnesByByte,
+    LeadingZeros {
+        spare: u8,
+    },
+    TrailingZeros {
+        spare: u8,
+    },
+    /// As many low bits of `A` as the low byte of `B` says.
+    KeepLow,
+    /// 0 if the bits of `A` that `B` picks are all clear, 3 if all are set, and else 1 plus the leftmost one.
+    TestUnderMask,
+    Root(Format),
+    Round(Format, Rounding),
+    Convert {
+        from: Format,
+        to: Format,
+    },
+    FromInteger {
+        format: Format,
+        spare: u8,
+    },
+    /// To an integer, which is the least one if the float does not fit.
+    Truncate {
+        format: Format,
+        spare: u8,
+    },
+    /// To the nearest integer that fits, or the least one for a NaN.
+    Saturate(Format, Rounding),
+}
+
+/// A function of `A` and `B` with two results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pair {
+    /// The low and the high half of the product.
+    Multiply {
+        spare: u8,
+    },
+    /// The quotient and the remainder. The back ends fill the upper half of a dividend with zeros or with its
+    /// sign, so that half is only waited for.
+    Divide {
+        spare: u8,
+    },
+    DivideSigned {
+        spare: u8,
+    },
+    /// `B` without its highest one, and the number of zeros above that.
+    LeadingOne,
 }
 
 /// A micro-operation.
@@ -249,14 +340,7 @@ impl Op {
 
     /// The number of the exit of an operation that can leave its trace.
     pub fn exit(&self) -> Option<usize> {
-        use Kind::*;
-        let branches = matches!(
-            self.kind,
-            BranchOnFlags(_) | BranchSigned { .. } | BranchUnsigned { .. } | BranchOnAnd { .. }
-        );
-        let leaves =
-            matches!(self.kind, Jump | Call | JumpIndirect | CallIndirect | Return | Continue | System);
-        (branches || leaves).then_some(self.mask as u32 as usize)
+        self.kind.can_leave().then_some(self.mask as u32 as usize)
     }
 
     pub fn set_exit(&mut self, exit: usize, site: usize) {

@@ -58,7 +58,7 @@ pub struct Cpu {
     pub(crate) prediction: Prediction,
     pub(crate) forwarding: Forwarding,
     pub(crate) caches: Caches,
-    costs: Vec<Cost>,
+    pub(crate) costs: Vec<Cost>,
 }
 
 impl Cpu {

@@ -1,112 +1,178 @@
 //! The caches together, with a stream prefetcher for data.
 
-use super::cache::Cache;
-use super::{Delay, Time};
+use super::Delay;
+use super::cache::{ARRIVAL, Cache, Hint};
 use crate::cpu::Caches;
+use crate::layout::{PREFETCHED, STREAM_COUNT, STREAMS};
+use crate::state::{Escape, Flow, Odds, State};
+use crate::word::Word;
 
-/// How many regions of memory the prefetcher watches, and the bits of an address within one.
-const STREAMS: usize = 32;
-const REGION_BITS: u32 = 14;
+/// The bits of an address within one of the regions of memory that the prefetcher watches.
+const REGION_BITS: u64 = 14;
 
 pub(crate) struct Hierarchy {
-    line_bits: u32,
-    data: Cache,
+    line_bits: u64,
+    data: Cache<0>,
     /// The cache that fetching tries first.
-    code: Cache,
+    code: Cache<1>,
     /// The instruction cache, if the one above holds decoded instructions.
-    undecoded: Option<Cache>,
-    outer: Vec<Cache>,
+    undecoded: Option<Cache<2>>,
+    l2: Cache<3>,
+    l3: Option<Cache<4>>,
     memory: Delay,
-    /// The last line that missed in each region.
-    streams: [u64; STREAMS],
-    /// When the last prefetched line arrives.
-    prefetched: Time,
+}
+
+/// A look at the first-level data cache that has changed nothing yet.
+#[derive(Clone, Copy)]
+pub(crate) struct Glance<W>(Hint<W>);
+
+impl<W: Word> Glance<W> {
+    /// Whether it is plain that the bytes exist and are in the cache.
+    #[inline(always)]
+    pub fn hits(self) -> W {
+        self.0.holds
+    }
 }
 
 impl Hierarchy {
+    /// The place that counts the misses of the data cache.
+    pub const DATA_MISSES: usize = Cache::<0>::MISSES;
+
     pub fn new(caches: &Caches) -> Hierarchy {
-        let cache = |shape| Cache::new(shape, caches.line);
+        let line = caches.line;
         // Only code that is in the instruction cache stays decoded.
         let decoded = caches.decoded.map(|mut decoded| {
             decoded.kib = decoded.kib.min(caches.instruction.kib);
             decoded
         });
-        Hierarchy {
-            line_bits: caches.line.ilog2(),
-            data: cache(caches.data),
-            code: cache(decoded.unwrap_or(caches.instruction)),
-            undecoded: decoded.map(|_| cache(caches.instruction)),
-            outer: [caches.l2].into_iter().chain(caches.l3).map(cache).collect(),
-            memory: Delay::new(caches.memory.latency, caches.memory.stream),
-            streams: [0; STREAMS],
-            prefetched: 0,
-        }
+        let data = Cache::new(caches.data, line, 0);
+        let code = Cache::new(decoded.unwrap_or(caches.instruction), line, data.end);
+        let undecoded = decoded.map(|_| Cache::new(caches.instruction, line, code.end));
+        let l2 = Cache::new(caches.l2, line, undecoded.as_ref().map_or(code.end, |cache| cache.end));
+        let l3 = caches.l3.map(|shape| Cache::new(shape, line, l2.end));
+        let memory = Delay::new(caches.memory.latency, caches.memory.stream);
+        Hierarchy { line_bits: line.ilog2().into(), data, code, undecoded, l2, l3, memory }
     }
 
-    pub fn instruction_misses(&self) -> u64 {
-        self.undecoded.as_ref().unwrap_or(&self.code).misses
+    /// The bytes that the ways of all caches take.
+    pub fn way_bytes(&self) -> u64 {
+        self.l3.as_ref().map_or(self.l2.end, |cache| cache.end)
     }
 
-    pub fn data_misses(&self) -> u64 {
-        self.data.misses
+    /// The place that counts the misses of the instruction cache.
+    pub fn instruction_misses(&self) -> usize {
+        if self.undecoded.is_some() { Cache::<2>::MISSES } else { Cache::<1>::MISSES }
     }
 
-    /// Does what [`Hierarchy::data`] does, if that is easy.
     #[inline(always)]
-    pub fn quick_data(&mut self, address: u64, now: Time) -> Option<Time> {
-        self.data.quick_hit(address >> self.line_bits, now)
+    pub fn glance<S: State>(&self, s: &mut S, address: S::Word, bytes: u8) -> Glance<S::Word> {
+        Glance(self.data.hint(s, address, bytes))
+    }
+
+    /// Uses the line of a glance that hits, and gives its way.
+    #[inline(always)]
+    pub fn touch<S: State>(&self, s: &mut S, glance: Glance<S::Word>, now: S::Word) -> S::Word {
+        self.data.follow(s, glance.0, now)
+    }
+
+    /// When the line in a way of the data cache arrives.
+    #[inline(always)]
+    pub fn arrival<S: State>(&self, s: &mut S, way: S::Word) -> S::Word {
+        s.load(8, ARRIVAL, way)
     }
 
     /// When the line at `address` arrives, for an access that is dispatched `now` and starts at `start`.
-    pub fn data(&mut self, address: u64, now: Time, start: Time) -> Time {
-        let line = address >> self.line_bits;
-        if let Some(arrival) = self.data.access(line, now) {
-            return arrival;
-        }
-        let delay = self.bring(line, now);
-        let region = line >> (REGION_BITS - self.line_bits);
-        let last = std::mem::replace(&mut self.streams[region as usize % STREAMS], line);
-        let mut arrival = start + delay.latency;
-        if last.abs_diff(line) == 1 {
-            self.prefetched = now.max(self.prefetched + delay.stream);
-            arrival = arrival.min(self.prefetched);
-        }
-        self.data.set_arrival(line, arrival);
-        arrival
+    pub fn data<S: State>(&self, s: &mut S, address: S::Word, now: S::Word, start: S::Word) -> Flow<S> {
+        s.call(("data", 0), [address, now, start], |s, [address, now, start]| {
+            let glance = self.glance(s, address, 1);
+            s.when(glance.hits(), Odds::Unknown, |s| {
+                let way = self.touch(s, glance, now);
+                Err(Escape::Answer(self.arrival(s, way)))
+            })?;
+            let (way, was_there) = self.data.search(s, address, now);
+            s.when(was_there, Odds::Rare, |s| Err(Escape::Answer(self.arrival(s, way))))?;
+
+            let (latency, stream) = Delay::parts(self.bring(s, address, now)?);
+            let (line, region) =
+                (address >> self.line_bits, (address >> REGION_BITS & (STREAM_COUNT as u64 - 1)) << 3);
+            let last = s.load(8, STREAMS, region);
+            s.store(8, STREAMS, region, line);
+            let follows = last.equals(line + 1) | line.equals(last + 1);
+            let (demanded, before) = (start + latency, s.get(PREFETCHED));
+            let prefetched = now.later(before + stream);
+            s.set(PREFETCHED, follows.select(prefetched, before));
+            let arrival = (follows & prefetched.below(demanded)).select(prefetched, demanded);
+            s.store(8, ARRIVAL, way, arrival);
+            Ok(arrival)
+        })
     }
 
-    /// Fetches the code at `address`, if it is in the nearest cache and that is easy to see.
+    /// Whether it is plain that the code at `address` is in the nearest cache.
     #[inline(always)]
-    pub fn quick_code(&mut self, address: u64, now: Time) -> bool {
-        self.code.quick_hit(address >> self.line_bits, now).is_some()
+    pub fn has_code<S: State>(&self, s: &mut S, address: S::Word) -> S::Word {
+        self.code.hint(s, address, 1).holds
     }
 
-    /// Fetches the code at `address`, and gives the cost unless it is in the nearest cache.
+    /// Fetches the code at `address`, and ends the routine with the time from which dispatch goes on. Unless the
+    /// code is in the nearest cache, that is what `wait` makes of `now` and its [`Delay`].
     #[inline(always)]
-    pub fn fetch(&mut self, address: u64, now: Time) -> Option<Delay> {
-        if self.quick_code(address, now) { None } else { self.fetch_slowly(address >> self.line_bits, now) }
+    pub fn fetch<S: State>(
+        &self,
+        s: &mut S,
+        address: S::Word,
+        now: S::Word,
+        wait: impl Fn(&mut S, S::Word, S::Word) -> S::Word,
+    ) -> Flow<S> {
+        let hint = self.code.hint(s, address, 1);
+        s.unless(hint.holds, |s| self.fetch_slowly(s, [address, now], wait))?;
+        self.code.follow(s, hint, now);
+        Ok(now)
     }
 
-    #[cold]
-    fn fetch_slowly(&mut self, line: u64, now: Time) -> Option<Delay> {
-        if self.code.access(line, now).is_some() {
-            return None;
-        }
-        if let Some(cache) = &mut self.undecoded
-            && cache.access(line, now).is_some()
-        {
-            return Some(cache.delay);
-        }
-        Some(self.bring(line, now))
+    #[inline(never)]
+    fn fetch_slowly<S: State>(
+        &self,
+        s: &mut S,
+        arguments: [S::Word; 2],
+        wait: impl Fn(&mut S, S::Word, S::Word) -> S::Word,
+    ) -> Flow<S> {
+        s.call(("slow fetch", 0), arguments, |s, [address, now]| {
+            let (_, was_there) = self.code.search(s, address, now);
+            s.when(was_there, Odds::Rare, |_| Err(Escape::Answer(now)))?;
+            if let Some(cache) = &self.undecoded {
+                try_cache(cache, s, address, now, |s, delay| wait(s, now, delay))?;
+            }
+            let delay = self.bring(s, address, now)?;
+            Ok(wait(s, now, delay))
+        })
     }
 
-    /// Finds a line that the first level lacks, and leaves it in every cache on the way.
-    fn bring(&mut self, line: u64, now: Time) -> Delay {
-        self.outer
-            .iter_mut()
-            .find_map(|cache| {
-                cache.quick_hit(line, now).or_else(|| cache.access(line, now)).map(|_| cache.delay)
-            })
-            .unwrap_or(self.memory)
+    /// Finds a line that the first level lacks, leaves it in every cache on the way, and gives its [`Delay`].
+    fn bring<S: State>(&self, s: &mut S, address: S::Word, now: S::Word) -> Flow<S> {
+        s.call(("bring", 0), [address, now], |s, [address, now]| {
+            try_cache(&self.l2, s, address, now, |_, delay| delay)?;
+            if let Some(cache) = &self.l3 {
+                try_cache(cache, s, address, now, |_, delay| delay)?;
+            }
+            Ok(self.memory.word())
+        })
     }
+}
+
+/// Uses a line of `cache`. If it was there, the routine ends with what `answer` makes of the cache's delay.
+#[inline(always)]
+fn try_cache<S: State, const N: usize>(
+    cache: &Cache<N>,
+    s: &mut S,
+    address: S::Word,
+    now: S::Word,
+    answer: impl Fn(&mut S, S::Word) -> S::Word,
+) -> Flow<S, ()> {
+    let hint = cache.hint(s, address, 1);
+    s.when(hint.holds, Odds::Unknown, |s| {
+        cache.follow(s, hint, now);
+        Err(Escape::Answer(answer(s, cache.delay.word())))
+    })?;
+    let (_, was_there) = cache.search(s, address, now);
+    s.when(was_there, Odds::Unknown, |s| Err(Escape::Answer(answer(s, cache.delay.word()))))
 }

@@ -1,6 +1,7 @@
 //! Limits, faults, added code, memory, and cycles by address.
 
-use inlab_emit::native::abi::{CODE, MEMORY, MEMORY_BYTES, STACK_BOTTOM};
+use inlab_emit::native::abi::{CODE, MEMORY, MEMORY_BYTES, STACK_BOTTOM, STACK_TOP};
+use inlab_emit::s390x::Address;
 use inlab_emit::s390x::Opcode::*;
 use inlab_emulator::{Cpu, Halt};
 
@@ -24,14 +25,32 @@ fn an_access_faults_unless_all_its_bytes_exist() {
     let end = MEMORY + (1 << 20);
     for opcode in [Lg, Stg] {
         let access = |address: u64| {
+            // A large frame makes the whole stack exist.
+            let frame = code().op(Agfi, &[15, -(1 << 20)]);
             let program =
-                code().op(Llilf, &[BASE.into(), address as i64]).access(opcode, 1, 0, 0).op(Svc, &[0]);
+                frame.op(Llilf, &[BASE.into(), address as i64]).access(opcode, 1, 0, 0).op(Svc, &[0]);
             program.loaded(&z14("")).run()
         };
         assert_eq!([access(STACK_BOTTOM), access(end - 8)], [Ok(()), Ok(())]);
         for address in [0, STACK_BOTTOM - 1, end - 7, end] {
             assert_eq!(access(address), Err(Halt::Fault(address)));
         }
+    }
+}
+
+#[test]
+fn the_stack_reaches_its_bottom_and_keeps_its_bytes() {
+    const FRAME: u64 = 32 << 10;
+    let frames = (STACK_TOP - STACK_BOTTOM) / FRAME;
+    let top = Address { base: 15, ..Address::default() };
+    let push = code().op(Agfi, &[15, -(FRAME as i64)]).at(Strvg, &[15], top);
+    // System calls may leave no batch to fill up.
+    for (body, stops) in [(push.clone(), 0), (push.op(Svc, &[0]), frames)] {
+        let program = code().op(Llilf, &[15, STACK_TOP as i64]).then(&body.looped(frames as u32 + 1));
+        let mut emulator = program.loaded(&z14(""));
+        (0..stops).for_each(|_| emulator.run().unwrap());
+        assert_eq!(emulator.run(), Err(Halt::Fault(STACK_BOTTOM - FRAME)));
+        assert!((STACK_BOTTOM..STACK_TOP).step_by(FRAME as usize).all(|at| emulator.memory().word(at) == at));
     }
 }
 

@@ -9,6 +9,7 @@ mod browser;
 mod code_store;
 #[cfg(not(target_family = "wasm"))]
 mod interpreter;
+mod traces;
 #[cfg(not(target_family = "wasm"))]
 mod wasmtime;
 
@@ -17,6 +18,7 @@ use inlab_guest_ir::params::FuelModel;
 use wasmparser::Operator;
 
 pub use self::code_store::{CodeStore, keep_code_in};
+pub(crate) use self::traces::Traces;
 use crate::stop::Stop;
 
 cfg_select! {
@@ -47,6 +49,8 @@ pub(crate) enum Purpose {
     Compiler,
     /// A user's policy, which has a small stack and cannot wait.
     Policy,
+    /// The emulator's translated traces, which check their own addresses.
+    Emulator,
 }
 
 /// How a module is compiled. All modules in a store have the same purpose and fuel model.

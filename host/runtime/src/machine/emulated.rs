@@ -11,6 +11,10 @@ use inlab_guest_ir::params::Params;
 
 use super::work::{Bill, Work};
 use super::{Costs, Haste, Host, Machine, Meter, Process, Stop};
+use crate::engine::Traces;
+
+/// For each unit of `wasmtime.warmup`, a trace is interpreted so many times before it is translated.
+const RUNS_PER_WARMUP: u64 = 400;
 
 /// A module's machine code in the emulator, and its host.
 pub struct EmulatedProcess<H> {
@@ -44,8 +48,10 @@ impl<H: Host> EmulatedProcess<H> {
         by_address: bool,
     ) -> Result<Self, Stop> {
         let image = Image::new(module, Options::new(cpu.isa(), params)).map_err(internal)?;
-        let mut emulator = Emulator::new(cpu, image.memory_bytes().min(params.limit_memory))
-            .map_err(Stop::host_out_of_memory)?;
+        let linear_bytes = image.memory_bytes().min(params.limit_memory);
+        let hot = u64::from(params.wasmtime_warmup) * RUNS_PER_WARMUP;
+        let mut emulator =
+            Emulator::translating::<Traces>(cpu, linear_bytes, hot).map_err(Stop::host_out_of_memory)?;
         emulator.limit_instructions(params.limit_fuel);
         if by_address {
             emulator.collect_cycles_by_address();
@@ -133,6 +139,7 @@ impl Emulated {
             Ok(()) => Ok(Demand::from_word(self.emulator.memory().word(REQUEST))),
             Err(Halt::Fault(address)) => Err(trap(Fault::at(address))),
             Err(Halt::Limit) => Err(self.out_of_instructions()),
+            Err(Halt::OutOfMemory(cause)) => Err(Stop::host_out_of_memory(cause)),
             Err(unsupported) => Err(internal(unsupported)),
         }
     }

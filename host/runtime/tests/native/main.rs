@@ -5,6 +5,7 @@ mod decoder;
 mod modern;
 mod programs;
 mod tables;
+mod translation;
 mod vectors;
 
 use inlab_emit::native::abi::STACK_TOP;

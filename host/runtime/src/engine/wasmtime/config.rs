@@ -80,8 +80,8 @@ fn is_forked() -> bool {
 
 /// The engine that all modules of one purpose share under one fuel model.
 pub(super) fn engine(purpose: Purpose, model: FuelModel, may_inline: bool) -> &'static Engine {
-    static ENGINES: [[[OnceLock<Engine>; 4]; 4]; 3] =
-        [const { [const { [const { OnceLock::new() }; 4] }; 4] }; 3];
+    static ENGINES: [[[OnceLock<Engine>; 4]; 5]; 3] =
+        [const { [const { [const { OnceLock::new() }; 4] }; 5] }; 3];
     let is_parallel = matches!(purpose, Purpose::Program | Purpose::Compiler) && !is_forked();
     let variant = usize::from(may_inline) + 2 * usize::from(is_parallel);
     ENGINES[model as usize][purpose as usize][variant].get_or_init(|| {
@@ -100,6 +100,8 @@ pub(super) fn engine(purpose: Purpose, model: FuelModel, may_inline: bool) -> &'
             Purpose::Policy => {
                 config.max_wasm_stack(POLICY_STACK_BYTES).wasm_threads(false).shared_memory(false)
             }
+            // Its tables lie at large constant offsets, which need no check if they are within the guard.
+            Purpose::Emulator => config.memory_guard_size(1 << 30),
         };
         Engine::new(&config).expect("the configuration is consistent")
     })

@@ -27,7 +27,9 @@ impl Engine for Wasmtime {
         let engine = config::engine(purpose, fuel, may_inline);
         let compiled = match purpose {
             _ if !may_cache => Module::new(engine, wasm),
-            Purpose::Program | Purpose::Policy => code_cache::compile(engine, "programs", wasm),
+            Purpose::Program | Purpose::Policy | Purpose::Emulator => {
+                code_cache::compile(engine, "programs", wasm)
+            }
             Purpose::Piece => Piece::of(wasm, settings).module().cloned(),
             Purpose::Compiler => code_cache::compile(engine, &format!("compiler-{}", fuel as u8), wasm),
         };

@@ -15,7 +15,7 @@ use crate::op::{
 const RAX: Reg = 0;
 const RCX: Reg = 1;
 const RDX: Reg = 2;
-const RSP: Reg = 4;
+pub(super) const RSP: Reg = 4;
 
 /// How many vector registers there is room for.
 const VECTOR_COUNT: usize = 24;

@@ -16,12 +16,10 @@ impl X86<'_, '_> {
             Mnemonic::Vpbroadcastq
                 if self.i.op1_register().is_gpr() && self.i.op_mask() == Register::None =>
             {
-                let (to, from, lanes) = (self.reg(0), self.reg(1), self.bytes(0) / 8);
+                let (to, from, lanes) = (self.reg(0), self.reg(1), self.bytes(0) as u8 / 8);
                 let op = self.b.custom(Place::whole(to), from, ZERO, move |values| {
-                    let value = values[usize::from(from)];
-                    let vector = &mut values[usize::from(to)..][..8];
-                    vector.fill(0);
-                    vector[..lanes].fill(value);
+                    let value = values.get(from);
+                    (0..8).for_each(|lane| values.set(to + lane, if lane < lanes { value } else { 0 }));
                     value
                 });
                 self.b.push(Class::ToVector, op);
@@ -65,11 +63,11 @@ impl X86<'_, '_> {
         }
         let to = Place { reg: self.reg(0), mask: u64::MAX, rest: wanted };
         let op = self.b.custom(to, source, indices, move |values| {
-            let bit = |byte: usize| {
-                let index = values[usize::from(indices) + byte / 8] >> (byte % 8 * 8) & 63;
-                (values[usize::from(source) + byte / 8] >> index & 1) << byte
+            let bit = |byte: u8| {
+                let index = values.get(indices + byte / 8) >> (byte % 8 * 8) & 63;
+                (values.get(source + byte / 8) >> index & 1) << byte
             };
-            (0..64).map(bit).sum::<u64>() & values[usize::from(wanted)]
+            (0..64).map(bit).sum::<u64>() & values.get(wanted)
         });
         self.b.push(Class::BitShuffle, op);
     }

@@ -3,15 +3,15 @@
 //! This makes the emulator faster and changes no result. The demands on the pipeline have been added up already.
 
 use super::builder::Trace;
-use crate::code::Exit;
 use crate::emulator::Halt;
+use crate::exit::{Exit, Field};
 use crate::op::{Condition, FLAGS, Kind, Op, order, outcome};
 
 /// Where an operation can lead with the flags intact.
 pub(super) fn successor(op: &Op, exits: &[Exit]) -> Option<u64> {
     match op.kind {
         Kind::Call | Kind::CallIndirect | Kind::JumpIndirect | Kind::Return | Kind::System => None,
-        _ => op.exit().map(|exit| exits[exit].target.address),
+        _ => op.exit().map(|exit| exits[exit].get(Field::Target)),
     }
 }
 

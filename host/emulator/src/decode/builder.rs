@@ -1,9 +1,10 @@
 //! Collects the operations of one trace, and adds up what they ask of the pipeline.
 
-use crate::code::{Custom, Exit, Link};
+use crate::code::Custom;
 use crate::cpu::{Class, Cpu};
+use crate::exit::{Exit, Field};
 use crate::float::Format;
-use crate::op::{FLAGS, Kind, Op, Place, Reg, Registers, Source, ZERO};
+use crate::op::{FLAGS, Function, Kind, Op, Place, Reg, Registers, Source, ZERO};
 use crate::timing::{Demand, ticks};
 
 /// A trace whose exits and closures are still numbered from 0.
@@ -117,7 +118,7 @@ impl<'a> Builder<'a> {
     /// The same, for an operation that shares the dispatch slot of another.
     pub fn charge_units(&mut self, class: Class) -> f64 {
         let cost = self.cpu.cost(class);
-        self.at.demand.work.iter_mut().zip(cost.work).for_each(|(sum, work)| *sum += ticks(work) as i32);
+        self.at.demand.work.iter_mut().zip(cost.work).for_each(|(sum, work)| *sum += ticks(work) as u32);
         cost.latency
     }
 
@@ -146,25 +147,15 @@ impl<'a> Builder<'a> {
         Op::new(Kind::Custom, to, a, Source { reg: b, constant: self.trace.customs.len() as u64 - 1 })
     }
 
-    /// Adds an operation of `class` that gives `function` of `a` and `b`.
-    pub fn compute(
-        &mut self,
-        class: Class,
-        to: Place,
-        a: Reg,
-        b: Reg,
-        function: impl Fn(u64, u64) -> u64 + Send + 'static,
-    ) {
-        let op =
-            self.custom(to, a, b, move |values| function(values[usize::from(a)], values[usize::from(b)]));
-        self.push(class, op);
+    /// Adds an operation of `class` that gives `function` of `a`.
+    pub fn compute(&mut self, class: Class, to: Place, a: Reg, function: Function) {
+        self.push(class, Op::new(Kind::Function(function), to, a, ZERO));
     }
 
     /// Adds the product of `a` and `b` to `sum`. It is timed as a multiplication.
     pub fn multiply_add(&mut self, format: Format, [a, b, sum]: [Reg; 3]) {
-        let meaning = move |values: &mut Registers| {
-            format.multiply_add([a, b, sum].map(|reg| values[usize::from(reg)]))
-        };
+        let meaning =
+            move |values: &mut Registers| format.multiply_add([a, b, sum].map(|reg| values.get(reg)));
         let op = self.custom(Place::part(sum, format.mask()), a, b, meaning);
         self.push(Class::FloatMultiply, op);
     }
@@ -240,7 +231,11 @@ impl<'a> Builder<'a> {
             ..self.at.demand
         };
         op.set_exit(self.trace.exits.len(), 0);
-        self.trace.exits.push(Exit { demand, target: Link::to(target), next: Link::to(self.at.next) });
+        let mut exit = Exit::default();
+        exit.set(Field::Target, target);
+        exit.set(Field::Next, self.at.next);
+        demand.packed().into_iter().enumerate().for_each(|(word, sum)| exit.set(Field::Demand(word), sum));
+        self.trace.exits.push(exit);
         self.push_timed(latency, op);
         self.at.ended = ends;
     }

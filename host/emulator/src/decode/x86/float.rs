@@ -7,7 +7,7 @@ use iced_x86::Mnemonic;
 use super::{X86, low, spare};
 use crate::cpu::Class;
 use crate::float::{Format, Rounding};
-use crate::op::{Kind, Op, Place, Reg, Source, TEMP2, ZERO};
+use crate::op::{Function, Kind, Op, Place, Reg, Source, TEMP2, ZERO};
 
 impl X86<'_, '_> {
     pub(super) fn float(&mut self) -> bool {
@@ -53,29 +53,23 @@ impl X86<'_, '_> {
                 self.b.multiply_add(format, operands);
             }
             Vdivss | Vdivsd => self.binary(Class::FloatDivide, Kind::FloatDivide(format), format),
-            Vsqrtss | Vsqrtsd => {
-                self.unary(Class::FloatRoot, format, move |a| format.write(format.read(a).sqrt()))
-            }
+            Vsqrtss | Vsqrtsd => self.unary(Class::FloatRoot, format, Function::Root(format)),
             Vroundss | Vroundsd => {
                 let modes = [Rounding::Nearest, Rounding::Down, Rounding::Up, Rounding::TowardZero];
                 let mode = modes[usize::from(self.i.immediate8() & 3)];
-                self.unary(Class::FloatRound, format, move |a| format.write(mode.apply(format.read(a))));
+                self.unary(Class::FloatRound, format, Function::Round(format, mode));
             }
             Vcvtss2sd | Vcvtsd2ss => {
                 let from = if is_single { Format::Double } else { Format::SingleLow };
-                self.unary(Class::FloatRound, format, move |a| format.write(from.read(a)));
+                self.unary(Class::FloatRound, format, Function::Convert { from, to: format });
             }
             Vcvtsi2ss | Vcvtsi2sd => {
                 let spare = spare(self.bytes(2));
-                self.unary(Class::IntToFloat, format, move |a| format.convert((a << spare) as i64 >> spare));
+                self.unary(Class::IntToFloat, format, Function::FromInteger { format, spare });
             }
             Vcvttss2si | Vcvttsd2si => {
-                let (from, least) = (self.float_source(1), i64::MIN >> spare(self.bytes(0)));
-                self.b.compute(Class::FloatToInt, self.place(), from, ZERO, move |a, _| {
-                    let whole = format.read(a).trunc();
-                    let fits = whole >= least as f64 && whole < -(least as f64);
-                    (if fits { whole as i64 } else { least }) as u64
-                });
+                let (from, spare) = (self.float_source(1), spare(self.bytes(0)));
+                self.b.compute(Class::FloatToInt, self.place(), from, Function::Truncate { format, spare });
             }
             Vucomiss | Vucomisd => {
                 let other = self.float_source(1);
@@ -121,8 +115,8 @@ impl X86<'_, '_> {
         self.b.push(class, Op::new(kind, self.scalar_place(format), self.reg(1), b));
     }
 
-    fn unary(&mut self, class: Class, format: Format, function: impl Fn(u64) -> u64 + Send + 'static) {
+    fn unary(&mut self, class: Class, format: Format, function: Function) {
         let from = self.float_source(2);
-        self.b.compute(class, self.scalar_place(format), from, ZERO, move |a, _| function(a));
+        self.b.compute(class, self.scalar_place(format), from, function);
     }
 }

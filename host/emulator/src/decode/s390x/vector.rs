@@ -7,7 +7,7 @@ use crate::cpu::Class;
 use crate::op::{Kind, Op, Place, Reg, Registers, Source, TEMP, TEMP_VECTOR, ZERO};
 
 fn read(values: &Registers, vector: Reg) -> u128 {
-    u128::from(values[usize::from(vector)]) << 64 | u128::from(values[usize::from(vector) + 1])
+    u128::from(values.get(vector)) << 64 | u128::from(values.get(vector + 1))
 }
 
 /// The bits of an element of this size code, and the mask of the rightmost one.
@@ -18,7 +18,7 @@ fn element(size: i64) -> (u64, u128) {
 
 /// How far the element that `index` names lies from the right.
 fn position(values: &Registers, index: Source, bits: u64) -> u64 {
-    let index = values[usize::from(index.reg)].wrapping_add(index.constant) % (128 / bits);
+    let index = values.get(index.reg).wrapping_add(index.constant) % (128 / bits);
     128 - bits * (index + 1)
 }
 
@@ -38,7 +38,7 @@ impl Z<'_, '_> {
             Vll => {
                 let last = self.r(1);
                 let wanted = self.b.custom(Place::whole(TEMP), last, ZERO, move |values| {
-                    (2 << (values[usize::from(last)] as u32).min(15)) - 1
+                    (2 << (values.get(last) as u32).min(15)) - 1
                 });
                 self.b.push_timed(0.0, wanted);
                 self.load_bytes();
@@ -47,13 +47,13 @@ impl Z<'_, '_> {
                 let (old, from) = (self.v(0), self.r(1));
                 self.set(Class::ToVector, [old, from, index.reg], move |values| {
                     let at = position(values, index, bits);
-                    read(values, old) & !(mask << at) | (u128::from(values[usize::from(from)]) & mask) << at
+                    read(values, old) & !(mask << at) | (u128::from(values.get(from)) & mask) << at
                 });
             }
             Vlvgp => {
                 let (left, right) = (self.r(1), self.r(2));
                 self.set(Class::Vector, [left, right, ZERO], move |values| {
-                    u128::from(values[usize::from(left)]) << 64 | u128::from(values[usize::from(right)])
+                    u128::from(values.get(left)) << 64 | u128::from(values.get(right))
                 });
             }
             Vlgv => {
@@ -94,7 +94,7 @@ impl Z<'_, '_> {
         let to = self.v(0);
         self.b.custom(Place { reg: to, mask: u64::MAX, rest: c }, a, b, move |values| {
             let value = value(values);
-            values[usize::from(to) + 1] = value as u64;
+            values.set(to + 1, value as u64);
             (value >> 64) as u64
         })
     }

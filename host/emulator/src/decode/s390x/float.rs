@@ -5,7 +5,7 @@ use inlab_emit::s390x::Opcode;
 use super::{Z, code};
 use crate::cpu::Class;
 use crate::float::{Format, Rounding};
-use crate::op::{Kind, Op, Place, Reg, Source, TEMP, ZERO};
+use crate::op::{Function, Kind, Op, Place, Reg, Source, TEMP, ZERO};
 
 const SIGN: u64 = 1 << 63;
 
@@ -42,28 +42,26 @@ impl Z<'_, '_> {
                 Class::FloatCompare,
                 Op::flags(Kind::FlagsOfFloats(format), first, self.v(1), code::float),
             ),
-            Sqebr | Sqdbr => {
-                self.unary(Class::FloatRoot, format, self.v(1), move |a| format.write(format.read(a).sqrt()))
-            }
+            Sqebr | Sqdbr => self.unary(Class::FloatRoot, format, self.v(1), Function::Root(format)),
             Ldebr | Ledbr => {
                 let from = if is_single { Format::Double } else { Format::SingleHigh };
-                self.unary(Class::FloatRound, format, self.v(1), move |a| format.write(from.read(a)));
+                self.unary(Class::FloatRound, format, self.v(1), Function::Convert { from, to: format });
             }
             Cegbr | Cdgbr => {
-                self.unary(Class::IntToFloat, format, self.r(1), move |a| format.convert(a as i64))
+                self.unary(Class::IntToFloat, format, self.r(1), Function::FromInteger { format, spare: 0 })
             }
             Fiebr | Fidbr => {
                 let Some(mode) = self.rounding() else { return false };
-                self.unary(Class::FloatRound, format, self.v(2), move |a| {
-                    format.write(mode.apply(format.read(a)))
-                });
+                self.unary(Class::FloatRound, format, self.v(2), Function::Round(format, mode));
             }
             Cgebr | Cgdbr => {
                 let Some(mode) = self.rounding() else { return false };
-                self.b.compute(Class::FloatToInt, Place::whole(self.r(0)), self.v(2), ZERO, move |a, _| {
-                    let value = format.read(a);
-                    (if value.is_nan() { i64::MIN } else { mode.apply(value) as i64 }) as u64
-                });
+                self.b.compute(
+                    Class::FloatToInt,
+                    Place::whole(self.r(0)),
+                    self.v(2),
+                    Function::Saturate(format, mode),
+                );
                 self.b.forget_flags();
             }
             _ => return false,
@@ -90,15 +88,9 @@ impl Z<'_, '_> {
         self.b.push_timed(0.0, Op::flags(Kind::FlagsOfFloats(format), self.v(0), ZERO, code::float));
     }
 
-    fn unary(
-        &mut self,
-        class: Class,
-        format: Format,
-        from: Reg,
-        function: impl Fn(u64) -> u64 + Send + 'static,
-    ) {
+    fn unary(&mut self, class: Class, format: Format, from: Reg, function: Function) {
         // By way of another register, so that it does not wait for the half that it leaves alone.
-        self.b.compute(class, Place::whole(TEMP), from, ZERO, move |a, _| function(a));
+        self.b.compute(class, Place::whole(TEMP), from, function);
         self.b.push_timed(0.0, Op::copy(Place::part(self.v(0), format.mask()), TEMP));
     }
 }

@@ -6,7 +6,7 @@ use iced_x86::{ConditionCode, Mnemonic};
 
 use super::{RAX, RDX, X86, condition, low, spare};
 use crate::cpu::Class;
-use crate::op::{FLAGS, Kind, Op, Place, Reg, SECOND, Source, TEMP, TEMP2, ZERO, outcome};
+use crate::op::{FLAGS, Function, Kind, Op, Pair, Place, Reg, SECOND, Source, TEMP, TEMP2, ZERO, outcome};
 
 const ADD: Kind = Kind::Add { scale: 0 };
 
@@ -163,32 +163,15 @@ impl X86<'_, '_> {
     /// Multiplication into, and division of, the pair `rdx:rax`.
     fn wide(&mut self) {
         let (mnemonic, bytes, operand) = (self.i.mnemonic(), self.bytes(0), self.source(0).reg);
-        let (mask, bits, spare) = (low(bytes), 8 * bytes, spare(bytes));
-        let (class, upper) = match (mnemonic, bytes) {
-            (Mnemonic::Mul, _) => (Class::MultiplyWide, ZERO),
-            (_, 4) => (Class::Divide32, RDX),
-            _ => (Class::Divide64, RDX),
+        let (mask, spare) = (low(bytes), spare(bytes));
+        let divide = if bytes == 4 { Class::Divide32 } else { Class::Divide64 };
+        let (class, pair, upper) = match mnemonic {
+            Mnemonic::Mul => (Class::MultiplyWide, Pair::Multiply { spare }, ZERO),
+            Mnemonic::Div => (divide, Pair::Divide { spare }, RDX),
+            _ => (divide, Pair::DivideSigned { spare }, RDX),
         };
-        // It fills the whole register, so `rest` is free to name the third operand.
-        let to = Place { reg: RAX, mask: u64::MAX, rest: upper };
-        let op = self.b.custom(to, RAX, operand, move |values| {
-            let [high, low, by] = [RDX, RAX, operand].map(|reg| u128::from(values[usize::from(reg)] & mask));
-            let pair = high << bits | low;
-            // The back end never divides by zero, nor lets a quotient overflow.
-            let (first, second) = match mnemonic {
-                Mnemonic::Mul => (low * by, (low * by) >> bits),
-                Mnemonic::Div => (pair.checked_div(by).unwrap_or(0), pair.checked_rem(by).unwrap_or(0)),
-                _ => {
-                    let pair = (pair << (2 * spare)) as i128 >> (2 * spare);
-                    let by = i128::from((by << spare) as i64 >> spare);
-                    (pair.checked_div(by).unwrap_or(0) as u128, pair.checked_rem(by).unwrap_or(0) as u128)
-                }
-            };
-            values[usize::from(SECOND)] = second as u64 & mask;
-            first as u64 & mask
-        });
-        self.b.push(class, op);
-        self.b.push_timed(0.0, Op::new(Kind::Merge, Place::whole(RDX), RAX, SECOND));
+        self.b.push(class, Op::new(Kind::Pair(pair), Place { reg: RAX, mask, rest: upper }, RAX, operand));
+        self.b.push_timed(0.0, Op::new(Kind::Merge, Place::cleared(RDX, mask), RAX, SECOND));
         self.b.forget_flags();
     }
 
@@ -226,20 +209,16 @@ impl X86<'_, '_> {
 
     fn count_bits(&mut self) {
         let (to, value) = (self.place(), self.source(1).reg);
-        let (mask, spare) = (to.mask, u32::from(spare(self.bytes(0))));
+        let spare = spare(self.bytes(0));
         match self.i.mnemonic() {
-            Mnemonic::Popcnt => {
-                self.b.compute(Class::CountOnes, to, value, ZERO, move |a, _| (a & mask).count_ones().into())
+            Mnemonic::Popcnt => self.b.compute(Class::CountOnes, to, value, Function::CountOnes { spare }),
+            Mnemonic::Lzcnt => self.b.compute(Class::CountZeros, to, value, Function::LeadingZeros { spare }),
+            Mnemonic::Tzcnt => {
+                self.b.compute(Class::CountZeros, to, value, Function::TrailingZeros { spare })
             }
-            Mnemonic::Lzcnt => self.b.compute(Class::CountZeros, to, value, ZERO, move |a, _| {
-                ((a & mask).leading_zeros() - spare).into()
-            }),
-            Mnemonic::Tzcnt => self
-                .b
-                .compute(Class::CountZeros, to, value, ZERO, move |a, _| (a | !mask).trailing_zeros().into()),
-            _ => self.b.compute(Class::Shift, to, value, self.reg(2), |a, kept| {
-                a & !u64::MAX.unbounded_shl(u32::from(kept as u8))
-            }),
+            _ => {
+                self.b.push(Class::Shift, Op::new(Kind::Function(Function::KeepLow), to, value, self.reg(2)))
+            }
         }
         self.b.forget_flags();
     }

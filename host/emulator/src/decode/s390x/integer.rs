@@ -4,7 +4,7 @@ use inlab_emit::s390x::Opcode;
 
 use super::{LOW_HALF, Z, code, condition};
 use crate::cpu::Class;
-use crate::op::{FLAGS, Kind, Op, Place, Reg, SECOND, Source, TEMP, ZERO, outcome};
+use crate::op::{FLAGS, Function, Kind, Op, Pair, Place, Reg, SECOND, Source, TEMP, ZERO, outcome};
 
 const ADD: Kind = Kind::Add { scale: 0 };
 
@@ -82,23 +82,11 @@ impl Z<'_, '_> {
                 self.multiply(if self.i.opcode == Msrkc { WORD } else { DOUBLEWORD }, second, third.into());
                 self.b.forget_flags();
             }
-            // The back end never divides by zero, nor lets a quotient overflow.
-            Mlgr => self.pair(Class::MultiplyWide, DOUBLEWORD, |_, odd, by| {
-                let product = u128::from(odd) * u128::from(by);
-                Some(((product >> 64) as u64, product as u64))
-            }),
-            Dsgr => self.pair(Class::Divide64, DOUBLEWORD, |_, odd, by| divide(odd as i64, by as i64)),
-            Dsgfr => {
-                self.pair(Class::Divide32, DOUBLEWORD, |_, odd, by| divide(odd as i64, (by as i32).into()))
-            }
-            Dlr => self.pair(Class::Divide32, WORD, |even, odd, by| {
-                let (pair, by) = (even << 32 | odd & LOW_HALF, by & LOW_HALF);
-                Some((pair.checked_rem(by)?, pair / by))
-            }),
-            Dlgr => self.pair(Class::Divide64, DOUBLEWORD, |even, odd, by| {
-                let (pair, by) = (u128::from(even) << 64 | u128::from(odd), u128::from(by));
-                Some((pair.checked_rem(by)? as u64, (pair / by) as u64))
-            }),
+            Mlgr => self.pair(Class::MultiplyWide, DOUBLEWORD, Pair::Multiply { spare: DOUBLEWORD }),
+            Dsgr => self.pair(Class::Divide64, DOUBLEWORD, Pair::DivideSigned { spare: DOUBLEWORD }),
+            Dsgfr => self.pair(Class::Divide32, DOUBLEWORD, Pair::DivideSigned { spare: WORD }),
+            Dlr => self.pair(Class::Divide32, WORD, Pair::Divide { spare: WORD }),
+            Dlgr => self.pair(Class::Divide64, DOUBLEWORD, Pair::Divide { spare: DOUBLEWORD }),
             _ => return false,
         }
         true
@@ -122,20 +110,14 @@ impl Z<'_, '_> {
         self.b.push(class, Op::new(Kind::Multiply, self.place(spare), a, b));
     }
 
-    /// Replaces an even and odd pair of registers by `function` of them and the second operand.
-    fn pair(&mut self, class: Class, spare: u8, function: fn(u64, u64, u64) -> Option<(u64, u64)>) {
+    /// Replaces an even and odd pair of registers by the results of `pair`, the odd one by its first.
+    fn pair(&mut self, class: Class, spare: u8, pair: Pair) {
         let (even, odd, operand, mask) = (self.r(0) & !1, self.r(0) | 1, self.r(1), u64::MAX >> spare);
         let reads_even = matches!(self.i.opcode, Opcode::Dlr | Opcode::Dlgr);
         let to = Place { reg: TEMP, mask: u64::MAX, rest: if reads_even { even } else { ZERO } };
-        let op = self.b.custom(to, odd, operand, move |values| {
-            let [even, odd, operand] = [even, odd, operand].map(|reg| values[usize::from(reg)]);
-            let (even, odd) = function(even, odd, operand).unwrap_or_default();
-            values[usize::from(SECOND)] = odd;
-            even
-        });
-        self.b.push(class, op);
-        self.b.push_timed(0.0, Op::copy(Place::part(even, mask), TEMP));
-        self.b.push_timed(0.0, Op::new(Kind::Merge, Place::part(odd, mask), TEMP, SECOND));
+        self.b.push(class, Op::new(Kind::Pair(pair), to, odd, operand));
+        self.b.push_timed(0.0, Op::new(Kind::Merge, Place::part(even, mask), TEMP, SECOND));
+        self.b.push_timed(0.0, Op::copy(Place::part(odd, mask), TEMP));
     }
 
     fn bits(&mut self) -> bool {
@@ -174,24 +156,14 @@ impl Z<'_, '_> {
             Risbg | Risbgn | Risblg => self.rotate_and_insert(),
             Rosbg if self.i.operands[2] < 128 => self.rotate_and_or(),
             Flogr => {
-                self.pair(Class::CountZeros, DOUBLEWORD, |_, _, value| {
-                    let zeros = value.leading_zeros();
-                    Some((zeros.into(), value & !(1u64 << 63).unbounded_shr(zeros)))
-                });
+                self.pair(Class::CountZeros, DOUBLEWORD, Pair::LeadingOne);
                 self.b.forget_flags();
             }
             Popcnt => {
                 let by_byte = self.i.operands[2] == 0;
-                self.b.compute(
-                    Class::CountOnes,
-                    Place::whole(first),
-                    second,
-                    ZERO,
-                    move |a, _| match by_byte {
-                        true => u64::from_le_bytes(a.to_le_bytes().map(|byte| byte.count_ones() as u8)),
-                        false => a.count_ones().into(),
-                    },
-                );
+                let function =
+                    if by_byte { Function::CountOnesByByte } else { Function::CountOnes { spare: 0 } };
+                self.b.compute(Class::CountOnes, Place::whole(first), second, function);
                 self.test_result(DOUBLEWORD, code::bitwise);
             }
             _ => return false,
@@ -281,17 +253,7 @@ impl Z<'_, '_> {
             let op = Op::flags(Kind::FlagsOfAnd { spare: 0 }, self.r(0), Source::constant(mask), meaning);
             return self.b.push(Class::Compare, op);
         }
-        self.b.compute(Class::Compare, Place::whole(FLAGS), self.r(0), ZERO, move |value, _| {
-            match value & mask {
-                0 => 0,
-                bits if bits == mask => 3,
-                bits => 1 + (bits >> mask.ilog2()),
-            }
-        });
+        let kind = Kind::Function(Function::TestUnderMask);
+        self.b.push(Class::Compare, Op::new(kind, Place::whole(FLAGS), self.r(0), Source::constant(mask)));
     }
-}
-
-/// The remainder and the quotient.
-fn divide(dividend: i64, divisor: i64) -> Option<(u64, u64)> {
-    Some((dividend.checked_rem(divisor)? as u64, (dividend / divisor) as u64))
 }
