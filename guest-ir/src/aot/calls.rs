@@ -4,18 +4,13 @@ use std::cmp::Reverse;
 use std::mem::take;
 use std::rc::Rc;
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::native_frame::FrameLimit;
-use super::profile::GUESSED_ENTRIES;
 use super::references::Source;
 use super::tables::Tables;
-use super::{FunctionProfile, Profile, SiteCounts};
-use crate::analysis::CallGraph;
-use crate::inline::{
-    self, Call, CalleeFacts, Decision, Features, Inquiry, Language, Question, Reason, SiteProfile,
-};
+use super::{Analysis, Callee, FunctionProfile, SiteCounts};
+use crate::inline::{self, Call, CalleeFacts, Features, Inquiry, Language, Question, Reason, SiteProfile};
 use crate::ir::{
     Binary, Bodies, Body, Builder, Edge, Frame, FrameData, FuncId, Function, Module, Op, Origin, SigId, Site,
     Type, Value,
@@ -36,27 +31,34 @@ pub fn worth(site: &Features) -> f32 {
     if added == 0.0 { f32::MAX } else { site.profile.calls as f32 * site.saved_calls() / added }
 }
 
-/// So many instructions of a function that ran are optimised whatever `opt.threshold` says.
-const FREE_INSTRUCTIONS: u32 = 100;
-
 const MEASURED: &str = "a callee that has been measured has code";
 
+/// Where the compilation of one function gets what it needs of the others.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    /// That of their module.
+    pub analysis: &'a Analysis,
+    /// Their code, with the profile's weights.
+    pub bodies: Bodies<'a>,
+    /// The facts that [`Analysis::prepare`] gives. Many functions ask for the same, so the host keeps them.
+    pub facts: &'a dyn Fn(Callee) -> Option<CalleeFacts>,
+}
+
+impl Sources<'_> {
+    pub(super) fn body(&self, id: FuncId) -> Option<Function> {
+        self.analysis.body(id, self.bodies)
+    }
+}
+
 pub struct Calls<'a> {
+    sources: Sources<'a>,
     module: &'a Module,
-    bodies: Bodies<'a>,
-    graph: &'a CallGraph,
     tables: &'a Tables,
     params: &'a Params,
     /// Calls of less [`worth`] are not inlined, whatever the policy says.
     least_worth: f32,
-    profile: Profile,
-    /// Whether `profile` comes from a run. If not, it is filled with guesses as they are needed.
-    trained: bool,
-    run_steps: u64,
-    /// The facts of each callee, and of each copy of one that has counts of its own.
-    callees: FxHashMap<(FuncId, Option<(FuncId, Site)>), CalleeFacts>,
-    /// The entries of each function that inlining has done away with.
-    saved_entries: SecondaryMap<FuncId, u64>,
+    /// Without a training run, the counts of the functions that have been met.
+    guesses: FxHashMap<FuncId, FunctionProfile>,
     /// The entries that remain of the function being compiled.
     entries: u64,
     frame_limit: FrameLimit,
@@ -69,87 +71,44 @@ pub struct Calls<'a> {
 type Examined = FxHashMap<(Frame, Site), Reason>;
 
 impl<'a> Calls<'a> {
-    pub fn new(
-        module: &'a Module,
-        bodies: Bodies<'a>,
-        graph: &'a CallGraph,
-        tables: &'a Tables,
-        profile: Option<Profile>,
-        params: &'a Params,
-        least_worth: f32,
-    ) -> Self {
+    pub fn new(sources: Sources<'a>, params: &'a Params, least_worth: f32) -> Self {
+        let Analysis { module, tables, .. } = sources.analysis;
+        let (guesses, entries, frame_limit, examined, waiting) = Default::default();
         Calls {
+            sources,
             module,
-            bodies,
-            graph,
             tables,
             params,
             least_worth,
-            trained: profile.is_some(),
-            run_steps: profile.as_ref().map_or(0, Profile::steps),
-            profile: profile.unwrap_or_default(),
-            callees: FxHashMap::default(),
-            saved_entries: SecondaryMap::new(),
-            entries: 0,
-            frame_limit: FrameLimit::default(),
-            examined: FxHashMap::default(),
-            waiting: Vec::new(),
+            guesses,
+            entries,
+            frame_limit,
+            examined,
+            waiting,
         }
     }
 
-    /// The entries of the function `id` that inlining has left. Without a training run, every function has some.
-    pub fn entries_left(&self, id: FuncId) -> u64 {
-        if self.trained {
-            self.entries_of(id).saturating_sub(self.saved_entries[id])
-        } else {
-            GUESSED_ENTRIES
-        }
-    }
-
-    /// Whether those entries take enough branches to repay optimising the function.
-    pub fn is_hot(&self, id: FuncId) -> bool {
-        let Some(counts) = self.profile.functions.get(&id).filter(|_| self.trained) else {
-            return !self.trained;
-        };
-        let steps = counts.steps();
-        let share = self.entries_left(id) as f64 / counts.entries.max(1) as f64;
-        let size = self.graph.survey.instructions(id).saturating_sub(FREE_INSTRUCTIONS);
-        share > 0.0 && steps as f64 * share >= f64::from(size) * f64::from(self.params.opt_threshold)
-    }
-
-    /// Starts on `function`, whose frame may grow by a percentage.
-    pub fn begin(&mut self, function: &Function, frame_growth: Option<u32>) {
+    /// Starts on `function`, which has so many `entries` left, and whose frame may grow by a percentage.
+    pub fn begin(&mut self, function: &Function, entries: u64, frame_growth: Option<u32>) {
         self.frame_limit.begin(function, frame_growth);
-        self.examined.clear();
-        self.entries = self.entries_left(function.id);
+        self.entries = entries;
     }
 
-    /// Notes the calls that the function no longer makes.
-    pub fn end(&mut self, decisions: &[Decision]) {
-        // All that a callee does past its head is still done by the function itself.
-        let is_saved = |decision: &&Decision| decision.inlined && decision.features.callee.left_out == 0;
-        for decision in decisions.iter().filter(is_saved).filter(|_| self.trained) {
-            if let Some(callee) = decision.callee {
-                self.saved_entries[callee] =
-                    self.saved_entries[callee].saturating_add(decision.features.profile.calls);
-            }
-        }
-    }
-
-    fn entries_of(&self, id: FuncId) -> u64 {
-        self.profile.functions.get(&id).map_or(0, |profile| profile.entries)
+    fn is_trained(&self) -> bool {
+        self.sources.analysis.profile.is_some()
     }
 
     /// Guesses the counts of `function`, if there has been no training run.
     pub fn meet(&mut self, function: &Function) {
-        if !self.trained {
-            self.profile.functions.entry(function.id).or_insert_with(|| FunctionProfile::guess(function));
+        if !self.is_trained() {
+            self.guesses.entry(function.id).or_insert_with(|| FunctionProfile::guess(function));
         }
     }
 
     /// The counts of `callee` for the calls from one site, if it has such.
     fn called_from(&self, callee: FuncId, (caller, site): (FuncId, Site)) -> Option<&FunctionProfile> {
-        self.profile.called_from(callee, caller, site).filter(|_| self.params.profile_callers)
+        let profile = self.sources.analysis.profile.as_ref().filter(|_| self.params.profile_callers)?;
+        profile.called_from(callee, caller, site)
     }
 
     /// The counts that describe `frame`: those for the site that it was inlined at, or else those of all callers.
@@ -157,31 +116,19 @@ impl<'a> Calls<'a> {
         let FrameData { function: id, call, .. } = function.frames[frame];
         let own =
             call.and_then(|(at, site)| self.called_from(id, (function.frames[at.frame].function, site)));
-        own.or_else(|| self.profile.functions.get(&id))
+        own.or_else(|| match &self.sources.analysis.profile {
+            Some(profile) => profile.functions.get(&id),
+            None => self.guesses.get(&id),
+        })
     }
 
     fn counts(&self, function: &Function, call: &Call) -> Option<&SiteCounts> {
         self.profile_of(function, call.origin.frame)?.sites.get(&call.site)
     }
 
-    /// The site of `question`, if its callee has counts of its own for that.
-    fn own_site(&self, question: &Question) -> Option<(FuncId, Site)> {
-        let site = question.path.last().map(|link| (link.caller, link.site));
-        site.filter(|&site| self.called_from(question.callee, site).is_some())
-    }
-
-    /// The code that would take the place of the call in `question`, and its facts.
-    fn prepare(&mut self, question: &Question) -> Result<(Function, CalleeFacts), Reason> {
-        let id = question.callee;
-        let mut body = (self.bodies)(id).ok_or(Reason::Imported)?;
-        self.meet(&body);
-        if let Some(counts) = self.own_site(question).and_then(|site| self.called_from(id, site)) {
-            counts.weigh(&mut body);
-        }
-        let (entries, used_once) = (self.entries_of(id), self.graph.is_used_once(id));
-        let facts =
-            CalleeFacts { entries, used_once, ..CalleeFacts::default() }.of_head(&mut body, self.params);
-        Ok((body, facts))
+    fn callee_of(&self, question: &Question) -> Callee {
+        let (function, site) = (question.callee, question.path.last().map(|link| (link.caller, link.site)));
+        Callee { function, called_from: site.filter(|&site| self.called_from(function, site).is_some()) }
     }
 
     /// The fraction of a site's calls that went to `callee`, or all of them.
@@ -249,7 +196,7 @@ impl<'a> Calls<'a> {
         let unseen = match source {
             Source::Table(table, _) if self.tables.is_open(table) => return Err(Reason::OpenTable),
             Source::Function(_) | Source::Unknown => return Err(Reason::UnknownReference),
-            Source::Field(..) if self.trained => Reason::UnknownReference,
+            Source::Field(..) if self.is_trained() => Reason::UnknownReference,
             _ => Reason::NeverRan,
         };
         let counts = self.counts(function, call).ok_or(Reason::NeverRan)?;
@@ -343,16 +290,16 @@ impl Language for Calls<'_> {
     }
 
     fn callee(&mut self, question: &Question) -> Result<CalleeFacts, Reason> {
-        let key = (question.callee, self.own_site(question));
-        if !self.callees.contains_key(&key) {
-            let (_, facts) = self.prepare(question)?;
-            self.callees.insert(key, facts);
-        }
-        Ok(self.callees[&key])
+        (self.sources.facts)(self.callee_of(question)).ok_or(Reason::Imported)
     }
 
     fn body(&mut self, question: &Question) -> Rc<Function> {
-        Rc::new(self.prepare(question).expect(MEASURED).0)
+        let Sources { analysis, bodies, .. } = self.sources;
+        if !self.is_trained() && !self.guesses.contains_key(&question.callee) {
+            // A guess is about the whole function, of which the body may be only the head.
+            self.meet(&self.sources.body(question.callee).expect(MEASURED));
+        }
+        Rc::new(analysis.prepare(self.callee_of(question), bodies, self.params).expect(MEASURED).0)
     }
 
     fn profile(&mut self, function: &Function, call: &Call) -> SiteProfile {
@@ -362,20 +309,20 @@ impl Language for Calls<'_> {
             targets: counts.map_or(0, |counts| counts.entries.len().max(1) as u32),
             share: counts.map_or(1.0, |counts| self.share(counts, call.callee) as f32),
             is_indirect: counts.is_some_and(|counts| !counts.entries.is_empty()),
-            run_steps: self.run_steps,
+            run_steps: self.sources.analysis.run_steps,
             ..SiteProfile::default()
         }
     }
 
     fn veto(&mut self, question: &Question) -> Result<(), Reason> {
-        self.frame_limit.veto(question, || (self.bodies)(question.callee).expect(MEASURED))?;
+        self.frame_limit.veto(question, || self.sources.body(question.callee).expect(MEASURED))?;
         Reason::ModuleGrowth.refuse_if(worth(&question.features) < self.least_worth)
     }
 
     fn descend(&mut self, function: &Function) -> u64 {
         self.waiting.push((self.entries, take(&mut self.frame_limit), take(&mut self.examined)));
         self.meet(function);
-        self.entries = self.entries_of(function.id);
+        self.entries = self.sources.analysis.entries(function.id);
         self.entries
     }
 

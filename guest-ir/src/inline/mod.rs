@@ -104,24 +104,36 @@ pub trait Language {
     fn ascend(&mut self) {}
 }
 
-/// Inlines into the functions of one task, and keeps what it learns of their callees.
+/// What an inliner has learnt of callees, under `inline.trials` and the orders that decide calls beforehand.
+#[derive(Default)]
+pub struct Lessons {
+    trials: Trials,
+    /// The functions whose calls the order has decided beforehand.
+    finished: FxHashMap<FuncId, Rc<Group>>,
+}
+
+/// Inlines into the function of one task.
 pub struct Inliner<'a> {
     policy: Decider<'a>,
     params: &'a Params,
     /// The calls of all the program's sites. Without it, a site is ranked among those of its own function.
-    ranking: Option<Ranking>,
-    trials: Trials,
-    /// The functions whose calls the order has decided beforehand.
-    finished: FxHashMap<FuncId, Rc<Group>>,
+    ranking: Option<&'a Ranking>,
+    trials: &'a mut Trials,
+    finished: &'a mut FxHashMap<FuncId, Rc<Group>>,
     /// How many functions are waiting while the order decides the calls of one of their callees.
     waiting: u32,
 }
 
 impl<'a> Inliner<'a> {
-    /// An inliner that has seen no function yet.
-    pub fn new(policy: Decider<'a>, params: &'a Params, ranking: Option<Ranking>) -> Self {
-        let (trials, finished, waiting) = Default::default();
-        Inliner { policy, params, ranking, trials, finished, waiting }
+    /// An inliner that goes by `lessons`, and adds to them.
+    pub fn new(
+        policy: Decider<'a>,
+        params: &'a Params,
+        ranking: Option<&'a Ranking>,
+        lessons: &'a mut Lessons,
+    ) -> Self {
+        let Lessons { trials, finished } = lessons;
+        Inliner { policy, params, ranking, trials, finished, waiting: 0 }
     }
 
     /// Inlines into `function`, and gives a decision for every call that it met.
@@ -150,7 +162,7 @@ impl<'a> Inliner<'a> {
 
     /// The rank of a site in the whole program, if there are counts for that.
     fn rank(&self, site: &Features) -> Option<f32> {
-        Some(self.ranking.as_ref()?.rank(site.profile.calls as f64))
+        Some(self.ranking?.rank(site.profile.calls as f64))
     }
 }
 

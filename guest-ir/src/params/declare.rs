@@ -91,6 +91,11 @@ macro_rules! parameters {
                 Ok(())
             }
 
+            /// The value of each declared parameter whose name is not left out.
+            pub fn values_but(&self, is_left_out: impl Fn(&str) -> bool) -> Vec<String> {
+                [$($name),*].into_iter().filter(|name| !is_left_out(name)).filter_map(|name| self.get(name)).collect()
+            }
+
             /// The value of the parameter called `name`, as `set` reads it.
             pub fn get(&self, name: &str) -> Option<String> {
                 match name {

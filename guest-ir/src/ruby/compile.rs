@@ -82,7 +82,11 @@ impl Compiler {
             let mut specializer = Specializer::new(knowledge, params, options, &source);
             specializer.speculate(&mut function, &source);
             passes::simplify(&mut function, params);
-            decisions = Inliner::new(policy, params, None).inline(&mut function, &mut specializer, observer);
+            decisions = Inliner::new(policy, params, None, &mut Default::default()).inline(
+                &mut function,
+                &mut specializer,
+                observer,
+            );
             awaited = keep_counting(&mut function, &decisions, policy, &mut specializer, &mut plan);
             plan.validity = options.validity;
             if task.resume.is_none() {

@@ -1,7 +1,7 @@
 //! The Wasm module's allocator: one free list per power of two.
 //!
 //! An allocation costs nearly the same fuel whatever came before it, so compile fuel reflects the compiler's
-//! work and not the state of a general-purpose heap.
+//! work and not the state of a general-purpose heap. Work that is done [`on_empty_heap`] costs exactly the same.
 
 #![allow(unsafe_code)]
 
@@ -14,11 +14,19 @@ use crate::ir::PAGE_BYTES;
 const PAGE: usize = PAGE_BYTES as usize;
 const SMALLEST: usize = 16;
 
+#[link(wasm_import_module = "host")]
+unsafe extern "C" {
+    /// Grows the memory to so many pages unless it has them, which takes the same fuel either way.
+    safe fn reach(pages: usize);
+}
+
 struct FreeLists {
     /// The first free cell of each size. A free cell holds the address of the next.
     heads: [Cell<*mut u8>; usize::BITS as usize],
     /// The rest of the page that small cells are being cut from.
     fresh: Cell<(usize, usize)>,
+    /// The first page that is not in use, or 0 before the first allocation.
+    top: Cell<usize>,
 }
 
 // SAFETY: the module has one thread.
@@ -26,7 +34,22 @@ unsafe impl Sync for FreeLists {}
 
 #[global_allocator]
 static ALLOCATOR: FreeLists =
-    FreeLists { heads: [const { Cell::new(null_mut()) }; _], fresh: Cell::new((0, 0)) };
+    FreeLists { heads: [const { Cell::new(null_mut()) }; _], fresh: Cell::new((0, 0)), top: Cell::new(0) };
+
+/// Does `work` as if nothing had ever been freed, and then leaves the heap as it was. So its fuel depends on no
+/// earlier work, and that of no later work on it.
+///
+/// # Safety
+///
+/// Nothing that `work` allocates may be used afterwards.
+pub unsafe fn on_empty_heap(work: impl FnOnce()) {
+    let FreeLists { heads, fresh, top } = &ALLOCATOR;
+    let before = (heads.each_ref().map(|head| head.replace(null_mut())), fresh.take(), top.get());
+    work();
+    heads.iter().zip(before.0).for_each(|(head, cell)| head.set(cell));
+    fresh.set(before.1);
+    top.set(before.2);
+}
 
 /// The logarithm of the size of the cells that hold `bytes`.
 fn size_class(bytes: usize) -> usize {
@@ -39,10 +62,11 @@ impl FreeLists {
         let (mut start, mut end) = self.fresh.get();
         if end - start < bytes {
             let pages = bytes.div_ceil(PAGE).max(4);
-            let Some(first) = std::arch::wasm32::memory_grow(0, pages).checked_mul(PAGE) else {
-                return null_mut();
-            };
-            (start, end) = (first, first.saturating_add(pages * PAGE));
+            let first = if self.top.get() == 0 { std::arch::wasm32::memory_size(0) } else { self.top.get() };
+            let Some(last) = (first + pages).checked_mul(PAGE) else { return null_mut() };
+            reach(first + pages);
+            self.top.set(first + pages);
+            (start, end) = (first * PAGE, last);
         }
         self.fresh.set((start + bytes, end));
         start as *mut u8

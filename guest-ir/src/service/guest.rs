@@ -4,10 +4,12 @@
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Answer, Oracle, Query, Service};
+use super::{Answer, Oracle, Query, Service, allocator};
+use crate::aot::Analysis;
 
 #[link(wasm_import_module = "host")]
 unsafe extern "C" {
@@ -29,6 +31,15 @@ const BUFFER_BYTES: usize = 1 << 20;
 struct Channel(Vec<u8>);
 
 impl Channel {
+    fn new() -> Self {
+        Channel(Vec::with_capacity(BUFFER_BYTES))
+    }
+
+    fn respond(&mut self, response: &impl Serialize) {
+        let bytes = self.encode(response);
+        respond(bytes.as_ptr(), bytes.len());
+    }
+
     fn receive<T: DeserializeOwned>(&mut self) -> T {
         self.0.resize(message_length(), 0);
         // SAFETY: the buffer has just been given the message's length.
@@ -62,16 +73,35 @@ pub fn unmetered<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+fn metered<T>(work: impl FnOnce() -> T) -> T {
+    meter(true);
+    let result = work();
+    meter(false);
+    result
+}
+
 thread_local! {
+    static ANALYSIS: RefCell<Option<Arc<Analysis>>> = const { RefCell::new(None) };
     static STATE: RefCell<Option<(Service, Channel)>> = const { RefCell::new(None) };
+}
+
+/// Takes the waiting message as a module, and responds with its agenda. It comes before `configure`, so that
+/// a copy of the memory can serve runs with any settings.
+#[unsafe(no_mangle)]
+extern "C" fn analyse() {
+    let mut channel = Channel::new();
+    let task = channel.receive();
+    let analysis = metered(|| super::analyse(task, &mut channel));
+    channel.respond(&analysis.agenda());
+    ANALYSIS.set(Some(Arc::new(analysis)));
 }
 
 /// Takes the waiting message as the parameters and the policy, which the host has checked.
 #[unsafe(no_mangle)]
 extern "C" fn configure() {
-    let mut channel = Channel(Vec::with_capacity(BUFFER_BYTES));
+    let mut channel = Channel::new();
     let (params, policy) = channel.receive();
-    STATE.set(Some((Service::new(params, policy), channel)));
+    STATE.set(Some((Service::new(params, policy, ANALYSIS.take()), channel)));
 }
 
 /// Takes the waiting message as a task, and responds.
@@ -80,10 +110,16 @@ extern "C" fn serve() {
     STATE.with_borrow_mut(|state| {
         let (service, channel) = state.as_mut().expect("configured first");
         let task = channel.receive();
-        meter(true);
-        let response = service.handle(task, channel, &mut ());
-        meter(false);
-        let bytes = channel.encode(&response);
-        respond(bytes.as_ptr(), bytes.len());
+        let is_fleeting = service.keeps_nothing_of(&task);
+        let mut answer = |task, channel: &mut Channel| {
+            let response = metered(|| service.handle(task, channel, &mut ()));
+            channel.respond(&response);
+        };
+        if is_fleeting {
+            // SAFETY: the service keeps nothing of this task, and the response and its channel are dropped within.
+            unsafe { allocator::on_empty_heap(|| answer(task, &mut Channel::new())) }
+        } else {
+            answer(task, channel);
+        }
     });
 }

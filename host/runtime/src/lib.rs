@@ -11,6 +11,7 @@ mod hints;
 pub mod machine;
 mod outcome;
 pub mod policy;
+mod reuse;
 pub mod ruby;
 mod run;
 mod source;

@@ -21,6 +21,9 @@ pub enum Stop {
 }
 
 impl Stop {
+    /// What the limit on the engine's stack is called.
+    pub(crate) const STACK: &str = "call stack exhausted";
+
     pub(crate) fn out_of_memory(limit: u64) -> Stop {
         Stop::Limit(format!("needs more than the {limit} bytes of limit.memory"))
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use inlab_guest_ir::inline::{Call, CalleeFacts, Decision};
 use inlab_guest_ir::ir::{DeoptReason, FuncId, Function, Position, Site};
@@ -38,7 +39,7 @@ pub struct Compilation {
     /// What the inliner decided.
     pub decisions: Vec<Decision>,
     /// The code after each recorded step. The last is the lowered code.
-    pub steps: Vec<(Step, Function)>,
+    pub steps: Vec<(Step, Arc<Function>)>,
     /// The size of its code.
     pub code_bytes: u64,
     /// What it cost.
@@ -50,7 +51,7 @@ pub struct Compilation {
 impl Compilation {
     /// The code at `stage`, if that was recorded.
     pub fn at(&self, stage: Stage) -> Option<&Function> {
-        self.steps.iter().find(|(step, _)| *step == Step::Stage(stage)).map(|(_, function)| function)
+        self.steps.iter().find(|(step, _)| *step == Step::Stage(stage)).map(|(_, function)| &**function)
     }
 
     /// Whether it makes calls although the inliner was asked about none, as in a Wasm function that never ran.
@@ -159,7 +160,7 @@ pub struct Trace {
     /// The deoptimisations, in order.
     pub deoptimizations: Vec<Deoptimization>,
     /// The profiles of each function that ran.
-    pub profiles: Vec<ProfileRecord>,
+    pub profiles: Arc<Vec<ProfileRecord>>,
     /// For each of those functions, the counts of its invoke and back-edge nodes.
     pub counts: BTreeMap<FuncId, [u64; 2]>,
     /// The names of the functions mentioned.
@@ -167,15 +168,15 @@ pub struct Trace {
     /// Their names in a file of decisions, where `names` alone might not tell them apart.
     pub unique_names: BTreeMap<FuncId, String>,
     /// The places of the positions mentioned.
-    pub places: BTreeMap<Position, Place>,
+    pub places: Arc<BTreeMap<Position, Place>>,
     /// The text of the files that those lie in, by name, unless they are binary.
     pub sources: BTreeMap<String, String>,
     /// The calls in the source of each function that was compiled, as they stood in the end.
-    pub sites: BTreeMap<(FuncId, Site), CallSite>,
+    pub sites: Arc<BTreeMap<(FuncId, Site), CallSite>>,
     /// For Ruby: the calls that had run when a compilation was optimised, as they stood then, by its `code`.
     pub sites_when_optimized: BTreeMap<FuncId, BTreeMap<(FuncId, Site), CallSite>>,
     /// For Wasm and IR: the calls of a function as one site that calls it saw them, by that site and then their own.
-    pub sites_by_caller: BTreeMap<[(FuncId, Site); 2], CallSite>,
+    pub sites_by_caller: Arc<BTreeMap<[(FuncId, Site); 2], CallSite>>,
     /// For Wasm and IR: what a policy would see of each function.
     pub callees: BTreeMap<FuncId, CalleeFacts>,
     /// For Wasm and IR: the operators that instructions carry.
@@ -265,7 +266,7 @@ impl Trace {
 /// Keeps the steps of one compilation that a [`Detail`] asks for.
 pub struct StepRecorder {
     detail: Detail,
-    steps: Vec<(Step, Function)>,
+    steps: Vec<(Step, Arc<Function>)>,
 }
 
 impl StepRecorder {
@@ -280,9 +281,9 @@ impl StepRecorder {
     }
 
     /// The steps, given the code that the compilation ended with.
-    pub fn finish(mut self, lowered: &Function) -> Vec<(Step, Function)> {
+    pub fn finish(mut self, lowered: impl FnOnce() -> Arc<Function>) -> Vec<(Step, Arc<Function>)> {
         if self.detail < Detail::Stages {
-            self.steps.push((Step::Stage(Stage::Lowered), lowered.clone()));
+            self.steps.push((Step::Stage(Stage::Lowered), lowered()));
         }
         self.steps
     }
@@ -291,7 +292,7 @@ impl StepRecorder {
 impl Observer for StepRecorder {
     fn step(&mut self, step: Step, function: &Function) {
         if self.detail == Detail::Steps || matches!(step, Step::Stage(_)) {
-            self.steps.push((step, function.clone()));
+            self.steps.push((step, function.clone().into()));
         }
     }
 }

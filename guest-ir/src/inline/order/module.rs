@@ -65,7 +65,7 @@ impl Inliner<'_> {
                 plan.take(index, &question);
             }
         }
-        self.finished = plan.units.into_iter().map(|(id, unit)| (id, Rc::new(unit.group))).collect();
+        *self.finished = plan.units.into_iter().map(|(id, unit)| (id, Rc::new(unit.group))).collect();
     }
 
     /// Adds `function` and its calls to the plan.

@@ -34,12 +34,12 @@ pub enum PolicyQuery {
     Awaited(Vec<Link>, FuncId),
     /// What priority does the policy module give?
     Priority(Question),
-    /// Tells the host, at the end of a task, which other settings would have given the same decisions.
+    /// Tells the host, at the end of a task, which other settings would have given that task the same decisions.
     Compared(Limits),
 }
 
 /// The answer to a [`PolicyQuery`].
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reply {
     /// A number by which to refer to the question later, and the forced outcome, if there is one.
     Forced(u32, Option<Turn>),
@@ -80,9 +80,18 @@ impl Setup {
         }
     }
 
-    /// How the comparisons stand.
-    pub fn limits(&self) -> Limits {
-        self.limits.borrow().clone()
+    /// Its numbers, with the comparisons since this was last asked.
+    pub fn take_limits(&self) -> Limits {
+        let limits = self.limits.borrow().clone();
+        self.limits.borrow_mut().widen();
+        limits
+    }
+
+    /// All of it but the values of its numbers.
+    pub fn outline(&self) -> impl Serialize {
+        let Setup { choice, limits: _, has_forced, kind, keeps_cold, inlines_blocks, inlines_replacements } =
+            self;
+        (choice, has_forced, kind, keeps_cold, inlines_blocks, inlines_replacements)
     }
 }
 

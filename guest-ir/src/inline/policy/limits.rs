@@ -75,6 +75,40 @@ impl Limits {
         Limits { shared: shared.map(Setting::new), own: own.iter().copied().map(Setting::new).collect() }
     }
 
+    fn all(&self) -> impl Iterator<Item = &Setting> {
+        self.shared.iter().chain(&self.own)
+    }
+
+    fn all_mut(&mut self) -> impl Iterator<Item = &mut Setting> {
+        self.shared.iter_mut().chain(&mut self.own)
+    }
+
+    /// Forgets the comparisons so far.
+    pub(super) fn widen(&mut self) {
+        self.all_mut().for_each(|setting| *setting = Setting::new(setting.value));
+    }
+
+    /// Adds the comparisons that were made with `other`.
+    pub fn narrow(&mut self, other: &Limits) {
+        for (own, other) in self.all_mut().zip(other.all()) {
+            (own.low, own.high) = (own.low.max(other.low), own.high.min(other.high));
+        }
+    }
+
+    /// Whether each comparison so far would have come out the same with the settings of `other`.
+    pub fn covers(&self, other: &Limits) -> bool {
+        self.all().zip(other.all()).all(|(own, other)| (own.low..=own.high).contains(&other.value))
+    }
+
+    /// Makes `reason`, which was given under settings that [cover](Limits::covers) these, quote these.
+    pub fn restate(&mut self, reason: &mut Reason) {
+        if let Reason::Beyond { limit, setting, .. } = reason
+            && !matches!(limit, Limit::MaxTargets | Limit::MinShare)
+        {
+            *setting = self.setting(*limit).value;
+        }
+    }
+
     fn setting(&mut self, limit: Limit) -> &mut Setting {
         match limit {
             Limit::Threshold => &mut self.shared[0],

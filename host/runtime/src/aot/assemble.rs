@@ -1,19 +1,20 @@
-//! The host's side of a module's compilation: it hands out functions, and keeps the new bodies that are better.
+//! Puts a module together from compiled functions, keeping the new bodies that are better.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
 use cranelift_entity::EntitySet;
 use inlab_emit::wasm::{self, Rewrite};
 use inlab_frontend::wasm::Original;
-use inlab_guest_ir::analysis::CallGraph;
 use inlab_guest_ir::aot::{CompiledFunction, Profile};
 use inlab_guest_ir::bitpermute;
-use inlab_guest_ir::ir::{Body, FuncId, Function, Global, Module};
+use inlab_guest_ir::inline::Decision;
+use inlab_guest_ir::ir::{Body, FuncId, Function, Packed};
 use inlab_guest_ir::params::Params;
 use inlab_guest_ir::passes::edit::Flow;
-use inlab_guest_ir::service::{Answer, Oracle, Query};
 
+use super::basis::Basis;
 use super::record::FunctionRecord;
 use super::{Compiled, Program};
 
@@ -21,73 +22,79 @@ use super::{Compiled, Program};
 const LEAST_GAIN: f32 = 0.005;
 /// Under `opt.layout`, whose gain fuel does not show, a function that took this share of the steps is always new.
 const HOT_SHARE: f64 = 1e-3;
+/// IR that can be edited takes so many times the room of its Wasm.
+const IR_BYTES_PER_BYTE: usize = 40;
 
-/// A compiled module in the making.
-pub struct Assembly<'p, 'a> {
-    program: &'p Program,
-    profile: Option<&'a Profile>,
-    /// The program's IR with no data, and with the profile's counts on its edges.
-    input: &'a Module,
-    encode: &'a dyn Fn(&Function) -> wasm::Body,
+/// A function that has been compiled and encoded.
+pub struct Finished {
+    pub decisions: Vec<Decision>,
+    /// The nodes that inlining added.
+    pub growth: u32,
+    /// The functions that the compiler's code for it refers to.
+    pub references: Vec<FuncId>,
+    /// That code, unless the function keeps the body that it came with.
+    new: Option<(Packed, wasm::Body)>,
+    /// The size of the body that it ends up with.
+    code_bytes: usize,
+    /// Its IR, once a trace has needed that.
+    unpacked: OnceLock<Arc<Function>>,
+}
+
+impl Finished {
+    /// About how much room it takes, once it is unpacked.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.decisions[..]) + IR_BYTES_PER_BYTE * self.code_bytes
+    }
+
+    /// The IR that it ends up with, which is `body`.
+    pub fn unpacked(&self, body: &Packed) -> Arc<Function> {
+        self.unpacked.get_or_init(|| body.unpack().into()).clone()
+    }
+}
+
+/// All that is the same in each attempt at a module.
+pub struct Assembler<'p, 'a> {
+    pub program: &'p Program,
+    pub profile: Option<&'a Profile>,
+    pub basis: &'a Basis,
+    /// What [`Program::wasm`] gives.
+    original: &'a [u8],
+    encode: Box<dyn Fn(&Function) -> wasm::Body + 'a>,
     /// From how many steps on a function gets its new body whatever that costs.
     hot_steps: Option<u64>,
-    output: Module,
-    bodies: BTreeMap<FuncId, wasm::Body>,
-    functions: Vec<FunctionRecord>,
 }
 
-impl Oracle for Assembly<'_, '_> {
-    fn ask(&mut self, query: Query) -> Answer {
-        match query {
-            Query::Body(id) => Answer::Body(match &self.input.functions[id].body {
-                Body::Ir(packed) => Some(packed.clone()),
-                _ => None,
-            }),
-            Query::Delivery(function) => {
-                self.receive(function);
-                Answer::Delivery
-            }
-            _ => unreachable!("a module is compiled without asking {query:?}"),
-        }
-    }
-
-    fn name(&self, function: FuncId) -> String {
-        self.input.functions[function].name.clone()
-    }
-}
-
-impl<'p, 'a> Assembly<'p, 'a> {
+impl<'p: 'a, 'a> Assembler<'p, 'a> {
     pub fn new(
         program: &'p Program,
         profile: Option<&'a Profile>,
-        input: &'a Module,
-        encode: &'a dyn Fn(&Function) -> wasm::Body,
-        params: &Params,
+        basis: &'a Basis,
+        original: &'a [u8],
+        params: &'a Params,
     ) -> Self {
         let hot_steps =
             profile.filter(|_| params.opt_layout).map(|all| (all.steps() as f64 * HOT_SHARE) as u64);
-        let (bodies, functions) = Default::default();
-        Assembly { program, profile, input, encode, hot_steps, output: input.clone(), bodies, functions }
+        Assembler { program, profile, basis, original, encode: Box::new(program.encoder(params)), hot_steps }
     }
 
-    fn receive(&mut self, CompiledFunction { function, mut decisions, essential }: CompiledFunction) {
+    pub fn finish(&self, compiled: CompiledFunction) -> Finished {
+        let CompiledFunction { function, mut decisions, growth, essential } = compiled;
         let (id, mut body) = (function.id, (self.encode)(&function));
         // The original of a `bitpermute` is a call of the loop, whose fuel its estimate leaves out.
         let essential = essential || bitpermute::occurs_in(&function);
         let optional = !essential && !decisions.iter().any(|decision| decision.inlined);
         let kept =
             self.program.original(id).filter(|original| optional && !self.improves(id, &body, original));
-        let code_bytes = kept.map_or(body.bytes.len(), |original| original.bytes) as u64;
+        let code_bytes = kept.map_or(body.bytes.len(), |original| original.bytes);
         // These are kept for every function, so their spare room would add up.
         decisions.shrink_to_fit();
         decisions.iter_mut().for_each(|decision| decision.path.shrink_to_fit());
         body.bytes.shrink_to_fit();
         body.origins.shrink_to_fit();
-        self.functions.push(FunctionRecord { function: id, decisions, code_bytes });
-        if kept.is_none() {
-            self.output.define(&function);
-            self.bodies.insert(id, body);
-        }
+        body.frequencies = Vec::new();
+        let (references, new) =
+            (function.references().collect(), kept.is_none().then(|| (Packed::new(&function), body)));
+        Finished { decisions, growth, references, new, code_bytes, unpacked: OnceLock::new() }
     }
 
     /// Whether `new` is better than the body that `id` was lifted from. In code that never ran, only size counts.
@@ -101,7 +108,7 @@ impl<'p, 'a> Assembly<'p, 'a> {
             }
             _ => {}
         }
-        let old = self.input.body(id).expect("only IR is compiled");
+        let old = self.basis.input.body(id).expect("only IR is compiled");
         let frequencies = Flow::new(&old).runs;
         let fuel: f32 = old
             .blocks
@@ -113,32 +120,55 @@ impl<'p, 'a> Assembly<'p, 'a> {
         new.fuel().expect("an emitted body can be read") <= most
     }
 
-    /// Adds `globals`, and empties the functions that nothing calls any more.
-    pub fn finish(self, globals: Vec<Global>, params: &Params) -> Result<Compiled<'p>> {
-        let Assembly { program, encode, output: mut module, mut bodies, functions, .. } = self;
+    /// The module with these `functions`, each with its decisions. Those that nothing calls any more are emptied.
+    pub fn module(&self, functions: Vec<(FuncId, Arc<Finished>, Vec<Decision>)>) -> Result<Compiled<'p>> {
+        let (program, Basis { input, references, analysed, .. }) = (self.program, self.basis);
+        let (mut module, globals) = (input.clone(), analysed.agenda.globals.clone());
+        module.globals.extend(globals.clone());
+        module.data = program.module.data.clone();
+        let (mut finished, mut records, mut bodies) = (BTreeMap::new(), Vec::new(), BTreeMap::new());
+        for (id, function, decisions) in functions {
+            if let Some((ir, body)) = &function.new {
+                module.functions[id].body = Body::Ir(ir.clone());
+                bodies.insert(id, body.clone());
+            }
+            records.push(FunctionRecord { function: id, decisions, code_bytes: function.code_bytes as u64 });
+            finished.insert(id, function);
+        }
         if let Some((&id, _)) = bodies.iter().find(|(_, body)| !body.fits_engines()) {
             let (file, name) = (&program.name, &module.functions[id].name);
             bail!("{file}: `{name}` has grown past what Wasm engines accept; lower inline.budget");
         }
-        module.globals.extend(globals.clone());
 
-        let mut live = EntitySet::new();
-        live.extend(
-            CallGraph::new(&module, &|id| module.body(id), &program.outside.referenced).callers_first,
-        );
+        let (mut live, mut pending) = (EntitySet::new(), analysed.agenda.roots.clone());
+        while let Some(id) = pending.pop() {
+            if live.insert(id) {
+                pending.extend(if bodies.contains_key(&id) {
+                    &finished[&id].references
+                } else {
+                    &references[id]
+                });
+            }
+        }
         bodies.retain(|&id, _| live.contains(id));
+        finished.retain(|&id, _| live.contains(id));
         let (improved, mut removed) = (bodies.len(), Vec::new());
         for id in module.functions.keys().filter(|&id| !live.contains(id)) {
             module.empty(id);
             if let Some(function) = module.body(id) {
-                bodies.insert(id, encode(&function));
+                bodies.insert(id, (self.encode)(&function));
                 removed.push(id);
             }
         }
         let origins = bodies.iter_mut().map(|(&id, body)| (id, std::mem::take(&mut body.origins))).collect();
-        let wasm =
-            Rewrite { globals, signed: true, ..program.replacing(bodies) }.apply(&program.wasm(params)?)?;
-        module.data = program.module.data.clone();
-        Ok(Compiled { origins, functions, removed, improved, ..Compiled::new(program, module, wasm) })
+        let wasm = Rewrite { globals, signed: true, ..program.replacing(bodies) }.apply(self.original)?;
+        Ok(Compiled {
+            origins,
+            finished,
+            functions: records,
+            removed,
+            improved,
+            ..Compiled::new(program, module, wasm)
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! A Wasm or IR program after compilation, and how it is started.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::anyhow;
 use inlab_emit::wasm::{self, FunctionIndices, Grain, body_offsets};
@@ -9,6 +10,7 @@ use inlab_guest_ir::ir::{Body, FuncId, Module, Origin};
 use inlab_guest_ir::params::Params;
 
 use super::Program;
+use super::assemble::Finished;
 use super::record::FunctionRecord;
 use crate::machine::{self, Exposure, Host, Process, Provenance, Stop, WasmProcess};
 use crate::policy::Sensitivity;
@@ -20,6 +22,8 @@ pub struct Compiled<'p> {
     pub(super) program: &'p Program,
     /// Where the code of each new body came from.
     pub(super) origins: BTreeMap<FuncId, Vec<(u32, Origin)>>,
+    /// The compiled functions that can still be called.
+    pub(super) finished: BTreeMap<FuncId, Arc<Finished>>,
     /// Its IR. A function that can no longer be called only traps.
     pub module: Module,
     /// The functions that were compiled, callers first.
@@ -40,10 +44,11 @@ pub struct Compiled<'p> {
 
 impl<'p> Compiled<'p> {
     pub(super) fn new(program: &'p Program, module: Module, wasm: Vec<u8>) -> Self {
-        let (origins, functions, trace, removed, sensitivity) = Default::default();
+        let (origins, finished, functions, trace, removed, sensitivity) = Default::default();
         Compiled {
             program,
             origins,
+            finished,
             module,
             functions,
             trace,

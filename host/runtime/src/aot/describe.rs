@@ -1,7 +1,9 @@
 //! Gives the trace of a module its call sites, its profiles and the places of all that it mentions.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::mem::take;
+use std::sync::Arc;
 
 use inlab_frontend::wasm::Location;
 use inlab_guest_ir::aot::{FunctionProfile, Profile, Source};
@@ -12,6 +14,7 @@ use inlab_guest_ir::profile::{Kind, State};
 
 use super::Program;
 use super::program::Form;
+use crate::reuse::{self, Key};
 use crate::trace::{CallSite, Detail, Place, ProfileRecord, Trace};
 
 /// The functions that tables start with.
@@ -26,8 +29,48 @@ impl Program {
         params: &Params,
         detail: Detail,
     ) -> anyhow::Result<()> {
+        let grounds = (self.identity, profile, params.profile_callers, detail >= Detail::Stages);
+        let key = params.wasmtime_cache.then(|| Key::new("description", grounds));
+        let description = reuse::or_make(key, || {
+            self.description(profile, params, detail).map(|description| (description, self.estimated_bytes()))
+        })?;
+        let Trace { operators, sites, sites_by_caller, callees, profiles, counts, places, sources, .. } =
+            Trace::clone(&description);
+        *trace = Trace {
+            operators,
+            sites,
+            sites_by_caller,
+            callees,
+            profiles,
+            counts,
+            places,
+            sources,
+            ..take(trace)
+        };
+        for (&code, costs) in &mut trace.costs {
+            costs.name =
+                self.module.functions.get(code).map_or(&costs.name, |function| &function.name).clone();
+        }
+        // The cost of a body that was copied may lie at an operator for which the IR has no instruction.
+        let charged =
+            trace.costs.values().flat_map(|costs| costs.by_origin.keys().map(|&(_, position)| position));
+        let lacking = charged.filter(|position| !trace.places.contains_key(position));
+        self.add_places(lacking.map(|position| (position, "instruction")).collect(), trace, detail)
+    }
+
+    /// The part of a trace that no decision changes.
+    fn description(
+        &self,
+        profile: Option<&Profile>,
+        params: &Params,
+        detail: Detail,
+    ) -> anyhow::Result<Trace> {
         let (entries, by_caller) = (table_entries(&self.module), profile.filter(|_| params.profile_callers));
-        trace.operators.clone_from(&self.module.operators);
+        let mut trace = Trace { operators: self.module.operators.clone(), ..Trace::default() };
+        if let Form::Wasm { text: Some(text), .. } = &self.form {
+            trace.sources.insert(self.name.clone(), text.source.clone());
+        }
+        let mut constructs = BTreeMap::new();
         for function in self.module.bodies() {
             let function = &function;
             let counts = profile.and_then(|profile| profile.functions.get(&function.id));
@@ -36,14 +79,15 @@ impl Program {
             for call in &calls {
                 let site = self.call_site(function, call, counts, &entries);
                 records.extend(counts.map(|_| call_record(function, call, &site)));
-                trace.sites.insert((function.id, call.site), site);
+                Arc::make_mut(&mut trace.sites).insert((function.id, call.site), site);
             }
             for (caller, from, counts) in by_caller.iter().flat_map(|profile| profile.callers(function.id)) {
                 let mut own = branch_records(function, counts);
                 for call in calls.iter().filter(|call| call.callee.is_none()) {
                     let site = self.call_site(function, call, Some(counts), &entries);
                     own.push(call_record(function, call, &site));
-                    trace.sites_by_caller.insert([(caller, from), (function.id, call.site)], site);
+                    Arc::make_mut(&mut trace.sites_by_caller)
+                        .insert([(caller, from), (function.id, call.site)], site);
                 }
                 own.retain(|record| record.state != State::Uninitialized.to_string());
                 let whence = format!(" from {} [{}]", self.module.functions[caller].name, from.as_u32());
@@ -54,18 +98,12 @@ impl Program {
                 CalleeFacts { entries: counts.map_or(0, |counts| counts.entries), ..CalleeFacts::default() };
             trace.callees.insert(function.id, facts.of(function));
             records.sort_by_key(|record| record.position);
-            trace.profiles.extend(records);
+            Arc::make_mut(&mut trace.profiles).extend(records);
             trace.counts.extend(counts.map(|counts| (function.id, [counts.entries, 0])));
+            constructs.extend(operations(function));
         }
-        for (&code, costs) in &mut trace.costs {
-            costs.name =
-                self.module.functions.get(code).map_or(&costs.name, |function| &function.name).clone();
-        }
-        // Printing a module takes a while, and only trees of nodes need the names of its operators.
-        let is_wanted = matches!(self.form, Form::Wasm { .. }) && detail >= Detail::Stages;
-        let lines = if is_wanted { inlab_emit::wasm::lines(&self.bytes)? } else { BTreeMap::new() };
-        self.add_places(trace, &lines);
-        Ok(())
+        self.add_places(constructs, &mut trace, detail)?;
+        Ok(trace)
     }
 
     fn call_site(
@@ -98,21 +136,25 @@ impl Program {
         }
     }
 
-    fn add_places(&self, trace: &mut Trace, lines: &BTreeMap<u32, String>) {
-        let code = trace.compilations.iter().flat_map(|each| &each.steps).map(|(_, function)| function);
-        let charged =
-            trace.costs.values().flat_map(|costs| costs.by_origin.keys().map(|&(_, position)| position));
-        let mut operations = BTreeMap::new();
-        self.module.bodies().for_each(|function| operations.extend(self::operations(&function)));
-        let in_code = code.flat_map(self::operations).map(|(position, _)| position);
-        let positions: BTreeSet<Position> =
-            in_code.chain(charged).chain(operations.keys().copied()).collect();
-        let mut locations = BTreeMap::new();
-        if let Form::Wasm { text: Some(text), .. } = &self.form {
-            locations = text.locations(&self.bytes);
-            trace.sources.insert(self.name.clone(), text.source.clone());
+    /// Adds the place of each position, given the name of what stands there in the IR.
+    fn add_places(
+        &self,
+        mut constructs: BTreeMap<Position, &str>,
+        trace: &mut Trace,
+        detail: Detail,
+    ) -> anyhow::Result<()> {
+        constructs.remove(&Position::NONE);
+        let (mut lines, mut locations) = Default::default();
+        if let (Form::Wasm { text, .. }, false) = (&self.form, constructs.is_empty()) {
+            locations = text.as_ref().map_or_else(BTreeMap::new, |text| text.locations(&self.bytes));
+            // Printing a module takes a while, and only trees of nodes need the names of its operators.
+            lines = if detail >= Detail::Stages {
+                inlab_emit::wasm::lines(&self.bytes)?
+            } else {
+                BTreeMap::new()
+            };
         }
-        for position in positions.into_iter().filter(|&position| position != Position::NONE) {
+        for (position, construct) in constructs {
             let number = position.as_u32();
             let Location { line, column, range } = locations.remove(&number).unwrap_or(match self.form {
                 Form::Wasm { .. } => Location { line: 0, column: 1, range: number..number + 1 },
@@ -121,12 +163,13 @@ impl Program {
             let operator = lines
                 .get(&number)
                 .and_then(|line| line.split([' ', ')']).next().filter(|word| !word.is_empty()));
-            let construct = operator.or(operations.get(&position).copied()).unwrap_or("instruction").into();
-            trace.places.insert(
+            let construct = operator.unwrap_or(construct).into();
+            Arc::make_mut(&mut trace.places).insert(
                 position,
                 Place { file: self.name.clone(), line, column, range, construct, core: false },
             );
         }
+        Ok(())
     }
 }
 

@@ -70,6 +70,19 @@ impl<'r> Invocation<'r> {
             trace.costs = process.costs();
             end
         });
+        // Code that is compiled in parts has other frames, and so fills the stack at another depth.
+        let may_be_split = self.run.target.is_wasm() && self.run.params.wasmtime_cache;
+        if may_be_split && matches!(&end, Err(Stop::Limit(what)) if what == Stop::STACK) {
+            let mut whole = self.run.clone();
+            whole.params.wasmtime_cache = false;
+            let again = Invocation::new(&whole, self.program)?.execute(
+                compiled,
+                Streams::unused(),
+                detail,
+                counts,
+            )?;
+            (metrics, trace) = (again.0.metrics, again.1);
+        }
         Ok((Outcome::new(end, metrics).with_context(|| self.run.source.main().name.clone())?, trace))
     }
 }

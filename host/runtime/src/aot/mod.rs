@@ -3,13 +3,14 @@
 
 mod accounts;
 mod assemble;
+mod basis;
 mod compile;
 mod compiled;
 mod describe;
+mod dialogue;
 mod execute;
 mod growth;
 mod intrinsics;
-mod memo;
 mod native;
 mod profile_file;
 mod program;
@@ -18,6 +19,7 @@ mod record;
 mod targets;
 mod train;
 mod wasi;
+mod workshop;
 
 pub use compiled::Compiled;
 use execute::Invocation;
@@ -38,7 +40,7 @@ pub(crate) fn run(
     detail: Detail,
     grain: Option<Grain>,
 ) -> anyhow::Result<(Outcome, Trace)> {
-    let program = Program::new(&run.source)?;
+    let program = Program::shared(run)?;
     let measured = Invocation::new(run, &program)?;
     let training = stopwatch::begin(Phase::Training);
     let trained: Option<(Profile, Training)> =
@@ -92,7 +94,7 @@ pub(crate) fn run(
 /// One line for each stub of `run` that matches none of its program's imports.
 pub fn unmatched_stubs(run: &Run) -> Vec<String> {
     // What cannot be read is reported when the run starts.
-    let Some(Ok(program)) = (!run.stubs.is_empty()).then(|| Program::new(&run.source)) else {
+    let Some(Ok(program)) = (!run.stubs.is_empty()).then(|| Program::shared(run)) else {
         return Vec::new();
     };
     let known: Vec<String> = program.module.functions.values().flat_map(wasi::stub_names).collect();

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use cranelift_entity::SecondaryMap;
 use inlab_emit::wasm::{self, FunctionIndices, Indices, Rewrite};
@@ -15,9 +17,11 @@ use crate::machine::portable;
 
 /// The export that a command starts at.
 pub(super) const START: &str = "_start";
+/// What a byte of Wasm code takes as packed IR, or as places in a trace, at most as a rule.
+const BYTES_PER_CODE_BYTE: usize = 30;
 
 /// A program before compilation.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Program {
     /// The name of its file, for reports.
     pub(super) name: String,
@@ -29,6 +33,10 @@ pub struct Program {
     pub(super) outside: Outside,
     /// Why only the `wasm` target can run it.
     pub(super) unsupported: Option<String>,
+    /// A number that no other program of this process has, under which work on it is kept for reuse.
+    pub(super) identity: u64,
+    /// Whether new bodies may use the operators that extend signs.
+    may_extend: OnceLock<bool>,
 }
 
 /// What a program was read from.
@@ -42,6 +50,30 @@ pub(super) enum Form {
 }
 
 impl Program {
+    /// A program that has no name yet.
+    pub(super) fn of(
+        module: Module,
+        bytes: Vec<u8>,
+        form: Form,
+        outside: Outside,
+        unsupported: Option<String>,
+    ) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let (identity, (name, may_extend)) = (COUNT.fetch_add(1, Ordering::Relaxed), Default::default());
+        Program { name, module, bytes, form, outside, unsupported, identity, may_extend }
+    }
+
+    /// About how much room it takes. So does each other thing that has an entry for every instruction.
+    pub(super) fn estimated_bytes(&self) -> usize {
+        self.bytes.len()
+            + BYTES_PER_CODE_BYTE
+                * match self.form {
+                    Form::Wasm { .. } => wasm::code_bytes(&self.bytes) as usize,
+                    // An instruction takes about ten times as many bytes in text.
+                    Form::Ir { .. } => self.bytes.len() / 10,
+                }
+    }
+
     /// What the body of the function `id` was like, if it was read from Wasm and can stay as it is.
     pub(super) fn original(&self, id: FuncId) -> Option<&Original> {
         match &self.form {
@@ -86,8 +118,10 @@ impl Program {
     /// Encodes functions for [`Program::replacing`].
     pub(super) fn encoder(&self, params: &Params) -> impl Fn(&Function) -> wasm::Body {
         let indices = FunctionIndices::new(&self.module);
-        let may_extend = matches!(self.form, Form::Ir { .. })
-            || self.module.bodies().any(|function| wasm::extends_signs(&function));
+        let may_extend = *self.may_extend.get_or_init(|| {
+            matches!(self.form, Form::Ir { .. })
+                || self.module.bodies().any(|function| wasm::extends_signs(&function))
+        });
         move |function| {
             let function = portable(function, params);
             let function = if may_extend { function } else { wasm::with_shifts_for_signs(function) };

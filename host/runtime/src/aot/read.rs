@@ -1,6 +1,7 @@
 //! Reads a Wasm or IR program, or says where and why it cannot.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use inlab_emit::carried;
@@ -13,6 +14,8 @@ use inlab_guest_ir::params::Params;
 
 use super::program::Form;
 use super::{Program, intrinsics};
+use crate::Run;
+use crate::reuse::{self, Key};
 use crate::source::{Language, Source};
 
 /// Debugging information can be most of a module, and takes little memory. Its code has a limit of its own.
@@ -58,6 +61,16 @@ impl Program {
         Ok(program)
     }
 
+    /// The program of `run`, which is read once for all runs.
+    pub(super) fn shared(Run { source, params, .. }: &Run) -> Result<Arc<Self>> {
+        let key = params.wasmtime_cache.then(|| Key::new("program", format!("{source:?}")));
+        reuse::or_make(key, || {
+            let program = Program::new(source)?;
+            let bytes = program.estimated_bytes();
+            Ok((program, bytes))
+        })
+    }
+
     /// Reads Wasm, in binary or in text.
     pub fn from_wasm(source: &[u8]) -> Result<Self> {
         if source.starts_with(MAGIC) {
@@ -79,8 +92,7 @@ impl Program {
         escape_names(&mut module);
         let added_types = missing_landing_types(&module);
         module.signatures.extend(added_types.clone());
-        let (name, form) = (String::new(), Form::Wasm { originals, text, added_types });
-        Ok(Program { name, module, bytes, form, outside, unsupported })
+        Ok(Program::of(module, bytes, Form::Wasm { originals, text, added_types }, outside, unsupported))
     }
 
     fn from_ir(source: String) -> Result<Self> {
@@ -92,9 +104,7 @@ impl Program {
         escape_names(&mut module);
         module.signatures.extend(missing_landing_types(&module));
         check_runnable(&module)?;
-        let (name, outside, unsupported) = Default::default();
-        let form = Form::Ir { source };
-        Ok(Program { name, module, bytes, form, outside, unsupported })
+        Ok(Program::of(module, bytes, Form::Ir { source }, Default::default(), None))
     }
 }
 

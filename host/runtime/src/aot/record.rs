@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use inlab_guest_ir::inline::Decision;
-use inlab_guest_ir::ir::{FuncId, Function, Module};
+use inlab_guest_ir::ir::{Body, FuncId, Function};
 use inlab_guest_ir::observer::{Observer, Step};
 
+use super::Compiled;
 use crate::machine::Meter;
 use crate::trace::{Compilation, Detail, StepRecorder, Trace};
 
@@ -29,14 +30,17 @@ impl Recorders {
         Recorders { detail, functions: BTreeMap::new() }
     }
 
-    /// The trace of `module`. The compiler is metered as a whole, so no function has a compile fuel of its own.
-    pub fn finish(mut self, module: &Module, compiled: &[FunctionRecord]) -> Trace {
-        let mut trace = Trace::default();
+    /// The trace of `compiled`. Its functions share the work on their callees, so none has a compile fuel of its own.
+    pub fn finish(mut self, compiled: &Compiled) -> Trace {
+        let (mut trace, module) = (Trace::default(), &compiled.module);
         if self.detail == Detail::Nothing {
             return trace;
         }
-        for record in compiled {
-            let Some(lowered) = &module.body(record.function) else { continue };
+        for record in &compiled.functions {
+            let Body::Ir(body) = &module.functions[record.function].body else { continue };
+            let finished = compiled.finished.get(&record.function);
+            let lowered =
+                || finished.map_or_else(|| body.unpack().into(), |finished| finished.unpacked(body));
             let recorder =
                 self.functions.remove(&record.function).unwrap_or_else(|| StepRecorder::new(Detail::Events));
             trace.compilations.push(Compilation {

@@ -1,19 +1,20 @@
 //! The training run. It is always made in wasmtime, with the virtual clock, so a profile suits every target.
 
+use std::sync::Arc;
+
 use anyhow::{Context, ensure};
 use inlab_emit::wasm::{CounterMemory, Rewrite};
 use inlab_guest_ir::aot::{Probes, Profile};
 use inlab_guest_ir::ir::{FuncId, Module};
 use inlab_guest_ir::params::{Clock, Params};
-use sha2::{Digest, Sha256};
 
 use super::execute::Invocation;
-use super::memo::remembered;
 use super::targets::Targets;
 use super::wasi::Wasi;
 use super::{Program, profile_file};
 use crate::machine::{Exposure, Host, Machine, Process, Stop, WasmProcess};
-use crate::{Metrics, Outcome, Run, Streams};
+use crate::reuse::Key;
+use crate::{Metrics, Outcome, Run, Stdin, Streams};
 
 /// The counters need fuel too, so a training run may use this many times `limit.fuel`.
 const FUEL_FACTOR: u64 = 4;
@@ -75,13 +76,12 @@ impl Program {
         };
         let run = &Run { params, ..measured.for_training() };
         let (invocation, main, params) = (Invocation::new(run, self)?, run.source.main(), &run.params);
-        let names = Params::describe().into_iter().map(|param| param.name);
-        let relevant = names.filter(|name| !AFTER_TRAINING.iter().any(|prefix| name.starts_with(prefix)));
-        let settings: Vec<_> = relevant.map(|name| params.get(name)).collect();
+        let settings = params.values_but(|name| AFTER_TRAINING.iter().any(|start| name.starts_with(start)));
         let Run { args, invoke, files, dirs, stubs, .. } = run;
         let inputs = format!("{:?}", (main.base_name(), args, invoke, files, dirs, stubs, settings));
-        let key = Sha256::new().chain_update(inputs).chain_update(&self.bytes).finalize();
-        let counted = remembered(key.into(), &run.stdin, || self.count(&invocation, params));
+        let counted = remembered(Key::new("training", inputs).and(&self.bytes), &run.stdin, || {
+            self.count(&invocation, params)
+        });
         let (profile, outcome) = counted.with_context(|| main.name.clone())?;
         let on_measured_input = !measured.has_training_input();
         Ok((profile, Training::Ran { outcome: Box::new(outcome), on_measured_input }))
@@ -124,4 +124,23 @@ impl Program {
         let profile = probes.finish(|counter| CounterMemory::read(counters, counter));
         Ok((profile, Outcome::new(end, Metrics::default())?))
     }
+}
+
+/// What `train` gives, or gave before for this `key` and `stdin`.
+fn remembered(
+    key: Key,
+    stdin: &Stdin,
+    train: impl FnOnce() -> anyhow::Result<(Profile, Outcome)>,
+) -> anyhow::Result<(Profile, Outcome)> {
+    // Standard input counts only if the program reads it. To read it just to find that out might never end.
+    let with_input = |is_read: bool| Key::new("input", (key, is_read.then(|| format!("{stdin:?}"))));
+    if let Some(trained) = key.get::<bool>().and_then(|is_read| with_input(*is_read).get()) {
+        return Ok(Arc::unwrap_or_clone(trained));
+    }
+    let (trained, is_read) = (train()?, stdin.was_read());
+    key.keep(Arc::new(is_read), 0);
+    // A count takes about so many times as much room as it does when it is written down.
+    let bytes = 20 * postcard::to_allocvec(&trained.0)?.len();
+    with_input(is_read).keep(Arc::new(trained.clone()), bytes);
+    Ok(trained)
 }

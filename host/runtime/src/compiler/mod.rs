@@ -1,5 +1,6 @@
 //! The compiler, hosted in wasmtime or linked natively.
 
+mod analysed;
 mod hosted;
 
 use anyhow::{Result, ensure};
@@ -7,20 +8,21 @@ use inlab_guest_ir::observer::Observer;
 use inlab_guest_ir::params::{CompilerKind, Params};
 use inlab_guest_ir::service::{Oracle, Response, Service, Task};
 
+pub(crate) use analysed::{Analysed, Worker};
 use hosted::Hosted;
 pub use hosted::MODULE;
 
 use crate::policy::{Adviser, Decisions, Sensitivity};
 use crate::run::Run;
 
-/// A fresh compiler for one run.
+/// A fresh compiler for one run of a Ruby program.
 pub struct Compiler {
     /// It serves `compiler=native`, and observers, which the hosted compiler must not pay for.
     native: (Service, Adviser),
     hosted: Option<(Hosted, Adviser)>,
 }
 
-fn is_hosted(params: &Params) -> bool {
+pub(crate) fn is_hosted(params: &Params) -> bool {
     params.compiler == CompilerKind::Hosted && !MODULE.is_empty()
 }
 
@@ -34,21 +36,13 @@ impl Compiler {
 
     /// Starts the compiler that `run` asks for.
     pub fn new(run: &Run) -> Result<Self> {
-        Self::start(run, is_hosted(&run.params))
-    }
-
-    /// Starts the natively linked compiler alone.
-    pub fn native(run: &Run) -> Result<Self> {
-        Self::start(run, false)
-    }
-
-    fn start(run: &Run, is_hosted: bool) -> Result<Self> {
         let (chosen, params) = (run.chosen()?, &run.params);
         let (plain, policy) = chosen.for_compiler(params);
-        let hosted = is_hosted.then(|| anyhow::Ok((Hosted::new(&plain, &policy)?, chosen.adviser(params)?)));
+        let hosted = is_hosted(params)
+            .then(|| anyhow::Ok((Hosted::new(&plain, &policy, &[])?, chosen.adviser(params)?)));
         Ok(Compiler {
             hosted: hosted.transpose()?,
-            native: (Service::new(plain, policy), chosen.adviser(params)?),
+            native: (Service::new(plain, policy, None), chosen.adviser(params)?),
         })
     }
 
@@ -61,13 +55,14 @@ impl Compiler {
     ) -> Result<Response> {
         let (native, native_adviser) = &mut self.native;
         let Some((hosted, adviser)) = &mut self.hosted else {
-            return native_adviser
-                .attend(oracle, |oracle| Ok(native.handle(request, oracle, observer.unwrap_or(&mut ()))));
+            return native_adviser.attend_jit(oracle, |oracle| {
+                Ok(native.handle(request, oracle, observer.unwrap_or(&mut ())))
+            });
         };
-        let response = adviser.attend(oracle, |oracle| hosted.handle(&request, oracle))?;
+        let response = adviser.attend_jit(oracle, |oracle| hosted.handle(&request, oracle))?;
         if let Some(observer) = observer {
             let observed =
-                native_adviser.attend(oracle, |oracle| Ok(native.handle(request, oracle, observer)))?;
+                native_adviser.attend_jit(oracle, |oracle| Ok(native.handle(request, oracle, observer)))?;
             ensure!(observed == response, "the hosted and the native compiler gave different code");
         }
         Ok(response)

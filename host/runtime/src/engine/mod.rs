@@ -61,6 +61,9 @@ pub(crate) struct Settings {
     pub fuel: FuelModel,
     /// Whether machine code may be kept for other runs, and taken from them.
     pub may_cache: bool,
+    /// Whether it is one of many versions of a program, and has its store to itself. The engine may then compile it in
+    /// parts, which the versions share.
+    pub may_split: bool,
     /// Whether the engine may inline calls itself.
     pub may_inline: bool,
 }

@@ -14,7 +14,7 @@ use super::costs::{Costs, Provenance, Tally};
 use super::statistics::{self, Statistics};
 use super::work::{Bill, Work, fuel_per_cycle};
 use super::{Haste, Host, Machine, Meter, Process, Stop};
-use crate::engine::{Code, Current, Engine, Given, Item, Purpose, Settings, Store, no_host};
+use crate::engine::{Current, Engine, Given, Item, Purpose, Settings, Store, no_host};
 use crate::stopwatch::{self, Phase};
 
 /// A table can hold only what a module exports, so the hook of [`Exposure::Counters`] passes through this one.
@@ -118,7 +118,8 @@ impl<H: Host> WasmProcess<H> {
         let mut bytes = rewrite.apply(bytes).map_err(anyhow::Error::from)?;
         let tally = counted.map(|bodies| Tally::add_to(&mut bytes, bodies, params.fuel_model)).transpose()?;
         let purpose = if exposure == Exposure::All { Purpose::Piece } else { Purpose::Program };
-        let code = compile(&bytes, purpose, params)?;
+        let may_split = exposure == Exposure::Exports;
+        let code = Current::compile(&bytes, Settings { may_split, ..settings(purpose, params) })?;
 
         let (mut imported, mut imports) = (indices.order().iter(), Vec::new());
         for import in Current::imports(&code) {
@@ -147,7 +148,10 @@ impl<H: Host> WasmProcess<H> {
             }
         }
         if let (Exposure::Counters(id), Some(table)) = (exposure, parts.table) {
-            let hook = compile(&wat::parse_str(HOOK_MODULE).expect("it is valid"), purpose, params)?;
+            let hook = Current::compile(
+                &wat::parse_str(HOOK_MODULE).expect("it is valid"),
+                settings(purpose, params),
+            )?;
             let exports = store.instantiate(&hook, &[Given::Host(id.as_u32())], &mut no_host)?;
             store.set_entry(table, 0, exports[0].1)?;
         }
@@ -165,15 +169,12 @@ impl<H: Host> WasmProcess<H> {
     }
 }
 
-fn compile(wasm: &[u8], purpose: Purpose, params: &Params) -> Result<Code, Stop> {
-    Current::compile(wasm, settings(purpose, params))
-}
-
 fn settings(purpose: Purpose, params: &Params) -> Settings {
     Settings {
         purpose,
         fuel: params.fuel_model,
         may_cache: params.wasmtime_cache,
+        may_split: false,
         may_inline: params.wasmtime_inline,
     }
 }

@@ -61,7 +61,7 @@ pub(crate) struct Adviser {
     nearest_refusals: BTreeMap<(&'static str, bool), (f64, BTreeSet<String>)>,
     /// Whether `inline.threshold` has also been a run-time counter's threshold.
     is_tiered: bool,
-    /// Whether a whole module has been compiled, so that another task can only be a new attempt at it.
+    /// Whether an attempt at a whole module has begun.
     has_attempted: bool,
     /// How the module or the function failed. The compiler cannot be interrupted, so it is told to refuse until it is done.
     failure: Option<anyhow::Error>,
@@ -93,27 +93,36 @@ impl Adviser {
     }
 
     /// Runs `compile` with an oracle that answers questions about the policy and leaves the rest to `oracle`.
-    pub fn attend(
+    pub fn attend<T>(
+        &mut self,
+        oracle: &mut dyn Oracle,
+        compile: impl FnOnce(&mut dyn Oracle) -> Result<T>,
+    ) -> Result<T> {
+        let result = compile(&mut Attended { adviser: self, oracle })?;
+        self.failure.take().map_or(Ok(result), Err)
+    }
+
+    /// The same for a task of the JIT.
+    pub fn attend_jit(
         &mut self,
         oracle: &mut dyn Oracle,
         compile: impl FnOnce(&mut dyn Oracle) -> Result<Response>,
     ) -> Result<Response> {
-        if self.has_attempted {
+        let response = self.attend(oracle, compile)?;
+        if let Response::Ruby(compiled) = &response {
+            self.is_tiered = true;
+            self.note_refusals(&compiled.decisions, oracle);
+        }
+        Ok(response)
+    }
+
+    /// Begins an attempt at a whole module, of which a policy and a file of decisions are to remember no earlier one.
+    pub fn begin_attempt(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.has_attempted, true) {
             self.replay.restart();
             self.module.iter_mut().try_for_each(Instance::restart)?;
         }
-        let response = compile(&mut Attended { adviser: self, oracle })?;
-        if let Some(failure) = self.failure.take() {
-            return Err(failure);
-        }
-        match &response {
-            Response::Ruby(compiled) => {
-                self.is_tiered = true;
-                self.note_refusals(&compiled.decisions, oracle);
-            }
-            Response::Module(_) => self.has_attempted = true,
-        }
-        Ok(response)
+        Ok(())
     }
 
     fn reply(&mut self, query: PolicyQuery, oracle: &dyn Oracle) -> Reply {
@@ -146,13 +155,14 @@ impl Adviser {
                 }))
             }
             PolicyQuery::Compared(limits) => {
-                self.compared = Some(limits);
+                self.compared.get_or_insert_with(|| limits.clone()).narrow(&limits);
                 Reply::Noted
             }
         }
     }
 
-    fn note_refusals(&mut self, decisions: &[Decision], oracle: &dyn Oracle) {
+    /// Notes which sites came nearest to passing each limit.
+    pub fn note_refusals(&mut self, decisions: &[Decision], oracle: &dyn Oracle) {
         for decision in decisions {
             let (Reason::Beyond { limit, setting, value }, Some(callee)) = (decision.reason, decision.callee)
             else {
@@ -222,9 +232,6 @@ struct Attended<'a> {
 
 impl Oracle for Attended<'_> {
     fn ask(&mut self, query: Query) -> Answer {
-        if let Query::Delivery(function) = &query {
-            self.adviser.note_refusals(&function.decisions, self.oracle);
-        }
         match query {
             Query::Policy(query) => Answer::Policy(self.adviser.reply(query, self.oracle)),
             query => self.oracle.ask(query),

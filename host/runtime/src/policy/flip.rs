@@ -100,7 +100,7 @@ impl Flipper {
     fn neighbours(&self, decision: &Decision) -> Vec<Changes> {
         let Some(other) = self.under(&Changes::new()) else { return Vec::new() };
         other.judge(decision).ok();
-        let Limits { shared, own } = other.setup.limits();
+        let Limits { shared, own } = other.setup.take_limits();
         let own = self.chosen.numbers.iter().map(|(name, _)| name.as_str()).zip(own);
         let mut shared: Vec<_> = Limits::SHARED.iter().map(|limit| limit.names().0).zip(shared).collect();
         // The size is the most telling of the default policy's numbers.

@@ -71,7 +71,13 @@ impl PolicyModule {
         let fuel = params.fuel_model.metered();
         let code = Current::compile(
             &binary,
-            Settings { purpose: Purpose::Policy, fuel, may_cache: false, may_inline: false },
+            Settings {
+                purpose: Purpose::Policy,
+                fuel,
+                may_cache: false,
+                may_split: false,
+                may_inline: false,
+            },
         );
         let name = file.base_name().to_owned();
         Ok(PolicyModule { code: code.with_context(|| format!("the policy module {name}"))?, name })

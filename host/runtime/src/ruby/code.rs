@@ -259,7 +259,7 @@ impl CodeTable {
                 optimized,
                 resumes_at,
                 decisions: compiled.decisions.clone(),
-                steps: recorder.finish(&compiled.function),
+                steps: recorder.finish(|| compiled.function.clone().into()),
                 code_bytes,
                 compile_fuel: self.compiler.fuel().zip(fuel_before).map(|(after, before)| after - before),
                 meter: machine.meter(),

@@ -1,6 +1,7 @@
 //! Fills the trace of a run with its profiles, and with the names, places and source text of all that it mentions.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use inlab_frontend::ruby::Program;
 use inlab_guest_ir::ir::{FuncId, Function, Op, Position, RubyOp, Site};
@@ -57,10 +58,10 @@ impl Recorder {
             }
             for (site, call) in call_sites(script, &source.function, bytes) {
                 records.push(record("call", call.position, "receivers", call.describe_receivers()));
-                self.trace.sites.insert((function, site), call);
+                Arc::make_mut(&mut self.trace.sites).insert((function, site), call);
             }
             records.sort_by_key(|record| script.program.locate(record.position).map(|at| at.range.start));
-            self.trace.profiles.extend(records);
+            Arc::make_mut(&mut self.trace.profiles).extend(records);
         }
     }
 
@@ -134,5 +135,5 @@ fn add_place(program: &Program, trace: &mut Trace, position: Position) {
     }
     let (file, construct) = (at.file.into(), at.construct.into());
     let place = Place { file, line: at.line, column: at.column, range: at.range, construct, core: at.core };
-    trace.places.insert(position, place);
+    Arc::make_mut(&mut trace.places).insert(position, place);
 }

@@ -83,7 +83,7 @@ pub fn generate(seed: u64, modern: bool) -> String {
     text + ")"
 }
 
-fn is_number(ty: &Type) -> bool {
+pub fn is_number(ty: &Type) -> bool {
     matches!(ty, Type::I32 | Type::I64 | Type::F32 | Type::F64)
 }
 

@@ -19,6 +19,7 @@ mod partial;
 mod reading;
 mod rebuilt;
 mod recursion;
+mod reuse;
 mod smith;
 mod spec;
 mod stack;

@@ -106,3 +106,14 @@ pub(super) fn engine(purpose: Purpose, model: FuelModel, may_inline: bool) -> &'
         Engine::new(&config).expect("the configuration is consistent")
     })
 }
+
+/// The engine for programs in parts. Their calls through links cost what the direct calls did.
+pub(super) fn for_parts(model: FuelModel) -> &'static Engine {
+    static ENGINES: [[OnceLock<Engine>; 2]; 3] = [const { [const { OnceLock::new() }; 2] }; 3];
+    ENGINES[model as usize][usize::from(is_forked())].get_or_init(|| {
+        let (mut config, costs) = (config(model), operator_cost(model));
+        let [call, tail_call] = [costs.Call, costs.ReturnCall].map(|cost| cost - costs.GlobalGet);
+        config.operator_cost(OperatorCost { CallRef: call, ReturnCallRef: tail_call, ..costs.clone() });
+        Engine::new(config.parallel_compilation(!is_forked())).expect("the configuration is consistent")
+    })
+}

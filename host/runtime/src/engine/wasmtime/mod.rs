@@ -6,6 +6,7 @@ mod config;
 mod limits;
 mod piece;
 mod store;
+mod versions;
 
 use anyhow::anyhow;
 pub use config::with_stack;
@@ -14,39 +15,43 @@ use wasmparser::Operator;
 use wasmtime::{Module, Trap};
 
 use self::piece::Piece;
+use self::versions::Code;
 use super::{Engine, Purpose, Settings, Store, Wanted};
 use crate::stop::Stop;
 
 pub(crate) struct Wasmtime;
 
 impl Engine for Wasmtime {
-    type Code = Module;
+    type Code = Code;
 
-    fn compile(wasm: &[u8], settings: Settings) -> Result<Module, Stop> {
-        let Settings { purpose, fuel, may_cache, may_inline } = settings;
+    fn compile(wasm: &[u8], settings: Settings) -> Result<Code, Stop> {
+        let Settings { purpose, fuel, may_cache, may_split, may_inline } = settings;
         let engine = config::engine(purpose, fuel, may_inline);
         let compiled = match purpose {
             _ if !may_cache => Module::new(engine, wasm),
-            Purpose::Program | Purpose::Policy | Purpose::Emulator => {
-                code_cache::compile(engine, "programs", wasm)
+            // wasmtime inlines only within a module.
+            Purpose::Program if may_split && !may_inline => {
+                return versions::compile(wasm, fuel, || code_cache::compile(engine, "programs", wasm))
+                    .map_err(stop);
             }
+            Purpose::Program | Purpose::Policy | Purpose::Emulator => code_cache::compile(engine, "programs", wasm),
             Purpose::Piece => Piece::of(wasm, settings).module().cloned(),
             Purpose::Compiler => code_cache::compile(engine, &format!("compiler-{}", fuel as u8), wasm),
         };
-        compiled.map_err(stop)
+        compiled.map(Code::Whole).map_err(stop)
     }
 
-    fn imports(code: &Module) -> Vec<Wanted> {
+    fn imports(code: &Code) -> Vec<Wanted> {
         let wanted = |import: wasmtime::ImportType| Wanted {
             module: import.module().into(),
             name: import.name().into(),
             signature: import.ty().func().map(bits::signature),
         };
-        code.imports().map(wanted).collect()
+        code.imports().into_iter().map(wanted).collect()
     }
 
-    fn store(code: &Module, most_bytes: u64) -> Box<dyn Store> {
-        store::new(code.engine(), most_bytes)
+    fn store(code: &Code, most_bytes: u64) -> Box<dyn Store> {
+        store::new(code.head().engine(), most_bytes)
     }
 
     fn prices(model: FuelModel) -> impl Fn(&Operator) -> u64 {
@@ -59,7 +64,7 @@ fn stop(error: wasmtime::Error) -> Stop {
     match error.downcast::<Stop>() {
         Ok(stop) => stop,
         Err(error) => match error.downcast_ref::<Trap>() {
-            Some(Trap::StackOverflow) => Stop::Limit("call stack exhausted".into()),
+            Some(Trap::StackOverflow) => Stop::Limit(Stop::STACK.into()),
             Some(trap) => Stop::Trap(trap.to_string().trim_start_matches("wasm trap: ").into()),
             None if error.is::<wasmtime::ThrownException>() => Stop::Trap("uncaught exception".into()),
             None if error.is::<wasmtime::GcHeapOutOfMemory<()>>() => {

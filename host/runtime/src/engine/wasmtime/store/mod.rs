@@ -2,6 +2,7 @@
 
 mod lazy;
 
+use std::collections::BTreeMap;
 use std::ptr::NonNull;
 
 use inlab_guest_ir::ir::{Signature, Type};
@@ -15,6 +16,7 @@ use super::bits::{self, from_bits, to_bits};
 use super::limits::MemoryLimit;
 use super::piece::Piece;
 use super::stop;
+use super::versions::{Code, Split};
 use crate::engine::{Callback, Given, Haste, Item, Settings, Store};
 use crate::stop::Stop;
 
@@ -73,12 +75,12 @@ impl<C: AsContextMut<Data = State>> Context<C> {
     }
 }
 
-/// Adds an instance, and gives its exports.
-fn instantiate(
+/// What is given for each import that is `wanted`.
+fn supply<'m>(
     store: &mut StoreContextMut<State>,
-    code: &Module,
+    wanted: impl IntoIterator<Item = wasmtime::ImportType<'m>>,
     imports: &[Given],
-) -> wasmtime::Result<Vec<(String, Extern)>> {
+) -> Vec<Extern> {
     let supply = |(&given, wanted): (&Given, wasmtime::ImportType)| match given {
         Given::Item(item) => store.data().items[item.0].clone(),
         Given::Host(id) => host_function(&mut *store, id, wanted.ty().unwrap_func().clone()).into(),
@@ -89,20 +91,64 @@ fn instantiate(
             global.expect("the value has that type").into()
         }
     };
-    let imports: Vec<Extern> = imports.iter().zip(code.imports()).map(supply).collect();
+    imports.iter().zip(wanted).map(supply).collect()
+}
+
+/// Adds an instance, and gives its exports.
+fn instantiate(
+    store: &mut StoreContextMut<State>,
+    code: &Module,
+    imports: &[Given],
+) -> wasmtime::Result<Vec<(String, Extern)>> {
+    let imports = supply(store, code.imports(), imports);
     store.data_mut().limit.exempt_counters(code);
-    let instance = Instance::new(&mut *store, code, &imports)?;
+    exports_of(store, code, &imports)
+}
+
+/// The same for a module in parts.
+fn instantiate_parts(
+    store: &mut StoreContextMut<State>,
+    code: &Code,
+    Split { state, groups, head }: &Split,
+    imports: &[Given],
+) -> wasmtime::Result<Vec<(String, Extern)>> {
+    let mut functions: BTreeMap<u32, Extern> = (0..).zip(supply(store, code.imports(), imports)).collect();
+    store.data_mut().limit.exempt_counters(head);
+    let state: Vec<_> = exports_of(store, state, &[])?.into_iter().map(|(_, export)| export).collect();
+    let mut links = Vec::new();
+    for (group, own, callees) in groups {
+        let mut exports = exports_of(store, group, &state)?.into_iter().map(|(_, export)| export);
+        functions.extend(own.iter().copied().zip(&mut exports));
+        links.extend(callees.iter().zip(exports.filter_map(Extern::into_global)));
+    }
+    let imports: Vec<_> = state.into_iter().chain(functions.values().cloned()).collect();
+    let exports = exports_of(store, head, &imports)?;
+    for (callee, link) in links {
+        link.set(&mut *store, Val::FuncRef(functions[callee].clone().into_func()))?;
+    }
+    Ok(exports)
+}
+
+fn exports_of(
+    store: &mut StoreContextMut<State>,
+    code: &Module,
+    imports: &[Extern],
+) -> wasmtime::Result<Vec<(String, Extern)>> {
+    let instance = Instance::new(&mut *store, code, imports)?;
     Ok(instance.exports(store).map(|export| (export.name().into(), export.into_extern())).collect())
 }
 
 impl<C: AsContextMut<Data = State>> Store for Context<C> {
     fn instantiate(
         &mut self,
-        code: &Module,
+        code: &Code,
         imports: &[Given],
         host: &mut Callback,
     ) -> Result<Vec<(String, Item)>, Stop> {
-        let exports = self.lending(host, |mut store| instantiate(&mut store, code, imports));
+        let exports = self.lending(host, |mut store| match code {
+            Code::Whole(module) => instantiate(&mut store, module, imports),
+            Code::Split(split) => instantiate_parts(&mut store, code, split, imports),
+        });
         Ok(self.keep(exports.map_err(stop)?))
     }
 
