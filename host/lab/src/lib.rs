@@ -35,6 +35,8 @@ mod files;
 mod folder;
 mod groups;
 mod inputs;
+#[cfg(not(target_family = "wasm"))]
+mod learn;
 pub mod plot;
 mod replace;
 mod report;
@@ -57,11 +59,13 @@ pub use experiment::Experiment;
 pub use files::{shell_word, write_atomically};
 pub use folder::{Output, REPORT_FILE};
 pub use inputs::Inputs;
+#[cfg(not(target_family = "wasm"))]
+pub use learn::{Learned, Learning};
 pub use replace::{check_writable, replace};
 pub use report::Summary;
 pub use results::{COST, NO_INLINING_FILE, RESULTS_FILE, ResultTable, Results, Row};
 pub use search::{Found, Search, SearchSettings, Study};
-pub use sites::{Price, Priced, PricedSite, PricedSweep, Pricing, Site, merge_sites};
+pub use sites::{Price, Priced, PricedSite, PricedSweep, Pricing, Site, feature_columns, merge_sites};
 pub use starter::write_starter;
 pub use sweep::{
     Findings, Manifest, Options, Part, Shard, Stored, Sweep, TIMINGS_FILE, Timings, loaded_from, merge,

@@ -3,20 +3,23 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, ensure};
-use inlab_guest_ir::params::CompilerKind;
+use anyhow::{Context, Result, bail};
+use inlab_guest_ir::inline::policy::BuiltIn;
 use inlab_runtime::policy::{Asked, Function, Policy, Verdict};
-use inlab_runtime::{Metrics, Run, Status, did_you_mean};
+use inlab_runtime::{Metrics, Run};
 use serde::Serialize;
 
-use crate::check::{Measurement, reference_run};
+use crate::sites::{Subject, Watch};
+use crate::sweep::Options;
+
+/// Nothing is known of a caller's function, so no run under one could be found in the cache.
+static UNCACHED: Options = Options { jobs: None, cache: None, skip: false, progress: &|_, _| {} };
 
 /// A program, and what it does and costs with no inlining.
 pub struct Task {
-    run: Run,
-    metric: String,
-    reference: Measurement,
-    base: Metrics,
+    subject: Subject<'static>,
+    base: u64,
+    base_bytes: u64,
 }
 
 /// How a policy did on a [`Task`].
@@ -35,44 +38,32 @@ pub struct Score {
 
 impl Task {
     /// Measures `run` with no inlining. The `metric` is by default `fuel`, or `cycles` on a CPU.
-    pub fn new(mut run: Run, metric: Option<&str>) -> Result<Task> {
-        let metric = metric.unwrap_or(if run.target.is_wasm() { "fuel" } else { "cycles" }).to_owned();
-        let known = Metrics::default().columns();
-        let names = || known.iter().map(|(name, _)| name.as_str());
-        ensure!(
-            names().any(|name| name == metric),
-            "there is no metric `{metric}`{}",
-            did_you_mean(&metric, names())
-        );
-        ensure!(run.params.opt_enabled, "with opt.enabled=false nothing is inlined");
-        if !matches!(metric.as_str(), "compile_fuel" | "total_fuel") {
-            // Both compilers give the same code, and this one sooner.
-            run.params.compiler = CompilerKind::Native;
-        }
-        let (reference, name) = (Measurement::take(&reference_run(&run)), &run.source.main().name);
-        let why = reference.message.as_deref().unwrap_or_default();
-        ensure!(!reference.is_own_error, "{why}");
-        ensure!(reference.status == Status::Ok, "{name} fails even unoptimised: {why}");
-
+    pub fn new(run: Run, metric: Option<&str>) -> Result<Task> {
         let run = run.with(["inline.policy=default", "inline.rule="])?;
-        let mut task = Task { run, metric, reference, base: Metrics::default() };
-        task.base = task.checked(&task.run.clone().with(["inline.policy=none", "inline.decisions="])?)?;
-        task.cost(&task.base)?;
-        Ok(task)
+        let subject =
+            Subject::new(&run, metric, &UNCACHED).with_context(|| run.source.main().name.clone())?;
+        let plain = subject.run.clone().with(["inline.policy=none", "inline.decisions="])?;
+        let (base, metrics) = checked(&subject, &plain)?;
+        Ok(Task { subject, base, base_bytes: metrics.code_bytes.unwrap_or(0) })
+    }
+
+    /// One line for each setting of `run` that means nothing to an episode.
+    pub fn ignored_parameters(run: &Run) -> Vec<String> {
+        let policy = Policy::Function(Function::new(|_| Ok(Verdict::Inline(false))));
+        let mut lines = Run { policy, ..run.clone() }.ignored_parameters();
+        if !matches!(run.policy, Policy::BuiltIn(BuiltIn::Default)) {
+            lines.push(format!("an episode's actions take the place of the policy `{}`", run.policy));
+        }
+        lines
     }
 
     /// Runs the program under `policy`. A run that fails or does something else than the unoptimised program is an
     /// error, and has no score.
     pub fn score(&self, policy: Policy) -> Result<Score> {
-        let metrics = self.checked(&Run { policy, ..self.run.clone() })?;
-        let (base, bytes) = (self.cost(&self.base)?, |metrics: &Metrics| metrics.code_bytes.unwrap_or(0));
-        let saved = base.wrapping_sub(self.cost(&metrics)?).cast_signed();
-        Ok(Score {
-            base,
-            saved,
-            added_bytes: bytes(&metrics).wrapping_sub(bytes(&self.base)).cast_signed(),
-            metrics,
-        })
+        let (cost, metrics) = checked(&self.subject, &Run { policy, ..self.subject.run.clone() })?;
+        let saved = self.base.wrapping_sub(cost).cast_signed();
+        let added_bytes = metrics.code_bytes.unwrap_or(0).wrapping_sub(self.base_bytes).cast_signed();
+        Ok(Score { base: self.base, saved, added_bytes, metrics })
     }
 
     /// The same for an episode, in which `inlines` is asked once about each call that ran, and about the `cold` ones
@@ -91,26 +82,15 @@ impl Task {
         };
         self.score(Policy::Function(Function::new(decide).keeping_cold(!cold)))
     }
+}
 
-    fn checked(&self, run: &Run) -> Result<Metrics> {
-        let taken = Measurement::take(run);
-        let Measurement { status, message, metrics, .. } = taken.fault(&self.reference).unwrap_or(taken);
-        ensure!(
-            status == Status::Ok,
-            "{}: {status}: {}",
-            run.source.main().name,
-            message.unwrap_or_default()
-        );
-        Ok(metrics)
+/// The cost and all the metrics of `run`, provided that it went well.
+fn checked(subject: &Subject, run: &Run) -> Result<(u64, Metrics)> {
+    let (trial, _) = subject.observe(run, Watch::Metrics);
+    if let Some(failure) = trial.failure() {
+        bail!("{}: {failure}", run.source.main().name);
     }
-
-    fn cost(&self, metrics: &Metrics) -> Result<u64> {
-        let value =
-            metrics.columns().into_iter().find(|(name, _)| *name == self.metric).and_then(|column| column.1);
-        value.with_context(|| {
-            format!("`{}` is not measured on {} with these settings", self.metric, self.run.target)
-        })
-    }
+    Ok((trial.cost.ok_or_else(|| subject.error(&trial))?, trial.run.metrics))
 }
 
 impl Score {
@@ -128,10 +108,10 @@ mod tests {
     #[test]
     fn a_wrong_result_has_no_score() {
         let printing = |number: u32| Run::of("a.rb", format!("p {number}")).unwrap();
-        let task = Task::new(printing(1), None).unwrap();
+        let mut task = Task::new(printing(1), None).unwrap();
         assert_eq!(task.episode(false, |_| Ok(false)).unwrap().metrics.inlined, Some(0));
-        let miscompiled = Task { run: Run { source: printing(2).source, ..task.run.clone() }, ..task };
-        let error = miscompiled.episode(false, |_| Ok(true)).unwrap_err().to_string();
+        task.subject.run.source = printing(2).source;
+        let error = task.episode(false, |_| Ok(true)).unwrap_err().to_string();
         assert!(error.starts_with("a.rb: wrong: the output differs"), "{error}");
     }
 }

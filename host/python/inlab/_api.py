@@ -44,6 +44,23 @@ def sweep(
     return Table(**finish(_native.sweep(asked, out)))
 
 
+def sites(
+    program: Path,
+    *,
+    target: Path | Sequence[Path] | None = None,
+    set: Settings | None = None,
+    metric: str | None = None,
+    evaluations: int | None = None,
+    cold: bool = False,
+    jobs: int | None = None,
+    cache: bool = True,
+    **workload: Any,
+) -> Table:
+    """Returns the rows of `inlab sites` for a program or experiment: each call's features and worth."""
+    asked = request(program, workload, targets=target, set=set, objective=metric, jobs=jobs, cache=cache)
+    return Table(**finish(_native.sites(asked, cold, evaluations)))
+
+
 def _with_policy(
     settings: Settings | None, policy: Function | Path | None
 ) -> tuple[Settings | None, Function | None]:

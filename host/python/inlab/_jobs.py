@@ -14,7 +14,7 @@ Path: TypeAlias = str | os.PathLike[str]
 Settings: TypeAlias = Mapping[str, Any]
 
 FEATURES: Mapping[str, str] = dict(_native.features())
-"""The name and the meaning of each feature of a site."""
+"""The name and the meaning of each feature. The names are those of the columns of `sites`."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class Site:
     callee: str
     is_probe: bool
     features: Mapping[str, float]
+
+    @property
+    def inlined(self) -> float:
+        """`inlined_before`, by the name that it has in a rule."""
+        return self.features["inlined_before"]
 
     def __getattr__(self, feature: str) -> float:
         if feature not in FEATURES:

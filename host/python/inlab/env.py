@@ -1,6 +1,7 @@
 """`inlab/Inlining-v0`: an episode compiles and runs one program, and a step decides one call."""
 
 import json
+import warnings
 from typing import Any, SupportsInt, TypeAlias
 
 import gymnasium
@@ -35,9 +36,13 @@ class InliningEnv(gymnasium.Env[Observation, SupportsInt]):
         **workload: Any,
     ) -> None:
         self._job: _native.Job | None = None
+        if not np.isfinite(byte_price):
+            raise _native.Error(f"the price of a byte is a finite number, not {byte_price}")
         self._tasks = _native.Tasks(
             request(program, workload, targets=target, set=set, objective=metric), group
         )
+        for warning in sorted(self._tasks.warnings):
+            warnings.warn(warning, stacklevel=2)
         self._terms = (cold, byte_price, relative)
         self.programs = self._tasks.names
         self.action_space = spaces.Discrete(2)

@@ -22,13 +22,14 @@ fn raise(error: anyhow::Error) -> PyErr {
 
 #[pymodule(name = "_native")]
 mod native {
+    use std::collections::BTreeSet;
     use std::ffi::OsString;
     use std::path::PathBuf;
     use std::process::ExitCode;
     use std::sync::{Arc, OnceLock};
 
     use inlab_guest_ir::inline::policy::FEATURES;
-    use inlab_lab::{Table, Task};
+    use inlab_lab::{Pricing, Table, Task};
     use inlab_runtime::Run;
     use inlab_runtime::policy::Verdict;
     use pyo3::prelude::*;
@@ -51,10 +52,10 @@ mod native {
         inlab_lab::keep_machine_code();
     }
 
-    /// The name and the meaning of each feature.
+    /// The name of each feature in a table of sites, and its meaning.
     #[pyfunction]
     fn features() -> Vec<(&'static str, &'static str)> {
-        FEATURES.iter().map(|feature| (feature.name, feature.help)).collect()
+        inlab_lab::feature_columns().zip(FEATURES.iter().map(|feature| feature.help)).collect()
     }
 
     /// The `inlab` command. It gives the exit status.
@@ -102,6 +103,17 @@ mod native {
         })
     }
 
+    #[pyfunction]
+    fn sites(request: Request, cold: bool, most_runs: Option<usize>) -> PyResult<Job> {
+        Job::start(move |caller| {
+            let (sweep, progress) = (request.sweep()?, |_, _| caller.unwind_if_gone());
+            let (warnings, pricing) =
+                (sweep.ignored_parameters()?, Pricing { cold, most_runs, ..Pricing::default() });
+            let priced = pricing.of_sweep(&sweep, None, &request.options(&progress))?;
+            Ok((cells(priced.table), [warnings, priced.failures].concat()))
+        })
+    }
+
     fn cells(table: Table) -> Value {
         json!({ "columns": table.columns, "rows": table.rows })
     }
@@ -111,6 +123,8 @@ mod native {
     struct Tasks {
         #[pyo3(get)]
         names: Vec<String>,
+        #[pyo3(get)]
+        warnings: BTreeSet<String>,
         runs: Vec<Arc<(Run, OnceLock<Task>)>>,
         metric: Option<String>,
     }
@@ -120,9 +134,11 @@ mod native {
         #[new]
         fn new(request: Request, group: Option<&str>) -> PyResult<Self> {
             let sweep = request.sweep().map_err(raise)?;
-            let programs = sweep.programs(group).map_err(raise)?.into_iter();
-            let (names, runs) = programs.map(|(name, run)| (name, Arc::new((run, OnceLock::new())))).unzip();
-            Ok(Tasks { names, runs, metric: sweep.experiment().objective.clone() })
+            let programs = sweep.programs(group).map_err(raise)?;
+            let warnings = programs.iter().flat_map(|(_, run)| Task::ignored_parameters(run)).collect();
+            let (names, runs) =
+                programs.into_iter().map(|(name, run)| (name, Arc::new((run, OnceLock::new())))).unzip();
+            Ok(Tasks { names, warnings, runs, metric: sweep.experiment().objective.clone() })
         }
 
         fn episode(&self, index: usize, cold: bool, byte_price: f64, relative: bool) -> PyResult<Job> {

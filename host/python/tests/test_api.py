@@ -1,6 +1,7 @@
 import json
 import pickle
 import re
+import runpy
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import CONTEST, CONTEST_WORDS, Command
+from conftest import CONTEST, CONTEST_WORDS, ROOT, Command
 
 import inlab
 
@@ -34,6 +35,31 @@ def test_a_sweep_has_the_rows_of_the_command(command: Command) -> None:
     assert Path("ours/results.csv").read_text() == Path("theirs/results.csv").read_text()
     assert (len(table), table[0]["workload"], table[0]["cycles"]) == (12, "1", None)
     assert pickle.loads(pickle.dumps(table)).columns == list(pd.DataFrame(table))
+
+
+def test_sites_has_the_rows_of_the_command(command: Command) -> None:
+    command("sites", "contest.wat", "--no-cache", "-o", "sites.csv", *CONTEST_WORDS)
+    table = inlab.sites("contest.wat", cache=False, **CONTEST).to_pandas()
+    pd.testing.assert_frame_equal(table, pd.read_csv("sites.csv"))
+    assert (len(table), table["worth"].max() > 0) == (5, True)
+
+
+def test_a_policy_sees_the_features_under_the_names_of_the_table() -> None:
+    asked: list[inlab.Site] = []
+    inlab.run("contest.wat", policy=lambda site: asked.append(site) or False, **CONTEST)
+    rows = inlab.sites("contest.wat", set={"inline.rule": "false"}, cache=False, **CONTEST)
+    for site, row in zip(asked, rows, strict=True):
+        assert (site.name, site.inlined) == (row["site"], row["inlined_before"])
+        assert site.features == pytest.approx({name: row[name] for name in inlab.FEATURES})
+    assert "inlined" not in inlab.FEATURES, "that column is the verdict, which a model must not be shown"
+
+
+def test_the_example_learns_a_policy_that_saves_fuel() -> None:
+    example = runpy.run_path(str(ROOT / "host/python/examples/scikit_tree.py"))
+    policy = example["train"](["contest.wat"], **CONTEST)
+    longer = CONTEST | {"args": [5000]}
+    learned, none = (inlab.run("contest.wat", policy=each, **longer) for each in [policy, "none"])
+    assert learned["fuel"] < 0.9 * none["fuel"]
 
 
 @pytest.mark.parametrize(("program", "inputs"), [("contest.wat", CONTEST), ("sum.rb", {})])

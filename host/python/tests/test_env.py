@@ -95,3 +95,12 @@ def test_a_failed_run_is_an_exception_and_no_reward() -> None:
         play(env, lambda _: 1)
     with pytest.raises(inlab.Error, match="`cycles` is not measured"):
         gymnasium.make(NAME, program="contest.wat", metric="cycles", **CONTEST).reset()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"inline.policy": "llvm"}, "policy `llvm`"), ({"inline.max_size": 5}, "ignores inline.max_size")],
+)
+def test_a_setting_that_the_actions_overrule_is_a_warning(settings: dict[str, Any], message: str) -> None:
+    with pytest.warns(UserWarning, match=message):
+        gymnasium.make(NAME, program="contest.wat", set=settings, **CONTEST)

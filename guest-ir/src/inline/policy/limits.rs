@@ -61,7 +61,8 @@ impl Limits {
     pub const SHARED: [Limit; 5] =
         [Limit::Threshold, Limit::MaxSize, Limit::Budget, Limit::MaxDepth, Limit::MaxRecursion];
 
-    pub(super) fn new(params: &Params, own: &[f64]) -> Self {
+    /// The settings of `params`, and the values of the policy's `own` numbers.
+    pub fn new(params: &Params, own: &[f64]) -> Self {
         let Params {
             inline_threshold,
             inline_max_size,

@@ -27,6 +27,7 @@ mod diff;
 mod emit;
 mod explain;
 mod explore;
+mod learn;
 mod merge;
 mod new;
 mod opt;
@@ -48,6 +49,7 @@ commands! {
     Table in table,
     Sites in sites,
     Search in search,
+    Learn in learn,
     Time in time,
     Merge in merge,
     Explain in explain,

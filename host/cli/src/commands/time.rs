@@ -1,10 +1,10 @@
 //! `inlab time`.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use inlab_lab::{Output, TIMINGS_FILE};
+use inlab_lab::{Output, Sweep, TIMINGS_FILE};
 
 use crate::options::ExperimentOptions;
 use crate::output::{self, captioned};
@@ -34,8 +34,13 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     let sweep = options.experiment.sweep()?;
     let folder = options.out.map_or_else(|| sweep.default_folder(), Ok)?;
     Output::Timings.check(&folder)?;
-    let timings = sweep.time(options.repeat, &progress::bar())?;
-    timings.write(&folder)?;
+    measure(&sweep, options.repeat, &folder)
+}
+
+/// Times `sweep`, writes the times to `folder` and prints them.
+pub fn measure(sweep: &Sweep, repeat: NonZeroUsize, folder: &Path) -> anyhow::Result<ExitCode> {
+    let timings = sweep.time(repeat, &progress::bar())?;
+    timings.write(folder)?;
     timings.failures.iter().for_each(output::note);
     let tables: String =
         timings.summary.tables.iter().map(|(caption, table)| captioned(caption, table)).collect();

@@ -25,6 +25,7 @@ fn furnish(bench: &Bench) {
     bench.write("mine.wat", r#"(module (func (export "priority") (result f64) (f64.const 1)))"#);
     let short = SIZES.replace("0..55:5", "0,50");
     bench.write("big.toml", &short);
+    bench.write("programs.toml", crate::learning::PROGRAMS);
     for name in ["thresholds", "policies"] {
         bench.write(&format!("experiments/{name}.toml"), short.replace("steps.wat", "../steps.wat"));
     }

@@ -9,6 +9,7 @@ mod folders;
 mod fuzz;
 mod help;
 mod inputs;
+mod learning;
 mod limits;
 mod noise;
 mod outputs;

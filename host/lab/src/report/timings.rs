@@ -1,6 +1,8 @@
 //! Wall times for a reader: running apart from compiling, and which differences can be believed.
 
 use super::Summary;
+use super::section::WORKLOAD;
+use crate::groups::group_by;
 use crate::results::{ResultTable, Row};
 use crate::statistics::{Interval, median_bounds};
 use crate::table::Table;
@@ -44,7 +46,29 @@ pub(crate) fn of_timings(timings: &ResultTable, units: &[Option<usize>], rounds:
             summary.tables.push((caption, table));
         }
     }
+    summary.tables.extend(means(timings, &named[1..]));
     summary
+}
+
+/// The mean ratio of each `setting` over each group of workloads. A setting that failed on one of them has none.
+fn means(timings: &ResultTable, setting: &[usize]) -> Option<(String, Table)> {
+    let names = setting.iter().map(|&column| timings.columns[column].as_str());
+    let mut table = Table::new(["group"].into_iter().chain(names).chain(["ratio"]));
+    for (key, rows) in group_by(&timings.rows, |row| [vec![row.group.as_str()], row.names(setting)].concat())
+    {
+        let ratios =
+            |(_, rows): (_, Vec<&Row>)| rows.iter().map(|row| timings.metric(row, "run_ratio")).collect();
+        let workloads: Option<Vec<_>> =
+            group_by(rows, |row| row.name(WORKLOAD)).into_iter().map(ratios).collect();
+        if let Some(mean) = workloads.and_then(|workloads| Interval::of_geometric_mean(&workloads)) {
+            table.rows.push(key.into_iter().map(String::from).chain([mean.to_string()]).collect());
+        }
+    }
+    if table.rows.iter().all(|row| row[0].is_empty()) {
+        table = table.clone().with_columns(&table.columns[1..]).expect("they are its own");
+    }
+    let caption = "Running: geometric means over the workloads, with 95% bootstrap intervals";
+    (!setting.is_empty() && !table.rows.is_empty()).then(|| (caption.into(), table))
 }
 
 fn verdict(ratio: Interval, rounds: usize) -> &'static str {

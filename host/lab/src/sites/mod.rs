@@ -22,7 +22,7 @@ pub use moves::Price;
 pub(crate) use moves::{Effect, Move, Scope};
 pub(crate) use reach::Reach;
 pub(crate) use subject::{Subject, Trial, Watch, metric_of};
-pub use table::{PricedSweep, merge_sites};
+pub use table::{PricedSweep, feature_columns, merge_sites};
 
 use crate::files;
 use crate::results::describe_metric;

@@ -31,12 +31,13 @@ const COLUMNS: [&str; 14] = [
 const SHARD: &str = "shard";
 const DIGEST_DIGITS: usize = 16;
 
+/// The column of each feature. It has the feature's name, unless the verdict has taken that.
+pub fn feature_columns() -> impl Iterator<Item = &'static str> {
+    FEATURES.iter().map(|feature| if feature.name == "inlined" { "inlined_before" } else { feature.name })
+}
+
 fn columns() -> impl Iterator<Item = &'static str> {
-    // The verdict has the name of that feature.
-    let features = FEATURES
-        .iter()
-        .map(|feature| if feature.name == "inlined" { "inlined_before" } else { feature.name });
-    COLUMNS.into_iter().chain(features)
+    COLUMNS.into_iter().chain(feature_columns())
 }
 
 impl Priced {

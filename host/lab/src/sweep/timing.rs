@@ -64,20 +64,29 @@ impl Timings {
 }
 
 impl Sweep {
+    /// Fails if [`Sweep::time`] would refuse, so that this is known before other long work.
+    pub fn check_timing(&self, repeat: NonZeroUsize) -> anyhow::Result<()> {
+        self.timed_points(repeat).map(drop)
+    }
+
+    fn timed_points(&self, repeat: NonZeroUsize) -> anyhow::Result<Vec<Point>> {
+        ensure!(repeat.get() <= MAX_REPEATS, "a point may be timed {MAX_REPEATS} times");
+        let mut points = self.experiment.points();
+        points.retain(|point| point.inlines && self.experiment.targets.0[point.target] == "wasm");
+        ensure!(
+            !points.is_empty(),
+            "only the `wasm` target runs in real time, and the experiment does not use it"
+        );
+        Ok(points)
+    }
+
     /// Times each point on the `wasm` target `repeat` times, with fuel off, one run at a time.
     pub fn time(
         &self,
         repeat: NonZeroUsize,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> anyhow::Result<Timings> {
-        ensure!(repeat.get() <= MAX_REPEATS, "a point may be timed {MAX_REPEATS} times");
-        let experiment = &self.experiment;
-        let mut points = experiment.points();
-        points.retain(|point| point.inlines && experiment.targets.0[point.target] == "wasm");
-        ensure!(
-            !points.is_empty(),
-            "only the `wasm` target runs in real time, and the experiment does not use it"
-        );
+        let (experiment, points) = (&self.experiment, self.timed_points(repeat)?);
         // With the cache, a point's time would depend on which points had run before it. With the interpreter, it
         // would not be that of the point's code.
         let unmetered = |Run { params, .. }: &mut Run| {
