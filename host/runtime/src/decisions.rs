@@ -70,6 +70,8 @@ pub enum Otherwise {
 pub struct Decisions {
     /// Whether each listed site is inlined.
     pub sites: BTreeMap<SiteName, bool>,
+    /// Whether a call is inlined wherever its function ends up, by the last links of its path. Files hold none.
+    pub endings: Vec<(Vec<(String, u32)>, bool)>,
     /// What happens at the others.
     pub otherwise: Otherwise,
     /// What came of the first questions about a site, where its verdict alone would not repeat that.
@@ -116,11 +118,21 @@ impl Decisions {
     /// What comes of a question about `site` after so many `earlier` ones; `None` if that is left to the policy.
     pub fn turn(&self, site: &SiteName, earlier: usize) -> Option<Turn> {
         let Some(&inline) = self.sites.get(site) else {
-            return (self.otherwise == Otherwise::Keep).then_some(Turn::Keep);
+            let otherwise = (self.otherwise == Otherwise::Keep).then_some(false);
+            return self.by_ending(site).or(otherwise).map(plain_turn);
         };
         // Turns that do not bear the verdict out are from before someone changed it.
         let turns = self.turns.get(site).filter(|turns| turns.contains(&Turn::Inline) == inline);
         Some(turns.and_then(|turns| turns.get(earlier).copied()).unwrap_or(plain_turn(inline)))
+    }
+
+    fn by_ending(&self, site: &SiteName) -> Option<bool> {
+        self.endings.iter().find_map(|(ending, inline)| {
+            let outer = site.path.strip_suffix(&ending[..])?;
+            // A call that is forced into its own copy would be so without end.
+            let recurs = *inline && outer.contains(ending.first()?);
+            (!recurs).then_some(*inline)
+        })
     }
 
     /// Lists a site that has had these turns. It counts as inlined if it ever was.

@@ -167,6 +167,10 @@ pub struct Trace {
     pub names: BTreeMap<FuncId, String>,
     /// Their names in a file of decisions, where `names` alone might not tell them apart.
     pub unique_names: BTreeMap<FuncId, String>,
+    /// For Ruby, with [`Detail::Steps`]: the name of each class, by its number.
+    pub class_names: Vec<String>,
+    /// The same for each selector.
+    pub selector_names: Vec<String>,
     /// The places of the positions mentioned.
     pub places: Arc<BTreeMap<Position, Place>>,
     /// The text of the files that those lie in, by name, unless they are binary.

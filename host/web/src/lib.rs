@@ -22,7 +22,7 @@ extern "C" fn answer(length: usize) {
     let mut request = vec![0; length];
     // SAFETY: the script writes that many bytes.
     unsafe { read_request(request.as_mut_ptr()) };
-    let answer = inlab_lab::explore::answer_run(&request).to_string();
+    let answer = inlab_lab::explore::answer(&String::from_utf8_lossy(&request));
     // SAFETY: the script only reads those bytes.
     unsafe { respond(answer.as_ptr(), answer.len()) };
 }

@@ -1,5 +1,7 @@
 //! `inlab serve`.
 
+mod answerers;
+
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::process::ExitCode;
@@ -12,12 +14,11 @@ use oxhttp::model::header::{CONTENT_TYPE, HOST, ORIGIN, X_FRAME_OPTIONS};
 use oxhttp::model::{Body, Method, Request, Response, StatusCode};
 
 use crate::output;
+use answerers::Answerers;
 
-const MOST_CONNECTIONS: usize = 16;
+/// How long a connection may be idle. Each has a thread of its own, so none keeps another waiting.
 const TIMEOUT: Duration = Duration::from_secs(60);
 const TEXT: &str = "text/plain; charset=utf-8";
-/// More blanks than a pipe and the server's buffer hold, so that writing them reaches the client.
-static BLANKS: [u8; 128 << 10] = [b' '; _];
 
 /// Serve the explorer, with an editor, to this computer only
 ///
@@ -31,17 +32,26 @@ pub struct Options {
     /// The port to listen on; 0 takes a free one
     #[arg(long, value_name = "P", default_value_t = 8123)]
     port: u16,
+    /// Answer each line of standard input instead, as the server's own processes do
+    #[arg(long, hide = true)]
+    answer: bool,
 }
 
 pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
+    if options.answer {
+        for request in io::stdin().lines() {
+            writeln!(io::stdout(), "{}", explore::answer(&request?))?;
+        }
+        return Ok(ExitCode::SUCCESS);
+    }
     let cannot_listen = || format!("cannot listen on port {}; --port chooses another", options.port);
     // The server does not tell which port it got, so a free one is found first.
     let address =
         TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).with_context(cannot_listen)?.local_addr()?;
-    let server = Server::new(move |request| respond(request, address.port()))
+    let answerers = Answerers::default();
+    let server = Server::new(move |request| respond(request, &answerers))
         .bind(address)
         .with_global_timeout(TIMEOUT)
-        .with_max_concurrent_connections(MOST_CONNECTIONS)
         .spawn()
         .with_context(cannot_listen)?;
     output::print(format!("The explorer is at http://{address}/ (Ctrl-C stops it)\n"))?;
@@ -49,55 +59,50 @@ pub fn execute(options: Options) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn respond(request: &mut Request<Body>, port: u16) -> Response<Body> {
-    if !is_from_our_page(request, port) {
+/// The page names each of its requests in the query, so that it can stop that one.
+fn respond(request: &mut Request<Body>, answerers: &Answerers) -> Response<Body> {
+    if !is_from_our_page(request) {
         return reply(StatusCode::FORBIDDEN, TEXT, "only the explorer's own page may ask");
     }
-    let answer = match (request.method(), request.uri().path()) {
-        (&Method::GET, "/") => {
-            return reply(StatusCode::OK, "text/html; charset=utf-8", explore::served_page());
+    let name = request.uri().query().unwrap_or_default().to_owned();
+    match (request.method(), request.uri().path()) {
+        (&Method::GET, "/") => reply(StatusCode::OK, "text/html; charset=utf-8", explore::served_page()),
+        (&Method::POST, "/answer") => answer(request.body_mut(), &name, answerers),
+        (&Method::POST, "/stop") => {
+            answerers.stop(&name);
+            reply(StatusCode::OK, TEXT, "")
         }
-        (&Method::POST, "/run") => run,
-        (&Method::POST, "/curves") => curves,
-        _ => return reply(StatusCode::NOT_FOUND, TEXT, "there is no such page"),
-    };
-    let mut body = Vec::new();
-    match request.body_mut().take(explore::MAX_REQUEST_BYTES + 1).read_to_end(&mut body) {
+        _ => reply(StatusCode::NOT_FOUND, TEXT, "there is no such page"),
+    }
+}
+
+fn answer(body: &mut Body, name: &str, answerers: &Answerers) -> Response<Body> {
+    let mut request = String::new();
+    match body.take(explore::MAX_REQUEST_BYTES + 1).read_to_string(&mut request) {
         Err(error) => reply(StatusCode::BAD_REQUEST, TEXT, error.to_string()),
         Ok(length) if length as u64 > explore::MAX_REQUEST_BYTES => {
             reply(StatusCode::PAYLOAD_TOO_LARGE, TEXT, "the request is too large")
         }
-        Ok(_) => match answer(body) {
+        Ok(_) => match answerers.ask(name, &request) {
             Ok(answer) => reply(StatusCode::OK, "application/json", answer),
-            Err(error) => reply(StatusCode::SERVICE_UNAVAILABLE, TEXT, error.to_string()),
+            Err(error) => reply(StatusCode::SERVICE_UNAVAILABLE, TEXT, format!("{error:#}")),
         },
     }
 }
 
-fn run(request: Vec<u8>) -> io::Result<Body> {
-    Ok(explore::answer_run(&request).to_string().into())
-}
-
-/// The server learns that a client has gone only by writing to it. So this answer is sent while it is worked out, and
-/// starts with blanks, which JSON allows.
-fn curves(request: Vec<u8>) -> io::Result<Body> {
-    let (answer, client) = io::pipe()?;
-    let send = move |bytes: &[u8]| (&client).write_all(bytes).is_ok();
-    std::thread::Builder::new().spawn(move || {
-        let curves = explore::answer_curves(&request, &|| send(&BLANKS));
-        send(curves.to_string().as_bytes())
-    })?;
-    Ok(Body::from_read(answer))
-}
-
-/// Another site's page could reach a loopback port through its own name, or by posting to ours.
-fn is_from_our_page(request: &Request<Body>, port: u16) -> bool {
-    let header = |name| request.headers().get(name).map(|value| value.as_bytes());
-    let mut ours = ["127.0.0.1", "localhost"].into_iter().map(|name| format!("{name}:{port}"));
-    ours.any(|host| {
-        header(HOST) == Some(host.as_bytes())
-            && header(ORIGIN).is_none_or(|origin| origin == format!("http://{host}").as_bytes())
-    })
+/// Another site's page could reach a loopback port through its own name, or by posting to ours. The port in `Host`
+/// says nothing, since a tunnel may have forwarded another.
+fn is_from_our_page(request: &Request<Body>) -> bool {
+    // A browser leaves out HTTP's usual port.
+    let header = |name| {
+        let value = request.headers().get(name)?.to_str().unwrap_or_default();
+        Some(value.strip_suffix(":80").unwrap_or(value))
+    };
+    let Some(host) = header(HOST) else { return false };
+    let name =
+        host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+    ["127.0.0.1", "localhost", "[::1]"].contains(&name)
+        && header(ORIGIN).is_none_or(|origin| origin.strip_prefix("http://") == Some(host))
 }
 
 fn reply(status: StatusCode, content_type: &str, body: impl Into<Body>) -> Response<Body> {

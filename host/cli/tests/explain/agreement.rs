@@ -27,8 +27,9 @@ fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()
 }
 
-fn stop(page: &Value, threshold: u32) -> &Value {
-    list(&page["curves"]).iter().find(|point| point["threshold"] == threshold).unwrap()
+/// The stored answer to `ask` at one stop of the slider.
+fn stop<'p>(page: &'p Value, ask: &str, threshold: u32) -> &'p Value {
+    &page["answers"][format!("{ask} wasm {threshold}")]
 }
 
 fn is_inlined(mark: &Value) -> bool {
@@ -37,12 +38,13 @@ fn is_inlined(mark: &Value) -> bool {
 
 /// The words that are marked as inlined, and those that are marked as kept, in the order of the source.
 fn words(page: &Value, marks: &Value) -> [String; 2] {
-    let place = |mark: &Value| ["line", "start", "end"].map(|key| mark[key].as_u64().unwrap() as usize);
+    let place =
+        |mark: &Value| ["line", "start", "end"].map(|key| mark["span"][key].as_u64().unwrap() as usize);
     [true, false].map(|wanted| {
         let places: BTreeSet<_> =
             list(marks).iter().filter(|mark| is_inlined(mark) == wanted).map(place).collect();
-        let word =
-            |[line, start, end]: [usize; 3]| &page["view"]["source"][line - 1].as_str().unwrap()[start..end];
+        let lines = Vec::from_iter(page["program"]["text"].as_str().unwrap().lines());
+        let word = |[line, start, end]: [usize; 3]| &lines[line - 1][start..end];
         places.into_iter().map(word).collect::<Vec<_>>().join(" ")
     })
 }
@@ -61,7 +63,9 @@ fn check(run: &Run, other_threshold: u32) -> Value {
     assert_eq!(changes.into_iter().map(|change| change.site).collect::<BTreeSet<_>>(), truth);
 
     let in_place = rows.iter().filter(|row| row.is_inlined() || row.verdict == Some(Verdict::Expanded));
-    let in_tree = list(&page["view"]["tree"]).iter().filter(|row| row["depth"] != 0);
+    let in_tree = list(&stop(&page, "tree", run.params.inline_threshold)["rows"])
+        .iter()
+        .filter(|row| row["depth"] != 0);
     assert_eq!(
         in_tree
             .map(|row| (row["unit"].as_u64().unwrap(), row["function"].as_str().unwrap()))
@@ -69,14 +73,14 @@ fn check(run: &Run, other_threshold: u32) -> Value {
         in_place.map(|row| (row.unit as u64, row.function.as_str())).collect()
     );
 
-    assert_eq!(stop(&page, run.params.inline_threshold)["sites"], page["view"]["sites"]);
     let other = run.clone().with([format!("inline.threshold={other_threshold}")]).unwrap();
     for explainer in [explainer, Explainer::run_unmeasured(&other).unwrap()] {
-        let (point, truth) = (stop(&page, explainer.run.params.inline_threshold), inlined(&explainer));
-        assert_eq!(point["inlined"].as_u64(), explainer.outcome.metrics.inlined);
+        let (point, truth) = (stop(&page, "run", explainer.run.params.inline_threshold), inlined(&explainer));
+        assert_eq!(point["metrics"]["inlined"].as_u64(), explainer.outcome.metrics.inlined);
         for mark in list(&point["sites"]) {
-            let names: Vec<SiteName> = serde_json::from_value(mark["names"].clone()).unwrap();
-            assert_eq!(is_inlined(mark), names.iter().any(|name| truth.contains(name)), "{mark}");
+            let endings: Vec<Vec<(String, u32)>> = serde_json::from_value(mark["endings"].clone()).unwrap();
+            let is_true = |ending: &Vec<_>| truth.iter().any(|name| name.path.ends_with(ending));
+            assert_eq!(is_inlined(mark), endings.iter().any(is_true), "{mark}");
         }
     }
     page
@@ -85,7 +89,7 @@ fn check(run: &Run, other_threshold: u32) -> Value {
 #[test]
 fn a_call_that_is_inlined_only_in_a_later_compilation_is_marked_as_inlined() {
     let page = check(&program(path("docs/labs/shop.rb"), None, &[]).with(["jit.patience=0"]).unwrap(), 2_500);
-    assert_eq!(words(&page, &stop(&page, 2_500)["sites"])[0], "rounded tax times price sale");
+    assert_eq!(words(&page, &stop(&page, "run", 2_500)["sites"])[0], "rounded tax times price sale");
 }
 
 #[test]
@@ -94,7 +98,7 @@ fn each_call_has_its_own_mark_and_a_hot_accessor_has_none() {
         let page =
             check(&program(own("points.rb"), None, &[]).with([guard, "jit.patience=0"]).unwrap(), 2_500);
         assert_eq!(
-            words(&page, &page["view"]["sites"]),
+            words(&page, &stop(&page, "run", 20)["sites"]),
             ["new new + + flip flip note length [", "new new puts"]
         );
     }

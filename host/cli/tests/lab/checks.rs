@@ -82,7 +82,7 @@ fn diff_and_the_explorer_make_the_same_check() {
         let said = bench.succeed(&format!("diff m.wat --a opt.enabled=false --b opt.assume={assumed}"));
         assert_eq!(said.contains("The two runs differ"), !is_right, "{said}");
         bench.succeed(&format!("explore m.wat -o m.html --set opt.assume={assumed}"));
-        assert_eq!(bench.read("m.html").contains(r#"{"threshold":20,"fuel":null"#), !is_right);
+        assert_eq!(bench.read("m.html").contains("The result is wrong"), !is_right);
     }
 
     let storing = |byte| {

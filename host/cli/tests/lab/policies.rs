@@ -260,12 +260,13 @@ fn the_explorer_shares_only_runs_that_are_the_same() {
     let page = bench.read("page.html");
     let data = page.split_once(r#"id="data">"#).unwrap().1.split_once("</script>").unwrap().0;
     let data: serde_json::Value = serde_json::from_str(data).unwrap();
-    let curve = data["curves"].as_array().unwrap();
-    for point in curve {
-        let options = format!("--target s390x --set inline.threshold={}", point["threshold"]);
-        assert_eq!(point["s390x_cycles"], metric(&bench, &options, "cycles"), "{options}");
+    let thresholds = data["description"]["thresholds"].as_array().unwrap();
+    let cycles = |threshold| &data["answers"][format!("point s390x {threshold}")]["metrics"]["cycles"];
+    for threshold in thresholds {
+        let options = format!("--target s390x --set inline.threshold={threshold}");
+        assert_eq!(*cycles(threshold), metric(&bench, &options, "cycles"), "{options}");
     }
-    assert_ne!(curve[0]["s390x_cycles"], curve[curve.len() - 1]["s390x_cycles"]);
+    assert_ne!(cycles(&thresholds[0]), cycles(&thresholds[thresholds.len() - 1]));
 }
 
 #[test]

@@ -41,38 +41,66 @@ impl Drop for Server {
 }
 
 fn request(source: &str) -> String {
-    json!({ "source": source, "settings": {}, "forced": [], "unit": 0 }).to_string()
+    json!({ "ask": "run", "program": { "name": "a.rb", "text": source } }).to_string()
 }
 
 #[test]
-fn curves_are_worked_out_only_while_they_are_wanted() {
+fn a_run_can_be_stopped_and_the_next_is_answered() {
     let bench = Bench::new();
     let server = Server::start(&bench);
-    let response = server.post("/curves", &format!("Host: {}", server.address), &request("1"));
-    assert!(response.contains(r#"{"curves":[{"#) && response.ends_with("\r\n0\r\n\r\n"), "{response:.500}");
-
-    let answer = inlab_lab::explore::answer_curves(request("loop {}").as_bytes(), &|| false);
-    assert_eq!(answer["problem"]["text"], "nobody waits for the curves");
+    let program = json!({ "name": "a.wat", "text": r#"(module (func (export "_start") (loop (br 0))))"# });
+    let endless = json!({ "ask": "point", "program": program, "target": "z14" }).to_string();
+    std::thread::scope(|scope| {
+        let asker = scope.spawn(|| server.post("/answer?first", "Host: localhost", &endless));
+        while !asker.is_finished() {
+            server.post("/stop?first", "Host: localhost", "");
+        }
+        assert!(asker.join().unwrap().contains("the run was stopped"));
+    });
+    assert!(server.post("/answer", "Host: localhost", &request("p 6 * 7")).contains(r#""text":"42\n""#));
 }
 
 #[test]
-fn the_server_answers_only_its_own_page_and_outlives_any_program() {
+fn the_server_answers_its_own_page_on_any_port_and_beside_idle_connections() {
     let bench = Bench::new();
     let server = Server::start(&bench);
     assert!(server.address.starts_with("127.0.0.1:"));
-    let own = format!("Host: {}", server.address);
-    for (headers, body, answer) in [
-        ("Host: elsewhere.test".into(), request(""), "HTTP/1.1 403"),
-        (format!("{own}\r\nOrigin: http://elsewhere.test"), request(""), "HTTP/1.1 403"),
-        (own.clone(), " ".repeat((1 << 20) + 1), "HTTP/1.1 413"),
-        (own.clone(), "{".into(), "EOF while parsing"),
-        (own.clone(), request(&"#".repeat(65_537)), "larger than 65536 bytes"),
-        (own.clone(), request("while true do end"), "limit.fuel"),
-        (own.clone(), request("digits = '1' * 10_000_000; loop { digits.to_f }"), "limit.fuel"),
-        (own.clone(), request("Array.new(100_000_000)"), "limit.memory"),
-        (own.clone(), request(&format!("puts 6 * 7{}", " ".repeat(65_526))), r#""stdout":"42\n""#),
+    let _idle: Vec<_> = (0..64).map(|_| TcpStream::connect(&server.address).unwrap()).collect();
+    for (headers, status) in [
+        ("Host: localhost:9000\r\nOrigin: http://localhost:9000", 200),
+        ("Host: 127.0.0.1\r\nOrigin: http://127.0.0.1", 200),
+        ("Host: [::1]:9000", 200),
+        ("Host: elsewhere.test", 403),
+        ("Host: localhost.elsewhere.test:9000", 403),
+        ("Host: localhost:9000\r\nOrigin: http://elsewhere.test", 403),
+        ("Host: localhost:9000\r\nOrigin: http://localhost:9001", 403),
     ] {
-        let response = server.post("/run", &headers, &body);
+        let response = server.post("/answer", headers, r#"{"ask": "describe"}"#);
+        assert!(response.starts_with(&format!("HTTP/1.1 {status}")), "{headers}: {response:.200}");
+    }
+}
+
+#[test]
+fn the_server_reads_no_file_and_outlives_any_program() {
+    let bench = Bench::new();
+    let server = Server::start(&bench);
+    bench.write("private.rb", "puts :hidden");
+    let setting = |name: &str, value: &str| {
+        json!({ "ask": "run", "program": { "name": "a.rb" }, "settings": { name: value } }).to_string()
+    };
+    for (body, answer) in [
+        (" ".repeat((6 << 20) + 1), "HTTP/1.1 413"),
+        ("{".into(), "EOF while parsing"),
+        (request(&"#".repeat((256 << 10) + 1)), "larger than the 256 KiB"),
+        (request("require_relative 'private'"), "may read no file"),
+        (setting("inline.decisions", "private.rb"), "cannot be set on this page"),
+        (setting("inline.policy", "policy.wat"), "none can be read here"),
+        (setting("limit.fuel", "1000000001"), "at most 1,000,000,000 fuel"),
+        (request("digits = '1' * 10_000_000; loop { digits.to_f }"), "was stopped after"),
+        (request("Array.new(100_000_000)"), "limit.memory"),
+        (request(&format!("puts 6 * 7{}", " ".repeat((256 << 10) - 10))), r#""text":"42\n""#),
+    ] {
+        let response = server.post("/answer", "Host: localhost", &body);
         assert!(response.contains(answer), "{answer}: {response:.500}");
     }
 }

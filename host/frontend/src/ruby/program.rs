@@ -125,6 +125,16 @@ impl Program {
         }
     }
 
+    /// The name of each class so far, by its number.
+    pub fn class_names(&self) -> Vec<String> {
+        self.model.classes.keys().map(|class| self.class_name(class)).collect()
+    }
+
+    /// The name of each selector so far, by its number.
+    pub fn selector_names(&self) -> Vec<String> {
+        self.model.selectors.ids().map(|selector| self.selector_name(selector)).collect()
+    }
+
     /// Whether a selector stands for what is no call in most languages: an operator, a constant or a test of a class.
     pub fn is_operator(&self, selector: Selector) -> bool {
         match &self.model.selectors[selector] {

@@ -9,7 +9,7 @@ use inlab_runtime::{Streams, check_printed};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// How much of the start of standard output is kept.
+/// How much of the start of each stream is kept.
 const HEAD_BYTES: usize = 4096;
 /// How much of the end of standard error is kept.
 const TAIL_BYTES: usize = 300;
@@ -59,6 +59,15 @@ impl Behaviour {
     }
 }
 
+/// The start of what went to one stream.
+#[derive(Clone, Serialize)]
+pub(crate) struct Printed {
+    pub text: String,
+    /// How many of the stream's `bytes` that is.
+    shown: usize,
+    bytes: usize,
+}
+
 /// Watches one run.
 #[derive(Default)]
 pub(crate) struct Witness {
@@ -90,9 +99,12 @@ impl Witness {
         [&self.stdout, &self.stderr].iter().try_for_each(|stream| check_printed(locked(&stream.0).length))
     }
 
-    /// The start of standard output.
-    pub fn first_output(&self) -> String {
-        String::from_utf8_lossy(&locked(&self.stdout.0).head).into()
+    /// The start of standard output, and that of standard error.
+    pub fn printed(&self) -> [Printed; 2] {
+        [&self.stdout, &self.stderr].map(|stream| {
+            let Seen { head, length, .. } = &*locked(&stream.0);
+            Printed { text: String::from_utf8_lossy(head).into(), shown: head.len(), bytes: *length }
+        })
     }
 
     pub fn behaviour(&self, exit_code: i32) -> Behaviour {

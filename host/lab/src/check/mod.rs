@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use behaviour::Behaviour;
-pub(crate) use behaviour::Witness;
+pub(crate) use behaviour::{Printed, Witness};
 use inlab_guest_ir::params::{CompilerKind, FuelModel, Params};
 use inlab_runtime::policy::Span;
 use inlab_runtime::trace::{Detail, Trace};

@@ -33,7 +33,7 @@ pub use statistics::{Occurrence, Spread, StatisticsRow};
 pub use text::Layout;
 pub use unit::{Source, Tier, Unit};
 
-use crate::check::{Measurement, Witness};
+use crate::check::{Measurement, Printed, Witness};
 
 /// The version of the JSON form.
 const VERSION: u32 = 1;
@@ -48,6 +48,8 @@ pub struct Explainer {
     pub trace: Trace,
     /// The start of what the program printed.
     pub stdout: String,
+    /// The same with its length, and then standard error likewise.
+    pub(crate) printed: [Printed; 2],
     /// All that it did, to compare with another run.
     pub(crate) measurement: Measurement,
 }
@@ -98,7 +100,15 @@ impl Explainer {
         let witness = Witness::default();
         let (outcome, trace) = perform(witness.streams(&run.params))?;
         let measurement = Measurement::of(outcome.clone(), &witness);
-        Ok(Explainer { run: run.clone(), outcome, trace, stdout: witness.first_output(), measurement })
+        let printed = witness.printed();
+        Ok(Explainer {
+            run: run.clone(),
+            outcome,
+            trace,
+            stdout: printed[0].text.clone(),
+            printed,
+            measurement,
+        })
     }
 
     /// The run in brief.

@@ -1,4 +1,4 @@
-//! One compilation as IR, Wasm, x86-64 and s390x, each line tied to a line of the program.
+//! One compilation as IR, Wasm, x86-64 and s390x, each line tied to the calls that it came through.
 
 use std::collections::BTreeMap;
 
@@ -6,14 +6,15 @@ use anyhow::Context;
 use inlab_emit::listing::{Annotations, Listing};
 use inlab_emit::native::{Image, Options};
 use inlab_emit::wasm::{self, FunctionIndices};
-use inlab_guest_ir::ir::{Body, FuncId, Function, Module, Operators, Origin, Position};
+use inlab_guest_ir::bitpermute;
+use inlab_guest_ir::ir::{Body, FuncId, Function, Module, Origin, Position};
 use inlab_guest_ir::observer::Stage;
-use inlab_guest_ir::{bitpermute, text};
-use inlab_runtime::trace::Compilation;
+use inlab_runtime::trace::{Compilation, Trace};
 use inlab_runtime::{Target, aot, machine, ruby};
 use serde::Serialize;
 
-use super::sites::MainFile;
+use super::file::{Chains, MainFile};
+use super::graph::{self, Line};
 use crate::explain::Explainer;
 
 const MOST_LINES: usize = 2_500;
@@ -22,8 +23,7 @@ const MOST_LINES: usize = 2_500;
 #[derive(Serialize)]
 pub(super) struct Pane {
     title: &'static str,
-    /// Each line, with the line of the program that it came from, or 0.
-    lines: Vec<(String, u32)>,
+    lines: Vec<Line>,
 }
 
 type Lines = Vec<(String, Option<Origin>)>;
@@ -32,22 +32,24 @@ pub(super) fn panes(
     explainer: &Explainer,
     compilation: &Compilation,
     file: &MainFile,
+    chains: &mut Chains,
 ) -> anyhow::Result<Vec<Pane>> {
     let lowered = compilation.at_or_after(Stage::Lowered).context("a compilation ends with its code")?;
-    let pane = |title, function: &Function, lines: anyhow::Result<Lines>| {
+    let mut pane = |title, function: &Function, lines: anyhow::Result<Lines>| {
         let mut lines = lines.unwrap_or_else(|why| vec![(format!("not shown: {why}"), None)]);
         if lines.len() > MOST_LINES {
-            lines.splice(MOST_LINES.., [("… `inlab emit` prints the rest".into(), None)]);
+            let notice = format!("… and {} more lines, which `inlab emit` prints", lines.len() - MOST_LINES);
+            lines.splice(MOST_LINES.., [(notice, None)]);
         }
-        let lines = lines
-            .into_iter()
-            .map(|(text, origin)| (text, origin.map_or(0, |origin| file.line(function, origin))));
+        let lines = lines.into_iter().map(|(text, origin)| {
+            (text, chains.number(origin.map_or(Vec::new(), |origin| file.chain(function, origin))))
+        });
         Pane { title, lines: lines.collect() }
     };
     let optimized = compilation.at_or_after(Stage::Optimized).unwrap_or(lowered);
     let (module, id) = alone_in_a_module(explainer, compilation, lowered)?;
     Ok(vec![
-        pane("IR", optimized, Ok(ir(optimized, &explainer.trace.operators))),
+        pane("IR", optimized, Ok(ir(optimized, &explainer.trace))),
         pane("Wasm", lowered, wat(&module, id, explainer)),
         pane("x86-64", lowered, assembly(&module, id, "x86-64", explainer)),
         pane("s390x", lowered, assembly(&module, id, "s390x", explainer)),
@@ -75,14 +77,14 @@ fn alone_in_a_module(
     Ok((module, lowered.id))
 }
 
-fn ir(function: &Function, operators: &Operators) -> Lines {
+fn ir(function: &Function, trace: &Trace) -> Lines {
     let mut lines = Lines::new();
     for block in function.reverse_postorder() {
         let data = &function.blocks[block];
-        lines.push((format!("{}:", super::graph::label(function, block)), None));
+        lines.push((format!("{}:", graph::label(function, block)), None));
         let insts = data.insts.iter().map(|&inst| (Some(inst), function.insts[inst].origin));
         for (inst, origin) in insts.chain([(None, data.terminator.origin)]) {
-            lines.push((format!("  {}", text::line(function, block, inst, operators)), Some(origin)));
+            lines.push((format!("  {}", graph::readable(function, block, inst, trace)), Some(origin)));
         }
     }
     lines

@@ -1,90 +1,87 @@
-//! The explorer: one page that shows inlining happening. All that it shows is worked out here; its script only draws.
+//! The explorer: one page that shows inlining happening. All that it shows is worked out here, and its script, in
+//! `host/web/page`, only asks and draws.
+//!
+//! [`answer`] needs no thread, file or clock. `inlab serve` and the playground's worker call it for each request, and
+//! [`exported_page`] stores the same answers in the page.
 
 mod code;
-mod curves;
+mod file;
 mod graph;
-mod page;
-mod requests;
+mod layout;
+mod problem;
+mod request;
 mod sites;
+mod stored;
+mod views;
+mod warmup;
 
-use std::ops::Range;
+use inlab_guest_ir::inline::policy::{BuiltIn, FEATURES};
+use inlab_guest_ir::params::Params;
+use serde_json::{Value, json};
 
-use inlab_guest_ir::observer::Stage;
-use inlab_runtime::Run;
-use inlab_runtime::trace::{Compilation, Detail};
-use serde::Serialize;
+use crate::check::Measurement;
+use problem::Problem;
+pub use request::MAX_REQUEST_BYTES;
+use request::{Ask, Request};
+pub use stored::{exported_page, served_page};
+use views::Inside;
 
-use crate::explain::{ExpansionRow, Explainer, RunSummary, Tier};
-use crate::timeline::Timeline;
-pub use page::{exported_page, served_page};
-pub use requests::{MAX_REQUEST_BYTES, answer_curves, answer_run};
+/// The stops of the slider.
+const THRESHOLDS: [u32; 8] = [1, 5, 20, 100, 500, 2_500, 12_500, 62_500];
+/// The targets of the curves of cycles.
+const CURVE_CPUS: [&str; 2] = ["x86-64", "s390x"];
+/// A longer run would take the emulator seconds at each point of those curves.
+const MOST_FUEL_TO_EMULATE: u64 = 400_000_000;
 
-/// The most rows of the expansion tree, and the most events of the timeline.
-const MOST_ROWS: usize = 600;
-
-/// One run, as the page shows it.
-#[derive(Serialize)]
-struct View {
-    summary: RunSummary,
-    /// The lines of the program; none for a binary.
-    source: Vec<String>,
-    stdout: String,
-    sites: Vec<sites::Site>,
-    /// The optimised compilations, hottest first.
-    units: Vec<Unit>,
-    tree: Vec<ExpansionRow>,
-    timeline: Timeline,
+/// The answer to one request of the page. Both are JSON, and the answer is one line. If anything goes wrong, it has
+/// a `problem`.
+pub fn answer(request: &str) -> String {
+    let answered = Request::parse(request).and_then(|request| {
+        let attempt = crate::workers::contain(|| respond(&request));
+        attempt.map_err(|error| Problem::of_error(&error, &request.program.name, &request.program.text))
+    });
+    answered.unwrap_or_else(Problem::into_answer).to_string()
 }
 
-/// One compilation. Its insides are large, so only some have them.
-#[derive(Serialize)]
-struct Unit {
-    title: String,
-    graphs: Option<graph::Steps>,
-    code: Option<Vec<code::Pane>>,
-}
-
-impl View {
-    /// Does `run`, and opens up the compilations whose ranks are `opened`.
-    fn new(run: &Run, opened: Range<usize>) -> anyhow::Result<View> {
-        let explainer = Explainer::run(run, Detail::Steps)?;
-        let file = sites::MainFile::of(&explainer);
-        let mut units = Vec::new();
-        for (rank, (title, compilation)) in optimized_units(&explainer).into_iter().enumerate() {
-            let opened = Some(compilation).filter(|_| opened.contains(&rank));
-            let graphs = opened.map(|compilation| graph::Steps::new(compilation, &explainer.trace, &file));
-            let code = opened.map(|compilation| code::panes(&explainer, compilation, &file)).transpose()?;
-            units.push(Unit { title, graphs, code });
+fn respond(request: &Request) -> anyhow::Result<Value> {
+    // A record is text, since a script's numbers could not hold all that is in it.
+    let recorded = |(mut answer, measured): (Value, Measurement)| {
+        answer["record"] = serde_json::to_string(&measured)?.into();
+        Ok(answer)
+    };
+    let point = |measured| recorded((views::point(&measured), measured));
+    match &request.ask {
+        Ask::Describe => Ok(description()),
+        Ask::Run => recorded(views::run(&request.run()?)?),
+        Ask::Point => point(views::measure(&request.run()?)),
+        Ask::Reference => point(views::reference(&request.run()?)),
+        Ask::Check(measured, reference) => {
+            let fault = views::fault(&serde_json::from_str(measured)?, &serde_json::from_str(reference)?);
+            Ok(json!({ "problem": fault }))
         }
-        let mut tree = explainer.methods(Stage::Optimized);
-        tree.retain(|row| row.tier == Tier::Optimized);
-        tree.truncate(MOST_ROWS);
-        let mut timeline = Timeline::new(&explainer.outcome, &explainer.trace)?;
-        let end = timeline.events.len() - 1;
-        timeline.events.drain(MOST_ROWS.min(end)..end);
-        Ok(View {
-            summary: explainer.summary(),
-            source: file.text.lines().map(String::from).collect(),
-            stdout: explainer.stdout.clone(),
-            sites: sites::of(&explainer)?,
-            units,
-            tree,
-            timeline,
-        })
+        Ask::Tree => Ok(Inside::of(&request.run()?)?.tree()),
+        Ask::Unit(rank) => Inside::of(&request.run()?)?.unit(*rank, usize::MAX),
     }
 }
 
-/// Hottest first, but those that inlined something before those that did not.
-fn optimized_units(explainer: &Explainer) -> Vec<(String, &Compilation)> {
-    let optimized = explainer.units().into_iter().filter(|unit| unit.tier == Tier::Optimized);
-    let mut units: Vec<_> = optimized
-        .map(|unit| {
-            (
-                format!("{} (compilation {})", unit.title, unit.unit),
-                &explainer.trace.compilations[unit.unit - 1],
-            )
-        })
-        .collect();
-    units.sort_by_key(|(_, compilation)| !compilation.decisions.iter().any(|decision| decision.inlined));
-    units
+/// What the page's controls offer.
+fn description() -> Value {
+    let parameters = Params::describe().into_iter().filter(|parameter| request::may_set(parameter.name));
+    let parameters =
+        parameters.map(|it| json!({ "name": it.name, "expected": it.expected, "help": it.help }));
+    let features = FEATURES.iter().map(|feature| json!({ "name": feature.name, "help": feature.help }));
+    json!({
+        "parameters": Value::from_iter(parameters),
+        "features": Value::from_iter(features),
+        "policies": BuiltIn::NAMES,
+        "targets": Value::from_iter(inlab_runtime::Target::names()),
+        "thresholds": THRESHOLDS,
+        "curve_cpus": CURVE_CPUS,
+        "most_fuel_to_emulate": MOST_FUEL_TO_EMULATE,
+    })
+}
+
+/// A count with commas between its thousands.
+fn grouped(count: u64) -> String {
+    if count < 1_000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1_000), count % 1_000) }
 }

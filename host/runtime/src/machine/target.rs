@@ -36,6 +36,11 @@ impl Target {
         cpu::built_in_text(name).map(|text| File::new(name, text))
     }
 
+    /// The names of the targets that are built in.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        [WASM].into_iter().chain(cpu::names())
+    }
+
     /// Whether it is the `wasm` target.
     pub fn is_wasm(&self) -> bool {
         matches!(self, Target::Wasm)

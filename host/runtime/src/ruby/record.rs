@@ -103,6 +103,9 @@ impl Recorder {
                 add_place(program, &mut trace, origin.position);
             }
         }
+        if self.detail == Detail::Steps {
+            (trace.class_names, trace.selector_names) = (program.class_names(), program.selector_names());
+        }
         trace
     }
 }

@@ -21,6 +21,10 @@ impl<Id: EntityRef, T: Clone + Eq + Hash> Interner<Id, T> {
     pub fn intern(&mut self, item: T) -> Id {
         *self.ids.entry(item).or_insert_with_key(|item| self.items.push(item.clone()))
     }
+
+    pub fn ids(&self) -> impl Iterator<Item = Id> {
+        self.items.keys()
+    }
 }
 
 impl<Id: EntityRef, T> Index<Id> for Interner<Id, T> {

@@ -1,6 +1,6 @@
 //! Binds arguments to parameters. For most shapes of call that is settled here and costs nothing at run time.
 
-use inlab_guest_ir::ir::Value;
+use inlab_guest_ir::ir::{Position, Value};
 use inlab_guest_ir::word;
 
 use super::Translator;
@@ -111,6 +111,12 @@ impl<'a> Translator<'a> {
         })
     }
 
+    /// The fault is the caller's. Code with no position of its own leaves that of the call standing.
+    fn reject_arguments<T>(&mut self, message: &str) -> Option<T> {
+        self.b.origin.position = Position::NONE;
+        self.fail("ArgumentError", message)
+    }
+
     /// How many arguments the code expects, as CRuby words it.
     fn expected(&self) -> String {
         let count = match self.code.params.bounds() {
@@ -136,7 +142,7 @@ impl<'a> Translator<'a> {
         if count != values.len() && !self.is_lenient {
             let message =
                 format!("wrong number of arguments (given {}, expected {})", values.len(), self.expected());
-            return self.fail("ArgumentError", &message);
+            return self.reject_arguments(&message);
         }
         values.resize(count, self.word(word::NIL));
         let post = values.split_off(count - params.post.len());
@@ -186,7 +192,7 @@ impl<'a> Translator<'a> {
         let params = &self.code.params;
         let missing = self.required_keywords().filter(|&name| given.iter().all(|(other, _)| other != name));
         if let Some(missing) = keyword_list(missing, ":") {
-            return self.fail("ArgumentError", &format!("missing {missing}"));
+            return self.reject_arguments(&format!("missing {missing}"));
         }
         let take =
             |name| given.iter().position(|(other, _)| other == name).map(|index| given.remove(index).1);
@@ -196,7 +202,7 @@ impl<'a> Translator<'a> {
             let others = self.keyword_hash(&given)?;
             self.write(var, others);
         } else if let Some(unknown) = keyword_list(given.iter().map(|(name, _)| name), ":") {
-            return self.fail("ArgumentError", &format!("unknown {unknown}"));
+            return self.reject_arguments(&format!("unknown {unknown}"));
         }
         Some(bound)
     }
