@@ -5,11 +5,6 @@
 #![cfg(target_family = "wasm")]
 #![allow(unsafe_code)]
 
-mod allocator;
-
-#[global_allocator]
-static ALLOCATOR: allocator::Allocator = allocator::Allocator;
-
 #[link(wasm_import_module = "page")]
 unsafe extern "C" {
     fn read_request(buffer: *mut u8);

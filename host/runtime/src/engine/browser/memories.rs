@@ -4,15 +4,16 @@ use anyhow::anyhow;
 use inlab_guest_ir::ir::PAGE_BYTES;
 use wasmparser::MemoryType;
 
+use super::blocks::{Block, HUGE};
 use crate::engine::TABLE_ENTRY_BYTES;
 use crate::stop::Stop;
 
-/// A memory cannot move, since code holds its address. So it has room from the start to grow by at most this much.
-const MOST_GROWTH: u64 = 256 << 20;
-/// The bytes before a memory, which hold its length.
-const HEADER: usize = 8;
-/// Wasm's largest slice.
-const MOST_BYTES: u64 = i32::MAX as u64 - HEADER as u64;
+/// A memory cannot move, since code holds its address. So it has room from the start to grow by this much.
+pub(super) const USUAL_GROWTH: u64 = 256 << 20;
+/// The bytes before a memory, which start with its length. They keep it aligned to a cache's lines.
+const HEADER: usize = 64;
+/// No memory can have more.
+pub(super) const MOST_BYTES: u64 = (HUGE - HEADER) as u64;
 /// Browsers allow no more.
 const MOST_TABLE_ENTRIES: u64 = 10_000_000;
 
@@ -39,19 +40,19 @@ pub(super) fn maximum_bytes(ty: MemoryType) -> u64 {
 
 struct Memory {
     /// The header, the memory, and zeros for it to grow into.
-    block: Vec<u8>,
-    length: usize,
+    block: Block,
+    capacity: u64,
     maximum_bytes: u64,
 }
 
 impl Memory {
     fn resize(&mut self, bytes: u64) -> Result<(), Stop> {
-        if bytes > (self.block.len() - HEADER) as u64 {
-            let most = MOST_GROWTH >> 20;
-            return Err(anyhow!("in a browser, a memory can grow by {most} MiB, to at most 2 GiB").into());
+        if bytes > self.capacity {
+            let most = self.capacity >> 20;
+            return Err(anyhow!("in a browser, this memory can have at most {most} MiB").into());
         }
-        self.length = bytes as usize;
-        self.block[..HEADER].copy_from_slice(&bytes.to_le_bytes());
+        self.block.used = HEADER + bytes as usize;
+        self.block.bytes[..8].copy_from_slice(&bytes.to_le_bytes());
         Ok(())
     }
 }
@@ -60,6 +61,7 @@ impl Memory {
 #[derive(Default)]
 pub(super) struct Memories {
     all: Vec<Memory>,
+    most_growth: u64,
     most_bytes: u64,
     memory_bytes: u64,
     /// What the host holds for the program, beside that.
@@ -68,31 +70,31 @@ pub(super) struct Memories {
 }
 
 impl Memories {
-    pub fn new(most_bytes: u64) -> Self {
-        Memories { most_bytes, ..Memories::default() }
+    pub fn new(most_growth: u64, most_bytes: u64) -> Self {
+        Memories { most_growth, most_bytes, ..Memories::default() }
     }
 
     /// Adds a memory, and gives its number. Counters are not the program's, so that counting moves no limit.
     pub fn add(&mut self, ty: MemoryType, is_counters: bool) -> Result<usize, Stop> {
         let (bytes, maximum_bytes) = (ty.initial.saturating_mul(PAGE_BYTES.into()), maximum_bytes(ty));
         self.take(if is_counters { 0 } else { bytes })?;
-        let capacity = bytes.saturating_add(MOST_GROWTH.min(self.most_bytes)).min(maximum_bytes);
-        let block = vec![0; HEADER + capacity.min(MOST_BYTES) as usize];
-        let mut memory = Memory { block, length: 0, maximum_bytes };
+        let limit = maximum_bytes.min(self.most_bytes.max(bytes)).min(MOST_BYTES);
+        let capacity = bytes.saturating_add(self.most_growth).min(limit);
+        let block = Block::new(HEADER + capacity as usize);
+        let mut memory = Memory { block, capacity, maximum_bytes };
         memory.resize(bytes)?;
         self.all.push(memory);
         Ok(self.all.len() - 1)
     }
 
     pub fn bytes(&mut self, memory: usize) -> &mut [u8] {
-        let Memory { block, length, .. } = &mut self.all[memory];
-        &mut block[HEADER..][..*length]
+        let block = &mut self.all[memory].block;
+        &mut block.bytes[HEADER..block.used]
     }
 
     pub fn place(&mut self, memory: usize) -> Place {
-        let block = &mut self.all[memory].block;
-        let address = (block.as_mut_ptr().expose_provenance() + HEADER) as u64;
-        Place { address, capacity: (block.len() - HEADER) as u64 }
+        let Memory { block, capacity, .. } = &mut self.all[memory];
+        Place { address: (block.bytes.as_mut_ptr().expose_provenance() + HEADER) as u64, capacity: *capacity }
     }
 
     /// The number of the memory at `address`.

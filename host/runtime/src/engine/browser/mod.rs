@@ -4,6 +4,7 @@
 //! each module passes through `rewrite` before the browser sees it. `script` is all that the worker's script does
 //! for this engine; its other half is `host/web/worker/engine.ts`.
 
+mod blocks;
 mod cells;
 mod memories;
 mod outline;
@@ -24,6 +25,9 @@ use self::script::Handle;
 use super::{Engine, Purpose, Settings, Store, Wanted};
 use crate::stop::Stop;
 
+/// A run has up to three instances of the compiler, each in a place of its own.
+const MOST_PLANS: usize = 4;
+
 pub(crate) struct Browser;
 
 /// A module. The browser compiles it only once its memories have their places.
@@ -31,8 +35,8 @@ pub(crate) struct Module {
     wasm: Box<[u8]>,
     outline: Outline,
     settings: Settings,
-    /// Memories mostly get the places that they had before, so this spares rewriting the compiler for each run.
-    latest: Mutex<Option<(Plan, Arc<Handle>)>>,
+    /// Its latest forms. Memories mostly get the places that they had before, so the compiler is seldom rewritten.
+    latest: Mutex<Vec<(Plan, Arc<Handle>)>>,
 }
 
 impl Engine for Browser {
@@ -69,12 +73,14 @@ impl Module {
     /// What the browser makes of it under `plan`.
     fn compiled(&self, plan: Plan) -> Result<Arc<Handle>, Stop> {
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, handle)) = latest.as_ref().filter(|latest| latest.0 == plan) {
+        if let Some((_, handle)) = latest.iter().find(|form| form.0 == plan) {
             return Ok(handle.clone());
         }
         let wasm = rewrite::module(&self.wasm, &self.outline, &plan)?;
         let handle = Arc::new(script::compile(&wasm).map_err(traps::stop)?);
-        Ok(latest.insert((plan, handle)).1.clone())
+        latest.insert(0, (plan, handle.clone()));
+        latest.truncate(MOST_PLANS);
+        Ok(handle)
     }
 }
 

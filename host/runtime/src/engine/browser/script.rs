@@ -155,3 +155,9 @@ extern "C" fn serve(id: u32, count: usize) -> bool {
 extern "C" fn trap() {
     std::arch::wasm32::unreachable()
 }
+
+/// The script calls this when it has sent an answer.
+#[unsafe(no_mangle)]
+extern "C" fn tidy() {
+    super::blocks::clear_free();
+}

@@ -9,7 +9,7 @@ use inlab_guest_ir::params::FuelModel;
 use wasmparser::{ExternalKind, TypeRef};
 
 use super::cells::{DEPTH, FUEL, service};
-use super::memories::Memories;
+use super::memories::{MOST_BYTES, Memories, USUAL_GROWTH};
 use super::outline::Outline;
 use super::rewrite::Plan;
 use super::script::{self, Handle};
@@ -43,9 +43,11 @@ pub(super) struct Instances {
 impl Instances {
     pub fn new(settings: Settings, most_bytes: u64) -> Self {
         let service = Signature { params: vec![Type::I64; service::PARAMS], results: vec![Type::I64] };
+        // The emulator's memory starts empty, and comes to hold a whole address space.
+        let most_growth = if settings.purpose == Purpose::Emulator { MOST_BYTES } else { USUAL_GROWTH };
         Instances {
             exports: Vec::new(),
-            memories: Memories::new(most_bytes),
+            memories: Memories::new(most_growth, most_bytes),
             service: script::host_function(service::ID, &service).into(),
             is_metered: settings.fuel != FuelModel::Off,
             // The others are called from within a host function, where no stack can be left to wait.
@@ -143,7 +145,7 @@ impl Store for Instances {
         let module = code.compiled(Plan {
             places: memories.iter().map(|&memory| self.memories.place(memory)).collect(),
             fuel: settings.fuel,
-            is_checked: !matches!(settings.purpose, Purpose::Compiler | Purpose::Piece),
+            is_checked: matches!(settings.purpose, Purpose::Program | Purpose::Policy),
             is_deep: self.is_deep,
         })?;
         let instance = self.running(host, || script::instantiate(&module, &objects))?;
