@@ -78,7 +78,10 @@ fn runtime(isa: Isa, data: &mut Data, files: &Files) -> Result<Routines, Error> 
     let is_z = matches!(isa, Isa::S390x(_));
     let number = |on_x86, on_z| if is_z { on_z } else { on_x86 };
     let request = |fault| Demand::Trap(fault).word() as i64;
+    let needs = needs(isa);
     let constants = [
+        ("NEEDS", data.constant(needs.as_bytes()) as i64),
+        ("NEEDS_BYTES", needs.len() as i64),
         ("BIG_ENDIAN", is_z.into()),
         ("MEMORY", MEMORY as i64),
         ("SCRATCH", SCRATCH as i64),
@@ -102,6 +105,20 @@ fn runtime(isa: Isa, data: &mut Data, files: &Files) -> Result<Routines, Error> 
     ];
     let constants = [&constants[..], &files.lay_out(data)?].concat();
     Ok(Routines::new(concat!(include_str!("linux.ir"), include_str!("files.ir")), &constants))
+}
+
+/// What an executable says on a CPU that lacks one of its instructions.
+fn needs(isa: Isa) -> String {
+    let needed = match isa {
+        Isa::X64 { bit_shuffle: false } => "AVX2, FMA, BMI2 and LZCNT, as on a Haswell or later".to_owned(),
+        Isa::X64 { bit_shuffle: true } => {
+            "AVX2, FMA, BMI2, LZCNT and AVX-512 BITALG. With --target skylake it needs no AVX-512".to_owned()
+        }
+        Isa::S390x(level) => {
+            format!("a {level:?} or later. Emit it with an older --target").replacen('Z', "z", 1)
+        }
+    };
+    format!("this CPU lacks an instruction: the program needs {needed}\n")
 }
 
 /// The record from which `@trap` reports `fault`.

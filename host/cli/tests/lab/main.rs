@@ -11,6 +11,7 @@ mod help;
 mod inputs;
 mod learning;
 mod limits;
+mod manual;
 mod noise;
 mod outputs;
 mod plots;
