@@ -45,6 +45,9 @@ module Core
 
     def too_big(number) = raise(RangeError, "integer #{number} too big to convert to 'int'")
 
+    # Only a program that could have a Regexp pays for this test.
+    intrinsic def regexp?(value) = Prim.regexps? && Prim.is_a?(value, Regexp)
+
     # A String where CRuby would take a Regexp too.
     intrinsic def matcher(value) = Prim.is_a?(value, String) ? value : convert_to_matcher(value)
 

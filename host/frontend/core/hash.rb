@@ -217,7 +217,7 @@ module Kernel
   intrinsic def __as_key = self
 
   # The position of this key's entry, or -1.
-  def __find_in(table, code = __hash_code)
+  def __find_in(table, code = Prim.by_identity? ? __code_in(table) : __hash_code)
     return -1 if Prim.eq(Prim.get(table, Hash, :size), 0)
 
     entries = Prim.get(table, Hash, :entries)
@@ -229,7 +229,7 @@ module Kernel
       return position if Prim.same?(self, key)
 
       if Prim.not(Prim.int?(self)) && Prim.eq(code, Prim.slot(entries, Prim.plus(position, Core::CODE))) &&
-         self.eql?(key)
+         !(Prim.by_identity? && table.compare_by_identity?) && self.eql?(key)
         # The user's `eql?` may have changed the table.
         return Prim.same?(entries, Prim.get(table, Hash, :entries)) ? position : __find_in(table, code)
       end
@@ -240,9 +240,9 @@ module Kernel
 
   def __store_in(table, value)
     Core.frozen(table) if Prim.get(table, Hash, :frozen)
-    code = __hash_code
+    code = Prim.by_identity? ? __code_in(table) : __hash_code
     position = __find_in(table, code)
-    return table.__append(__as_key, value, code) if Prim.lt(position, 0)
+    return table.__append(Prim.by_identity? && table.compare_by_identity? ? self : __as_key, value, code) if Prim.lt(position, 0)
 
     Prim.set_slot(Prim.get(table, Hash, :entries), Prim.plus(position, Core::VALUE), value)
   end

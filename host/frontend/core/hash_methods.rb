@@ -76,10 +76,13 @@ class Hash
   def to_proc = ->(key) { self[key] }
   def flatten(depth = 1) = to_a.flatten(Core.int(depth))
 
+  # Makes an empty Hash compare its keys as this one does.
+  intrinsic def __alike(empty) = Prim.by_identity? ? empty.__compare_like(self) : empty
+
   def select
     return __enumerator(:select) { |block| select(&block) } unless block_given?
 
-    result = {}
+    result = __alike({})
     __each_entry { |key, value| result[key] = value if yield key, value }
     result
   end
@@ -114,12 +117,12 @@ class Hash
 
   def compact! = reject! { |_key, value| value.nil? }
 
-  def slice(*keys) = keys.select { |key| key?(key) }.to_h { |key| [key, self[key]] }
+  def slice(*keys) = keys.each_with_object(__alike({})) { |key, result| result[key] = self[key] if key?(key) }
   def except(*keys) = __except(keys)
 
   def __except(keys)
-    unwanted = keys.__lookup
-    result = {}
+    unwanted = Prim.by_identity? ? slice(*keys) : keys.__lookup
+    result = __alike({})
     __each_entry { |key, value| result[key] = value unless unwanted.__holds?(key) }
     result
   end
@@ -145,7 +148,7 @@ class Hash
     return self if equal?(other)
     raise "can't replace hash during iteration" if @visits > 0
 
-    clear.merge!(other)
+    other.__alike(clear).merge!(other)
     @default = Prim.get(other, Hash, :default)
     @default_proc = other.default_proc
     self
@@ -154,8 +157,7 @@ class Hash
   def rehash
     raise "rehash during iteration" if @visits > 0
 
-    pairs = to_a
-    clear.merge!(pairs.to_h)
+    to_a.each_with_object(clear) { |(key, value), table| table[key] = value }
   end
 
   def invert = to_h { |key, value| [value, key] }
@@ -163,7 +165,7 @@ class Hash
   def transform_values
     return __enumerator(:transform_values) { |block| transform_values(&block) } unless block_given?
 
-    result = Core.new_hash(@size)
+    result = __alike(Core.new_hash(@size))
     __each_entry { |key, value| result[key] = yield value }
     result
   end

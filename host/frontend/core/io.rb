@@ -1,6 +1,30 @@
 # Standard output and standard error. Nothing is buffered here.
+module Core
+  # What is built on `write`.
+  module Printing
+    def print(first = Prim.undefined, ...)
+      Core.outside_subset("`print` of `$_`") if Prim.undefined?(first) && Prim.mentions?(:gets)
+      write(first, ...) unless Prim.undefined?(first)
+      nil
+    end
+
+    def <<(object)
+      write(object)
+      self
+    end
+
+    def printf(template = Prim.undefined, ...) = Prim.undefined?(template) ? nil : print(format(template, ...))
+
+    def putc(character)
+      write(Prim.is_a?(character, String) ? character.chr : (Core.int(character) & 255).chr)
+      character
+    end
+  end
+end
+
 class IO
   include Enumerable
+  include Core::Printing
 
   fields descriptor: :int, sync: :any
 
@@ -17,24 +41,7 @@ class IO
     Prim.gt(Prim.get(more, Array, :size), 0) ? more.sum(size) { |part| write(part) } : size
   end
 
-  def print(...)
-    write(...)
-    nil
-  end
-
-  def <<(object)
-    write(object)
-    self
-  end
-
-  def printf(template = Prim.undefined, ...) = Prim.undefined?(template) ? nil : print(format(template, ...))
-
-  def putc(character)
-    write(Prim.is_a?(character, String) ? character.chr : (Core.int(character) & 255).chr)
-    character
-  end
-
-  unsupported %i[initialize initialize_copy inspect each]
+  unsupported %i[initialize initialize_copy inspect]
 
   def flush = self
   def fileno = @descriptor
@@ -94,37 +101,5 @@ module Kernel
 
     more.each { |object| Core.inspected(object).__put_line }
     [first, *more]
-  end
-
-  def pp(*objects)
-    objects.each { |object| Core.pretty(object).__put_line }
-    objects.__pack
-  end
-end
-
-module Core
-  # What `pp` prints, where that is what `inspect` gives with each object's variables sorted by name.
-  def self.pretty(object)
-    plain = inspected(object)
-    outside_subset("pp of a value wider than one line") if plain.size > 79
-    outside_subset("pp of a String of several lines") if plain.gsub("\\\\", "").gsub('\\n"', "").include?("\\n")
-    $__sorts_variables = true
-    sorted = inspected(object)
-    if Prim.defines?(:inspect) && (sorted != plain || !usual_inspect?(object, plain))
-      outside_subset("pp of this object in a program that defines `inspect`")
-    end
-    sorted
-  ensure
-    $__sorts_variables = nil
-  end
-
-  # For these classes `pp` ignores a new `inspect`.
-  def self.usual_inspect?(object, text)
-    case object
-    when Struct then text.start_with?("#<struct ")
-    when Array then text.start_with?("[")
-    when Hash then text.start_with?("{")
-    else true
-    end
   end
 end

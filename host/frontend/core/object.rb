@@ -74,9 +74,7 @@ module Kernel
   def inspect
     head = __address_text.chop
     Core.unless_cyclic(self, :inspect, "#{head} ...>") do
-      set = __variables
-      set = set.sort_by(&:first) if $__sorts_variables
-      variables = set.map { |name, value| " #{name}=#{value.inspect}" }
+      variables = __variables.map { |name, value| " #{name}=#{value.inspect}" }
       "#{head}#{variables.join(",")}>"
     end
   end

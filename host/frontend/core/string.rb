@@ -3,8 +3,8 @@ class String
   include Comparable
 
   def initialize(text = Prim.undefined, capacity: nil, encoding: nil)
-    Core.outside_subset("String.new with encoding:") if encoding
     Prim.undefined?(text) ? @ascii = Core::BINARY : replace(text)
+    force_encoding(encoding) if encoding
   end
 
   # CRuby copies a literal that has not been changed, as if it were frozen.
@@ -105,7 +105,7 @@ class String
   end
 
   def each_byte
-    return __enumerator { |block| each_byte(&block) } unless block_given?
+    return __enumerator(:each_byte) { |block| each_byte(&block) } unless block_given?
 
     i = 0
     while Prim.lt(i, @size)
@@ -118,10 +118,28 @@ class String
   def bytes(&block) = block_given? ? each_byte(&block) : Array.new(@size) { |i| Prim.byte(@bytes, i) }
   def sum(bits = 16) = (width = Core.int(bits)).between?(1, 61) ? bytes.sum & (1 << width) - 1 : bytes.sum
 
-  def byteslice(index, count = Prim.undefined)
-    Core.insist(index, Integer) if Prim.is_a?(index, String)
-    binary = Prim.new(String, @size, @bytes, false, Core::BINARY)
-    binary.__locate(index, count) { |start, stop| __part(start, stop) }
+  def byteslice(index, count = Prim.undefined) = __locate_bytes(index, count) { |start, stop| __part(start, stop) }
+
+  def __locate_bytes(index, count = Prim.undefined, &block)
+    Core.insist(index, Integer) if Prim.is_a?(index, String) || Core.regexp?(index)
+    Prim.new(String, @size, @bytes, false, Core::BINARY).__locate(index, count, &block)
+  end
+
+  # The arguments are a place, a String, and perhaps a place in that. A place is a Range, or an index and a count.
+  def bytesplice(*arguments)
+    raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 2, 3, or 5)" unless [2, 3, 5].include?(arguments.size)
+
+    width = arguments.size == 2 || (arguments.size == 3 && !Prim.is_a?(arguments[0], Integer)) ? 1 : 2
+    start, stop = __whole_characters(arguments.shift(width))
+    text = Core.string(arguments.shift)
+    text = text.__part(*text.__whole_characters(arguments)) unless arguments.empty?
+    __splice(start, stop, text)
+  end
+
+  def __whole_characters(place)
+    raise TypeError, "wrong argument type #{place[0].class} (expected Range)" if place.size == 1 && !Prim.is_a?(place[0], Range)
+
+    __locate_bytes(*place) { |start, stop| [__byte_offset(start), __byte_offset(stop)] } || __not_located(place[0], place[1])
   end
 
   def +(other)

@@ -43,7 +43,15 @@ class String
     Core.outside_subset("searching for a String that is broken or in another encoding")
   end
 
-  def __valid? = __bytewise? || each_char.none? { |character| character.bytesize == 1 && !character.ascii_only? }
+  def __valid? = __bytewise? || Host.is_utf8(@bytes, @size)
+
+  def __binary_copy
+    return Prim.new(String, @size, __share.__bytes, false, Core::BINARY) if Prim.raw_bytes?
+
+    ascii_only? ? __share : Core.outside_subset("a binary String in this program")
+  end
+
+  def __binary_if_ascii = ascii_only? ? __binary_copy : self
 
   # For the methods in which CRuby may raise an error for bytes that are not UTF-8.
   def __refuse_broken(method)

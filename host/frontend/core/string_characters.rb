@@ -77,7 +77,9 @@ class String
 
   # Yields the first byte and the end of the part that an index selects, if there is one.
   def __locate(index, count = Prim.undefined)
-    if !Prim.undefined?(count)
+    if Core.regexp?(index)
+      __locate_match(index, count) { |start, stop| yield start, stop }
+    elsif !Prim.undefined?(count)
       start = __offset(Core.int(index))
       count = Core.int(count)
       yield start, __skip(start, count) if start && count >= 0
@@ -99,7 +101,7 @@ class String
 
   def []=(index, value, replacement = Prim.undefined)
     text = Core.string(Prim.undefined?(replacement) ? value : replacement)
-    index = Core.int(index) unless Prim.is_a?(index, String) || Prim.is_a?(index, Range)
+    index = Core.int(index) unless Prim.is_a?(index, String) || Prim.is_a?(index, Range) || Core.regexp?(index)
     changed =
       if !Prim.undefined?(replacement) || Prim.int?(index)
         __locate(index, Prim.undefined?(replacement) ? 1 : value) { |start, stop| __splice(start, stop, text) }
@@ -112,6 +114,7 @@ class String
 
   def __not_located(index, count)
     raise RangeError, "#{index.inspect} out of range" if Prim.is_a?(index, Range)
+    raise IndexError, match?(index) ? "regexp group #{count} not matched" : "regexp not matched" if Core.regexp?(index)
     raise IndexError, "string not matched" if Prim.is_a?(index, String)
 
     raise IndexError, Core.int(count) < 0 ? "negative length #{count}" : "index #{index} out of string"
@@ -135,7 +138,7 @@ class String
   end
 
   def each_char
-    return __enumerator { |block| each_char(&block) } unless block_given?
+    return __enumerator(:each_char) { |block| each_char(&block) } unless block_given?
 
     text = __share
     position = 0
@@ -160,9 +163,21 @@ class String
   def codepoints(&block) = block_given? ? each_codepoint(&block) : chars.map(&:ord)
 
   def each_codepoint
-    return __enumerator { |block| each_codepoint(&block) } unless block_given?
+    return __enumerator(:each_codepoint) { |block| each_codepoint(&block) } unless block_given?
 
     each_char { |character| yield character.ord }
+  end
+
+  # Below U+0300 no character combines with its neighbour, except that LF does with CR.
+  def grapheme_clusters(&block)
+    return each_grapheme_cluster(&block) if block_given?
+
+    Core.outside_subset("grapheme clusters of text beyond U+02FF") unless __bytewise? || bytes.all? { |byte| byte < 0xcc }
+    chars.chunk_while { |a, b| a == "\r" && b == "\n" && !__binary? }.map(&:join)
+  end
+
+  def each_grapheme_cluster(&block)
+    block_given? ? grapheme_clusters.each(&block) && self : grapheme_clusters.each
   end
 
   def chr = self[0, 1]

@@ -1,5 +1,7 @@
 # String: conversion to numbers, Symbols and source text.
 class String
+  def self.try_convert(value) = Core.try_to_str(value).then { |text| text if Prim.is_a?(text, String) }
+
   def to_sym
     Core.outside_subset("a Symbol that is not UTF-8") if Prim.raw_bytes? && __binary? && !ascii_only?
     Host.intern(@bytes, @size)
@@ -22,6 +24,7 @@ class String
   end
 
   def hex = to_i(16)
+  def oct = __parse_integer(-8, false)
 
   # Base 0 leaves the choice to the prefix. If `strict`, anything but a whole number gives nil.
   def __parse_integer(base, strict)

@@ -1,4 +1,4 @@
-# String: finding, splitting and replacing. Patterns are Strings.
+# String: finding, splitting and replacing. What is done with a Regexp is in string_regexp.rb.
 class String
   # The first byte, from `position` on, at which `pattern` occurs, or nil.
   def __search(pattern, position)
@@ -39,29 +39,55 @@ class String
   end
 
   def include?(pattern) = __search(__pattern(pattern), 0) ? true : false
-  def start_with?(*prefixes) = prefixes.any? { |prefix| __at?(0, __pattern(prefix)) }
+  def start_with?(*prefixes) = prefixes.any? { |prefix| __starts_with?(prefix) }
+  def __starts_with?(prefix) = Core.regexp?(prefix) ? __starts_with_match?(prefix) : __at?(0, __pattern(prefix))
   def end_with?(*suffixes) = suffixes.any? { |given| __at?(@size - (suffix = __pattern(given)).bytesize, suffix) }
 
-  def index(pattern, from = 0)
-    start = __offset(Core.int(from))
-    found = start && __search(__pattern(pattern), start)
+  def index(pattern, from = 0) = (found = __first_byte(pattern, __offset(Core.int(from)))) && __characters_before(found)
+
+  def rindex(pattern, from = size)
+    found = __last_byte(pattern, __offset(Core.least(Core.int(from), size)))
     found && __characters_before(found)
   end
 
-  def rindex(pattern, from = size)
-    start = __offset(Core.least(Core.int(from), size))
-    found = start && __search_back(__pattern(pattern), start)
-    found && __characters_before(found)
+  def byteindex(pattern, from = 0) = __first_byte(pattern, __byte_offset(Core.int(from)))
+  def byterindex(pattern, from = @size) = __last_byte(pattern, __byte_offset(Core.least(Core.int(from), @size)))
+
+  intrinsic def __first_byte(pattern, start)
+    Core.regexp?(pattern) ? __match_from(pattern, start)&.__start : start && __search(__pattern(pattern), start)
+  end
+
+  intrinsic def __last_byte(pattern, start)
+    Core.regexp?(pattern) ? __match_up_to(pattern, start)&.__start : start && __search_back(__pattern(pattern), start)
+  end
+
+  def __boundary?(position) = position == @size || __bytewise? || getbyte(position) & 0xc0 != 0x80
+
+  def __byte_offset(index)
+    position = index < 0 ? index + @size : index
+    return nil unless position.between?(0, @size)
+
+    __boundary?(position) ? position : raise(IndexError, "offset #{position} does not land on character boundary")
   end
 
   def partition(given)
-    pattern = __pattern(Core.matcher(given))
-    __around(__search(pattern, 0), pattern) || [__share, "".dup, "".dup]
+    if Core.regexp?(given)
+      parts = __around_match(__match_from(given, 0))
+    else
+      pattern = __pattern(Core.matcher(given))
+      parts = __around(__search(pattern, 0), pattern)
+    end
+    parts || [__share, "".dup, "".dup]
   end
 
   def rpartition(given)
-    pattern = __pattern(given)
-    __around(__search_back(pattern, @size), pattern) || ["".dup, "".dup, __share]
+    if Core.regexp?(given)
+      parts = __around_match(__match_up_to(given, @size))
+    else
+      pattern = __pattern(given)
+      parts = __around(__search_back(pattern, @size), pattern)
+    end
+    parts || ["".dup, "".dup, __share]
   end
 
   def __around(start, pattern)
@@ -70,10 +96,11 @@ class String
 
   def split(separator = nil, limit = 0, &block)
     most = Core.small_int(limit)
-    separator = __pattern(Core.matcher(separator)) unless Prim.nil?(separator)
+    separator = __pattern(Core.matcher(separator)) unless Prim.nil?(separator) || Core.regexp?(separator)
     __refuse_broken(:split) if Prim.raw_bytes?
     fields =
       if empty? then []
+      elsif Core.regexp?(separator) then __split_matches(separator, most)
       elsif separator.nil? || separator == " " then __split_words(most)
       else __split_at(separator, most)
       end
@@ -114,12 +141,14 @@ class String
   end
 
   def each_line(separator = "\n", chomp: false)
-    return __enumerator { |block| each_line(separator, chomp: chomp, &block) } unless block_given?
+    return __enumerator(:each_line, separator) { |block| each_line(separator, chomp: chomp, &block) } unless block_given?
 
     return tap { yield __share } if separator.nil?
 
     separator = __pattern(separator)
-    Core.outside_subset("String#each_line by paragraph") if separator.empty?
+    by_paragraph = separator.empty?
+    Core.outside_subset("String#each_line by paragraph, of text with CR,") if by_paragraph && include?("\r")
+    separator = "\n\n" if by_paragraph
     text = __share
     start = 0
     while start < text.bytesize
@@ -128,6 +157,7 @@ class String
       line = text.__part(start, stop)
       yield chomp && found ? line.chomp(separator) : line
       start = stop
+      start += 1 while by_paragraph && text.getbyte(start) == Core::NEWLINE
     end
     self
   end
@@ -136,16 +166,10 @@ class String
     block_given? ? each_line(separator, chomp: chomp, &block) : each_line(separator, chomp: chomp).to_a
   end
 
-  def scan(pattern)
-    matches = []
-    gsub(pattern) { |match| block_given? ? yield(match) : matches.push(match).size }
-    block_given? ? self : matches
-  end
-
   def sub(...) = __substitute(false, ...) || __share
 
   def gsub(pattern, replacement = Prim.undefined, &block)
-    return __enumerator { |given| gsub(pattern, &given) } if Prim.undefined?(replacement) && !block_given?
+    return __enumerator(:gsub, pattern) { |given| gsub(pattern, &given) } if Prim.undefined?(replacement) && !block_given?
 
     __substitute(true, pattern, replacement, &block) || __share
   end
@@ -153,7 +177,7 @@ class String
   def sub!(pattern, replacement = Prim.undefined, &block) = __substitute!(false, pattern, replacement, &block)
 
   def gsub!(pattern, replacement = Prim.undefined, &block)
-    return __enumerator { |given| gsub!(pattern, &given) } if Prim.undefined?(replacement) && !block_given?
+    return __enumerator(:gsub!, pattern) { |given| gsub!(pattern, &given) } if Prim.undefined?(replacement) && !block_given?
 
     __substitute!(true, pattern, replacement, &block)
   end
@@ -165,21 +189,25 @@ class String
   end
 
   # A copy with the first match or all matches replaced, or nil if there is none.
-  def __substitute(all, pattern, replacement = Prim.undefined)
+  def __substitute(all, pattern, replacement = Prim.undefined, &block)
     if Prim.undefined?(replacement) && !block_given?
       raise ArgumentError, "wrong number of arguments (given 1, expected 2)"
     end
 
-    text = __share
-    wanted = __pattern(Core.matcher(pattern)).__share
     unless Prim.undefined?(replacement)
       replacement = Prim.try(Prim.try(replacement, :to_str), :to_hash)
       Core.string(replacement) unless Prim.is_a?(replacement, Hash)
     end
+    if Core.regexp?(pattern) || __needs_match_data?(replacement)
+      return __substitute_matches(all, __literal_regexp(pattern), replacement, &block)
+    end
+
+    text = __share
+    wanted = __pattern(Core.matcher(pattern)).__share
     found = text.__search(wanted, 0)
     return nil unless found
 
-    fixed = Prim.undefined?(replacement) ? nil : wanted.__expand(replacement)
+    fixed = Prim.is_a?(replacement, Hash) ? Core.text(replacement[wanted]) : replacement unless Prim.undefined?(replacement)
     result = Core.buffer(@size)
     done = 0
     while found
@@ -195,23 +223,11 @@ class String
     result.__append_part(text, done, text.bytesize)
   end
 
-  # What replaces this match: its value in a Hash, or a String with its back references filled in.
-  def __expand(replacement)
-    return Core.text(replacement[self]) if Prim.is_a?(replacement, Hash)
-    return replacement unless replacement.include?("\\")
+  # Whether `$~` or a back reference could tell where a String was found.
+  def __needs_match_data?(replacement)
+    return true if Prim.reads_match?
+    return false unless Prim.is_a?(replacement, String) && replacement.include?("\\")
 
-    result = "".dup
-    characters = replacement.chars
-    while (character = characters.shift)
-      next result << character unless character == "\\" && !characters.empty?
-
-      case (reference = characters.shift)
-      when "0", "&" then result << self
-      when "\\" then result << "\\"
-      when "`", "'", "+", "k" then Core.outside_subset("the back reference \\#{reference}")
-      else result << "\\" << reference unless Core.digit?(reference.ord)
-      end
-    end
-    result
+    Prim.regexps? || Core.outside_subset("a back reference, in a program that never names `sub` or `gsub`,")
   end
 end

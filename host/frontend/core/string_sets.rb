@@ -59,6 +59,13 @@ class String
     end
   end
 
+  def tr_s(from, to)
+    from = __pattern(from)
+    to = __pattern(to)
+    test = Core.character_test(from, [])
+    chars.chunk { |character| test.call(character) }.map { |chosen, run| chosen ? run.join.tr(from, to).squeeze : run.join }.join
+  end
+
   def __all_ascii?(set, more) = __ascii? && set.__ascii? && (more.empty? || more.all?(&:__ascii?))
 
   # Converts the sets after the first in place, and gives the first.
@@ -72,6 +79,7 @@ class String
 
   # A character that is replaced by itself counts as a change.
   def tr!(from, to) = __update(tr(set = __pattern(from), to)) || (self if count(set) > 0)
+  def tr_s!(from, to) = __update(tr_s(set = __pattern(from), to)) || (self if count(set) > 0)
 end
 
 module Core

@@ -1,16 +1,16 @@
 # String: trimming, changing case, and counting on from one String to the next.
 class String
-  def strip(set = Prim.undefined, *) = __part(start = __first_visible(set), __visible_end(start))
-  def rstrip(set = Prim.undefined, *) = __part(0, __visible_end(0, set))
-  def lstrip(set = Prim.undefined, *) = __part(__first_visible(set), @size)
+  def strip(...) = __part(start = __first_visible(...), __visible_end(start, ...))
+  def rstrip(...) = __part(0, __visible_end(0, ...))
+  def lstrip(...) = __part(__first_visible(...), @size)
   def chomp(ending = "\n") = __part(0, __chomped_end(ending))
   def chop = __part(0, __chopped_end)
   def delete_prefix(prefix) = __part(__after_prefix(prefix), @size)
   def delete_suffix(suffix) = __part(0, __before_suffix(suffix))
 
-  def strip!(set = Prim.undefined, *) = __keep(start = __first_visible(set), __visible_end(start))
-  def rstrip!(set = Prim.undefined, *) = __keep(0, __visible_end(0, set))
-  def lstrip!(set = Prim.undefined, *) = __keep(__first_visible(set), @size)
+  def strip!(...) = __keep(start = __first_visible(...), __visible_end(start, ...))
+  def rstrip!(...) = __keep(0, __visible_end(0, ...))
+  def lstrip!(...) = __keep(__first_visible(...), @size)
   def chomp!(ending = "\n") = __keep(0, __chomped_end(ending))
   def chop! = __keep(0, __chopped_end)
   def delete_prefix!(prefix) = __keep(__after_prefix(prefix), @size)
@@ -19,16 +19,21 @@ class String
   def __after_prefix(given) = __at?(0, prefix = __pattern(given)) ? prefix.bytesize : 0
   def __before_suffix(given) = __at?(start = @size - (suffix = __pattern(given)).bytesize, suffix) ? start : @size
 
-  def __first_visible(set)
-    Core.outside_subset("stripping a set of characters") unless Prim.undefined?(set)
+  # The bytes of the characters at the start of a list that are in all of the sets.
+  def __bytes_within(characters, set, more) = characters.take_while(&Core.character_test(__set(set, more), more)).sum(&:bytesize)
+
+  def __first_visible(set = Prim.undefined, *more)
+    return __bytes_within(chars, set, more) unless Prim.undefined?(set)
+
     start = 0
     start = Prim.plus(start, 1) while Prim.lt(start, @size) && Core.blank?(Prim.byte(@bytes, start))
     start
   end
 
-  def __visible_end(start, set = Prim.undefined)
-    Core.outside_subset("stripping a set of characters") unless Prim.undefined?(set)
+  def __visible_end(start, set = Prim.undefined, *more)
     __refuse_broken(:rstrip) if Prim.raw_bytes?
+    return Core.most(start, @size - __bytes_within(chars.reverse!, set, more)) unless Prim.undefined?(set)
+
     stop = @size
     stop = Prim.minus(stop, 1) while Prim.gt(stop, start) && Core.blank?(Prim.byte(@bytes, Prim.minus(stop, 1)))
     stop
@@ -173,7 +178,7 @@ class String
   end
 
   def upto(last, exclusive = false)
-    return __enumerator { |block| upto(last, exclusive, &block) } unless block_given?
+    return __enumerator(:upto, last, exclusive) { |block| upto(last, exclusive, &block) } unless block_given?
 
     last = Core.string(last)
     if last.size == 1 && size == 1 && __ascii? && last.__ascii?

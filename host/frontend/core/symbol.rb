@@ -22,6 +22,12 @@ class Symbol
   def succ = @name.succ.to_sym
   alias id2name to_s
   alias length size
+  alias slice []
+  alias next succ
+  alias intern to_sym
+
+  def casecmp(other) = (@name.casecmp(other.name) if Prim.is_a?(other, Symbol))
+  def casecmp?(other) = (@name.casecmp?(other.name) if Prim.is_a?(other, Symbol))
 
   def inspect = __identifier?(0, "?!=") || __variable? || __operator? ? ":#{@name}" : ":#{@name.inspect}"
 

@@ -1,24 +1,16 @@
-# Clocks, for timing. There is no calendar.
+# Clocks, for timing. Dates are in calendar.rb.
 class Time
   include Comparable
 
-  fields nanoseconds: :int
+  # `zone` is `:local`, `:utc` or an offset in seconds. It is nil for a reading of the clock.
+  fields nanoseconds: :any, zone: :any
 
   def self.now(**options) = options.empty? ? Prim.new(self, Core.now) : Core.outside_subset("Time.now with options")
 
-  def initialize(year = Prim.undefined, *)
-    Core.outside_subset("Time.new with arguments") unless Prim.undefined?(year)
-    @nanoseconds = Core.now
-  end
-
-  def -(other) = Prim.is_a?(other, Time) ? (@nanoseconds - other.__nanoseconds) / 1e9 : self + -Core.float(other)
-
-  def +(seconds)
-    raise TypeError, "time + time?" if Prim.is_a?(seconds, Time)
-
-    Prim.new(Time, @nanoseconds + (Core.float(seconds) * 1e9).round)
-  end
-
+  def initialize(*fields) = fields.empty? ? @nanoseconds = Core.now : __set(*fields)
+  def -(other) = Prim.is_a?(other, Time) ? (@nanoseconds - other.__nanoseconds) / 1e9 : __later(-Core.nanoseconds(other))
+  def +(seconds) = Prim.is_a?(seconds, Time) ? raise(TypeError, "time + time?") : __later(Core.nanoseconds(seconds))
+  def __later(nanoseconds) = Prim.new(Time, @nanoseconds + nanoseconds, @zone)
   def <=>(other) = Prim.is_a?(other, Time) ? @nanoseconds <=> other.__nanoseconds : Core.reversed_order(self, other)
 
   def to_f = @nanoseconds / 1e9
@@ -26,17 +18,18 @@ class Time
   def nsec = @nanoseconds % 1_000_000_000
   def usec = nsec / 1000
   def eql?(other) = Prim.is_a?(other, Time) && self == other
-  def hash = @nanoseconds
-
-  unsupported %i[to_s inspect]
-
+  def hash = @nanoseconds.hash
   def __nanoseconds = @nanoseconds
 end
 
 module Core
   # The clock, which `sleep` moves on.
   def self.now = Host.now + (@slept || 0)
-  def self.pass_time(seconds) = @slept = (@slept || 0) + (seconds * 1_000_000_000).round
+  def self.pass_time(seconds) = @slept = (@slept || 0) + nanoseconds(seconds)
+
+  def self.nanoseconds(seconds)
+    real?(seconds) ? (seconds.to_r * 1_000_000_000).floor : raise(TypeError, "can't convert #{describe(seconds)} into an exact number")
+  end
 end
 
 module Process

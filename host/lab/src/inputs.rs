@@ -120,12 +120,8 @@ impl Inputs {
         let optional = |name: &Option<PathBuf>| name.as_ref().map(|name| self.file(name)).transpose();
         let files = |given: &[PathBuf]| given.iter().map(|file| self.named_file(file)).collect::<Result<_>>();
         let program = self.program(file)?;
-        let Workload { dirs, stubs, train_files, .. } = workload;
-        let options = [
-            ("--dir", "dirs", dirs.len()),
-            ("--stub", "stubs", stubs.len()),
-            ("--train-file", "train_files", train_files.len()),
-        ];
+        let Workload { stubs, train_files, .. } = workload;
+        let options = [("--stub", "stubs", stubs.len()), ("--train-file", "train_files", train_files.len())];
         for (option, key, count) in options {
             ensure!(
                 count == 0 || !program.source.is_ruby(),

@@ -32,13 +32,13 @@ pub struct Run {
     pub decisions: Option<Arc<Decisions>>,
     /// For Wasm and IR: the export to call instead of `_start`.
     pub invoke: Option<String>,
-    /// For Wasm and IR: the files that it starts with, each under the name that it opens it with.
+    /// The files that it starts with, each under the name that it opens it with.
     pub files: Vec<(String, File)>,
-    /// For Wasm and IR: the folders that it starts with, likewise. `files` are added to them.
+    /// The folders that it starts with, likewise. `files` are added to them.
     pub dirs: Vec<(String, Folder)>,
     /// For Wasm and IR: the imports that do nothing and return zeros, each as `MODULE` or `MODULE.NAME`.
     pub stubs: Vec<String>,
-    /// For Wasm and IR: its standard input.
+    /// Its standard input.
     pub stdin: Stdin,
     /// For Wasm and IR: the arguments of the training run.
     pub train_args: Option<Vec<String>>,

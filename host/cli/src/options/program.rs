@@ -29,6 +29,15 @@ pub struct ProgramOptions {
     /// The program's arguments
     #[arg(index = 2, last = true)]
     pub args: Vec<String>,
+    /// A file that the program may open, under NAME if that is given
+    #[arg(long = "file", value_name = "PATH[::NAME]")]
+    pub files: Vec<PathBuf>,
+    /// A folder with all that is in it, likewise; what the program writes stays in memory
+    #[arg(long = "dir", value_name = "PATH[::NAME]")]
+    pub dirs: Vec<PathBuf>,
+    /// The file that is the program's standard input
+    #[arg(long, value_name = "PATH")]
+    pub stdin: Option<PathBuf>,
 
     /// Call this export with ARGS instead of _start, and print its results
     #[arg(long, value_name = "EXPORT", help_heading = WASM)]
@@ -36,18 +45,9 @@ pub struct ProgramOptions {
     /// Replace {NAME} in the text of a .wat or .ir file
     #[arg(long = "fill", value_name = "NAME=VALUE", help_heading = WASM)]
     pub fills: Vec<String>,
-    /// A file that the program may open, under NAME if that is given
-    #[arg(long = "file", value_name = "PATH[::NAME]", help_heading = WASM)]
-    pub files: Vec<PathBuf>,
-    /// A folder with all that is in it, likewise; what the program writes stays in memory
-    #[arg(long = "dir", value_name = "PATH[::NAME]", help_heading = WASM)]
-    pub dirs: Vec<PathBuf>,
     /// Make these imports do nothing and return zeros
     #[arg(long = "stub", value_name = "MODULE[.NAME]", help_heading = WASM)]
     pub stubs: Vec<String>,
-    /// The file that is the program's standard input
-    #[arg(long, value_name = "PATH", help_heading = WASM)]
-    pub stdin: Option<PathBuf>,
     /// The arguments of the training run, separated by spaces
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true, help_heading = WASM)]
     pub train_args: Option<Vec<String>>,

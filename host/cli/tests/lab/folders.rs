@@ -143,10 +143,17 @@ fn a_stub_that_matches_no_import_is_reported() {
 }
 
 #[test]
+fn a_sweep_gives_a_ruby_program_its_input() {
+    let bench = bench();
+    bench.write("main.rb", "exit(File.read('data/input') == 'in the folder' && gets.size == 1000)");
+    bench.expect("sweep main.rb --dir data --stdin long --set compiler=native", 0, "");
+}
+
+#[test]
 fn a_ruby_program_refuses_what_it_cannot_use() {
     let bench = bench();
     bench.write("main.rb", "p 1");
-    for option in ["--dir data", "--stub env", "--train-file long"] {
+    for option in ["--stub env", "--train-file long"] {
         for command in ["run", "sweep"] {
             bench.expect(
                 &format!("{command} main.rb {option}"),

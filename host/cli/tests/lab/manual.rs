@@ -68,7 +68,8 @@ fn the_walkthrough_shows_real_output() {
             if let Some(name) = line.strip_prefix("$ cd ") {
                 folder = name;
             } else if let Some(arguments) = line.strip_prefix("$ inlab ") {
-                said = run(&bench, folder, arguments).lines().map(String::from).collect::<Vec<_>>().into_iter();
+                said =
+                    run(&bench, folder, arguments).lines().map(String::from).collect::<Vec<_>>().into_iter();
             } else if line != "…" {
                 // The page may leave lines out, but not change their order.
                 true_block.push(said.find(|real| wording(real) == wording(line)).expect(line));
@@ -98,8 +99,10 @@ fn anchors(page: &str) -> Vec<String> {
 
 #[test]
 fn every_link_leads_somewhere() {
-    let entries = ["", "docs", "docs/labs"].iter().flat_map(|folder| fs::read_dir(root().join(folder)).unwrap());
-    let pages = entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref()));
+    let entries =
+        ["", "docs", "docs/labs"].iter().flat_map(|folder| fs::read_dir(root().join(folder)).unwrap());
+    let pages =
+        entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref()));
     let mut broken = Vec::new();
     for page in pages {
         let text = fs::read_to_string(&page).unwrap();

@@ -101,6 +101,9 @@ impl Facts {
         Some(match name {
             "raw_bytes?" => self.makes_raw_bytes,
             "foreign_encoding?" => self.has_foreign_encoding,
+            "regexps?" => self.mentions.contains("regexp.rb"),
+            "reads_match?" => self.mentions.contains("$~"),
+            "by_identity?" => self.mentions.contains("hash_identity.rb"),
             "thaws?" => self.thaws,
             "asks_identity?" => self.asks_identity,
             "reenters_equality?" => self.reenters_equality,

@@ -28,6 +28,7 @@ use inlab_guest_ir::aot::Profile;
 pub use program::Program;
 pub use record::FunctionRecord;
 pub use train::Training;
+pub(crate) use wasi::{ROOT, Tree};
 
 use crate::machine::CodeCosts;
 use crate::stopwatch::{self, Phase};

@@ -53,7 +53,7 @@ prices! {
     Classes "searching or changing classes": 200 + 25.0 per "step";
     Tiering "telling the JIT of a count": 130 + 2.0 per "node swept";
     Rebuild "rebuilding frames": 500 + 30.0 per "value";
-    Simple "reading the clock, or multiplying modulo": 130;
+    Simple "reading the clock, multiplying modulo, or packing a Float": 130;
     Large "computing with large Integers": 260 + 2.0 per "word step";
     Math "computing a function of Math": 150;
     Power "raising a Float to a power": 90 + 25.0 per "multiplication";
@@ -64,10 +64,12 @@ prices! {
     Parse "reading a Float": 250 + 4.0 per "byte";
     Move "moving elements within an Array": 120 + 0.35 per "element";
     Compare "comparing Strings, or testing one for ASCII": 115 + 0.06 per "byte";
-    Hash "hashing a String": 100 + 0.6 per "byte";
+    Hash "hashing a String, or testing it for UTF-8": 100 + 0.6 per "byte";
     Find "searching a String": 150 + 0.125 per "byte";
     FindLast "searching a String backwards": 150 + 0.4 per "byte";
     Recase "changing the case of a String": 200 + 22.0 per "byte";
+    Match "compiling or matching a Regexp": 400 + 20.0 per "step";
+    Input "reading input in Ruby": 400 + 0.25 per "byte";
     WasiCall "calling WASI": 400;
     Transfer "copying to or from a file": 0 + 0.25 per "byte";
     Entries "going through buffers, events or paths": 0 + 30.0 per "entry";

@@ -105,7 +105,7 @@ impl Host for Runtime {
 impl Runtime {
     pub fn new(run: &Run, streams: Streams, detail: Detail) -> anyhow::Result<Self> {
         Ok(Runtime {
-            outside: Outside::new(streams, Clock::new(&run.params).recording(detail)),
+            outside: Outside::new(run, streams, Clock::new(&run.params).recording(detail))?,
             heap: Heap::new(&run.params),
             table: CodeTable::new(run, detail)?,
             tiering: Tiering::default(),
@@ -139,7 +139,7 @@ impl Runtime {
             profiles.reset(script, machine.memory());
         }
         if let Some(error) = self.outside.error.take() {
-            return Err(anyhow::Error::from(error).into());
+            return Err(error.into());
         }
         value.map(|done| done.bits).map_err(|halt| self.halt(machine, halt))
     }

@@ -95,6 +95,25 @@ fn classes_and_symbols() {
 }
 
 #[test]
+fn regexps() {
+    let nested = |depth| format!("p Regexp.new('(' * {depth} + 'a' + ')' * {depth}).match('a').size");
+    assert_eq!(printed(&nested(29)), "30");
+    assert!(refusal(&nested(30)).contains("nesting more than 30"));
+    assert_eq!(printed("p Regexp.new('a' * 2**18).match?('a')"), "false");
+    assert!(refusal("Regexp.new('a' * (2**18 + 1))").contains("256 KiB"));
+    assert_reaches_limit("('a' * 1_100_000).match?(/a*b/)", &[], "a million choices");
+}
+
+#[test]
+fn a_regexp_is_charged_for_its_backtracking() {
+    let fuel = |n| {
+        let run = run_source(&format!("('a' * {n}).match?(/(a|a)+b/)"), "wasm", &["opt.enabled=false"]);
+        run.outcome.metrics.fuel.unwrap()
+    };
+    assert!(fuel(16) > 10 * fuel(12));
+}
+
+#[test]
 fn runaway_programs_are_stopped() {
     for source in ["'a' * 2**40", "Array.new(2**40)", "[][2**40] = 1", "''.ljust(2**40)"] {
         assert_reaches_limit(source, &[], "too large");

@@ -26,7 +26,6 @@ fn constructs_outside_the_subset_are_named() {
         ("loop { redo }", "redo"),
         ("def self.const_added(*) = 1", "const_added"),
         ("p $;", "special variable"),
-        ("$stdin.read", "`$stdin`"),
         ("$stdout = 1", "redirecting"),
         ("def f(**nil) = 1", "**nil"),
         ("require_relative name", "literal path"),
@@ -65,14 +64,18 @@ fn other_encodings_are_named() {
         (b"# note\rp 1\r", "CR alone"),
         (&utf16, "UTF-16"),
         (&[b"\xff\xfe", &utf16[..]].concat(), "UTF-16"),
-        ("# encoding: binary\np 'é'.size".as_bytes(), "`encoding` comment"),
+        ("# encoding: big5\np 'é'.size".as_bytes(), "`encoding` comment"),
         (b"#!/bin/ruby\n# vim: set fileencoding=iso-8859-1 :\np \"\\xC3\\xA9\".size", "`encoding` comment"),
     ] {
         let message =
             run(&[("main.rb", text)]).map_or_else(|message| message, |run| run.outcome.message.unwrap());
         assert!(message.contains(cause), "{message}");
     }
-    for text in ["# encoding: binary\np 'e'.size", "# -*- coding: UTF-8 -*-\np 'é'.size"] {
+    for text in [
+        "# encoding: binary\np 'é'.size / 2",
+        "# encoding: big5\np 'e'.size",
+        "# -*- coding: UTF-8 -*-\np 'é'.size",
+    ] {
         assert_eq!(run(&[("main.rb", text.as_bytes())]).unwrap().stdout_text(), "1\n");
     }
 }

@@ -7,6 +7,7 @@
 mod errors;
 mod generated;
 mod generator;
+mod input;
 mod limits;
 mod loading;
 mod refusals;

@@ -17,7 +17,7 @@ fn refused(source: &str, target: &str) -> (String, String) {
 
 #[test]
 fn a_refused_program_prints_only_what_cruby_does() {
-    let names = ["`encoding` comment", "a String that is broken", "DATA"];
+    let names = ["`encoding` comment", "a String that is broken", "Marshal"];
     let files = programs("refused");
     assert_eq!(files.len(), names.len());
     for (file, name) in files.iter().zip(names) {
@@ -38,7 +38,7 @@ fn a_construct_is_refused_only_when_it_is_reached() {
         ("Fiber.new {}", "Fiber"),
         ("Thread.new {}", "Thread"),
         ("eval('1')", "Kernel#eval"),
-        ("'a'.encode('UTF-16LE')", "String#encode"),
+        ("'a'.encode('UTF-16LE')", "the encoding UTF-16LE"),
     ] {
         let source = format!("def run(all)\nprint 1\nif all\n{construct}\nend\nend\nrun(false)\nrun(true)");
         let (printed, message) = refused(&source, "wasm");
@@ -55,7 +55,7 @@ fn no_refusal_can_be_rescued() {
         ("'a'.crypt('ab')", "String#crypt"),
         ("fork", "Kernel#fork"),
         ("Thread", "Thread"),
-        ("IO::SEEK_SET", "IO::SEEK_SET"),
+        ("IO::SEEK_HOLE", "IO::SEEK_HOLE"),
         ("Process::Status", "Process::Status"),
         ("Kernel.fork", "Kernel.fork"),
         ("Exception.new.full_message", "Exception#full_message"),
@@ -63,8 +63,10 @@ fn no_refusal_can_be_rescued() {
         ("class Queue\nend\nQueue.new.num_waiting", "Queue#num_waiting"),
         ("Enumerator.new { |out| out << 1 }.next", "needs a Fiber"),
         ("class Log < String\ndef crypt(salt) = super\nend\nLog.new.crypt(1)", "String#crypt"),
-        ("pp ['a\nb']", "pp of a String of several lines"),
-        ("Pair = Struct.new(:a) { def inspect = 'pair' }\npp Pair.new", "defines `inspect`"),
+        ("Pair = Struct.new(:a) { def pretty_print(out) = 1 }\npp Pair.new", "`pretty_print`"),
+        ("/(a*)+/", "repeating a group that captures"),
+        ("/(?~a)/", "`(?~` in a Regexp"),
+        ("'ß' =~ /ss/i", "ignores case"),
         ("p proc {}", "Proc#inspect"),
         ("[1, 2][(0..).step(2)]", "an Enumerator as an index"),
         ("'a'.upcase(:turkic)", "case mapping :turkic"),

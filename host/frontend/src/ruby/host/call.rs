@@ -72,7 +72,11 @@ impl Call<'_> {
 
     /// Where in memory the row or view of bytes at operand `index` lies, up to its capacity.
     pub fn row(&self, index: usize) -> std::ops::Range<usize> {
-        let (row, skipped) = (self.args[index] as u32, self.args[index] / word::BYTE_SKIP as u64);
+        self.extent(self.args[index])
+    }
+
+    fn extent(&self, view: u64) -> std::ops::Range<usize> {
+        let (row, skipped) = (view as u32, view / word::BYTE_SKIP as u64);
         let start = (row + word::FIELDS_OFFSET) as usize;
         start + skipped as usize..start + 8 * (self.word_at(start - 8) >> 32) as usize
     }
@@ -80,6 +84,11 @@ impl Call<'_> {
     /// The text given by a row of bytes at operand `index` and a size at the next.
     pub fn text(&self, index: usize) -> &[u8] {
         &self.memory[self.row(index)][..self.int(index + 1) as usize]
+    }
+
+    /// The bytes of a String.
+    pub fn string(&self, object: u64) -> &[u8] {
+        &self.memory[self.extent(self.field(object, 1))][..word::to_int(self.field(object, 0)) as usize]
     }
 
     /// Word `index` of an object.

@@ -28,6 +28,7 @@ macro_rules! library {
 // enough; the result is then its size.
 library! {
     Write: effect write(Int, Any, Int, Bool) -> Int;
+    Read: effect read(Any, Any, Int) -> Int;
     Now: effect now() -> Int;
     Exit: effect exit(Int) -> Int;
     Uncaught: effect uncaught(Any, Int) -> Int;
@@ -38,12 +39,18 @@ library! {
     FindLast: effect find_last(Any, Int, Any, Int) -> Int;
     Hash: effect hash(Any, Int) -> Int;
     IsAscii: effect is_ascii(Any, Int) -> Bool;
+    IsUtf8: effect is_utf8(Any, Int) -> Bool;
+    Groups: effect groups(Any, Any) -> Int;
+    Search: effect search(Any, Any, Int, Any) -> Bool;
+    MatchAt: effect match_at(Any, Any, Int, Any) -> Bool;
     Recase: effect recase(Any, Int, Bool, Any) -> Int;
     MoveSlots: effect move_slots(Any, Int, Int, Int) -> Int;
     FloatText: effect float_text(Float, Any) -> Int;
     FormatFloat: effect format_float(Float, Int, Int, Any) -> Int;
     ParseFloat: effect parse_float(Any, Int) -> Float;
     IsFloat: effect is_float(Any, Int) -> Bool;
+    PackFloat: effect pack_float(Float, Int, Any) -> Int;
+    UnpackFloat: effect unpack_float(Any, Int) -> Float;
     RoundTo: pure round_to(Float, Int) -> Float;
     FloorTo: pure floor_to(Float, Int) -> Float;
     CeilTo: pure ceil_to(Float, Int) -> Float;

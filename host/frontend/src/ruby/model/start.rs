@@ -77,7 +77,7 @@ impl Model {
             );
         }
         self.complete_core_classes();
-        for (global, constant) in [("$stdout", "STDOUT"), ("$stderr", "STDERR")] {
+        for (global, constant) in [("$stdin", "STDIN"), ("$stdout", "STDOUT"), ("$stderr", "STDERR")] {
             if let Some(Constant::Object(_, stream)) = self.own_constant(known::OBJECT, constant) {
                 self.static_variable(known::LIBRARY, &global.into(), stream);
             }
@@ -138,6 +138,10 @@ impl Model {
                 _ => None,
             },
             Kind::Constant { owner: None, name, .. } => self.core_constant(scope, name),
+            Kind::Constant { owner: Some(owner), name, .. } => {
+                let owner = self.core_value(scope, owner)?;
+                self.own_constant(self.module_in(owner)?, name)
+            }
             _ => self.literal(expr),
         }
     }

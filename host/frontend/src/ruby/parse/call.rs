@@ -25,7 +25,21 @@ const MAKING_CLASSES: [(&str, &str); 4] =
 /// The tests of equality. By default, all but the first go through `==`.
 const EQUALITIES: [&str; 4] = ["eql?", "==", "!=", "==="];
 /// Methods that can give a String that is binary, or not UTF-8.
-pub(super) const MAKING_BYTES: &[&str] = &["chr", "setbyte", "byteslice"];
+pub(super) const MAKING_BYTES: &[&str] = &[
+    "chr",
+    "setbyte",
+    "byteslice",
+    "bytesplice",
+    "append_as_bytes",
+    "b",
+    "force_encoding",
+    "pack",
+    "unpack",
+    "unpack1",
+    "binread",
+    "binmode",
+    "undump",
+];
 /// Methods that, as the core library defines them, give a new Array, Hash or String.
 const BUILDING: [&str; 12] =
     ["map", "flat_map", "chars", "bytes", "split", "lines", "join", "keys", "values", "sort", "to_h", "to_a"];
@@ -108,6 +122,10 @@ impl Parser<'_> {
             ("__method__", None, _) => {
                 self.primitive("method_name", [self.make(Kind::Symbol(self.enclosing_method()))])
             }
+            ("__dir__", None, _) => {
+                self.mention("File");
+                self.library("folder_of", [self.text(self.sources.files[self.file as usize].name.as_bytes())])
+            }
             ("require", Some(features), _) => {
                 return Ok(only_string(&features).map(|name| self.require(&name)));
             }
@@ -161,6 +179,7 @@ impl Parser<'_> {
             receiver = self.keep(receiver, &mut steps);
         }
         let tested = node.is_safe_navigation().then(|| receiver.clone());
+        self.note_matching_block(node)?;
         let mut arguments = self.arguments(node.arguments(), None)?;
         let is_body = makes_class(&receiver, &name)
             || matches!(&*name, "class_eval" | "class_exec" | "module_eval" | "module_exec");
@@ -171,6 +190,11 @@ impl Parser<'_> {
             self.note_superclass(&parent.value);
         }
         self.tree.facts.freezes |= &*name == "clone" && !arguments.keywords.is_empty() && !self.core;
+        // So many bytes of a stream, unlike the whole of a file, are binary.
+        let on_class =
+            matches!(&receiver.kind, Kind::Constant { name, .. } if matches!(&**name, "File" | "IO"));
+        self.tree.facts.makes_raw_bytes |=
+            &*name == "read" && !arguments.items.is_empty() && !on_class && !self.core;
         let is_self = |expr: &Expr| matches!(expr.kind, Kind::SelfValue);
         let has_self = is_on_self(node) || arguments.items.iter().any(|item| is_self(&item.value));
         if has_self && EQUALITIES[1..].contains(&&*name) && !self.core {
@@ -185,7 +209,7 @@ impl Parser<'_> {
             assigned = Some(self.keep(std::mem::take(&mut last.value), &mut inner));
             last.value = inner.pop().or_else(|| assigned.clone()).unwrap_or_default();
         }
-        let mut call = self.send(receiver, &name, style, arguments);
+        let mut call = self.noting_match(self.send(receiver, &name, style, arguments));
         if node.receiver().is_none() {
             call = self.with_default_visibility(&name, call);
         }
@@ -268,8 +292,9 @@ impl Parser<'_> {
                     (scope.code.is_body, scope.visibility) = (true, Visibility::Public);
                     (scope.inherits_visibility, scope.class_name) = (false, None);
                 }
+                let first = parser.match_for_block(&node);
                 let body = parser.parameters_and_body(block.parameters(), block.body())?;
-                parser.close_block(body, arguments);
+                parser.close_block(parser.after(first, body), arguments);
                 return Ok(());
             }
             let passed = match node.as_block_argument_node().and_then(|passed| passed.expression()) {

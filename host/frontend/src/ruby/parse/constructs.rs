@@ -57,11 +57,10 @@ pub(super) fn name(node: &Node) -> &'static str {
 
         RegularExpressionNode { .. }
         | InterpolatedRegularExpressionNode { .. }
-        | MatchLastLineNode { .. }
-        | InterpolatedMatchLastLineNode { .. }
         | MatchWriteNode { .. }
         | BackReferenceReadNode { .. }
         | NumberedReferenceReadNode { .. } => "Regexp",
+        MatchLastLineNode { .. } | InterpolatedMatchLastLineNode { .. } => "a Regexp alone as a condition",
         ImaginaryNode { .. } => "Complex",
         XStringNode { .. } | InterpolatedXStringNode { .. } => "a shell command",
         RedoNode { .. } => "`redo`",

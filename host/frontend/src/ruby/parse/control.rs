@@ -98,7 +98,8 @@ impl Parser<'_> {
                 value = self.library(if splat { "rescued_list" } else { "rescued" }, [value]);
             }
             let test = match (subject.cloned(), splat) {
-                (Some(subject), false) => self.plain(value, "===", [subject]),
+                (Some(subject), false) if rescues => self.plain(value, "===", [subject]),
+                (Some(subject), false) => self.noting_match(self.plain(value, "===", [subject])),
                 (Some(subject), true) => self.library("any_match?", [value, subject]),
                 (None, false) => value,
                 (None, true) => self.helper(self.helper(value, "__splat", []), "any?", []),

@@ -5,11 +5,19 @@ use std::rc::Rc;
 use ruby_prism::{Options, Version};
 
 use super::{Parsed, Parser};
-use crate::ruby::ast::{CodeId, CodeKind, Visibility};
+use crate::ruby::ast::{CodeId, CodeKind, Expr, Kind, Visibility};
 use crate::ruby::source::{Diagnostic, File};
 
 /// The most text that a program's files may hold together.
 const MAX_SOURCE_BYTES: usize = 16 << 20;
+
+/// What a file's `encoding` comment names.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Encoding {
+    Utf8,
+    Binary,
+    Foreign,
+}
 
 impl Parser<'_> {
     pub fn core_file(&mut self, name: &str, text: &str) -> Result<CodeId, Diagnostic> {
@@ -67,7 +75,7 @@ impl Parser<'_> {
         let parsed = ruby_prism::parse_with_options(text.as_bytes(), &options);
         file.line_starts = parsed.line_offsets().to_vec();
         self.tree.facts.protects |= file.number.is_some() && text.contains("protected");
-        let outer = (self.file, self.core, self.binary, self.here, std::mem::take(&mut self.scopes));
+        let outer = (self.file, self.core, self.encoding, self.here, std::mem::take(&mut self.scopes));
         (self.file, self.core) = (self.sources.files.len() as u32, file.number.is_none());
         let number = file.number;
         let name = if self.loaded.is_empty() { "<main>".into() } else { format!("<top of {}>", file.name) };
@@ -82,10 +90,23 @@ impl Parser<'_> {
         let code = self.open_scope(CodeKind::Body, name.into(), Some(program.locals()));
         self.scope().visibility = Visibility::Private;
         self.loaded.extend(number.map(|number| (number, code)));
+        let data = parsed.data_loc().filter(|_| number == Some(0));
+        let first = Vec::from_iter(data.map(|data| self.open_data(data.start_line() as usize)));
         let body = self.statements(Some(program.statements()))?;
-        self.close_scope(body);
-        (self.file, self.core, self.binary, self.here, self.scopes) = outer;
+        self.close_scope(self.after(first, body));
+        (self.file, self.core, self.encoding, self.here, self.scopes) = outer;
         Ok(code)
+    }
+
+    /// Sets `DATA` to the program's first file, of which the lines up to `__END__` have been read.
+    fn open_data(&mut self, lines: usize) -> Expr {
+        self.mention("File");
+        self.note_constant(&"DATA".into(), false);
+        let data = self.library("data", [self.text(self.files.bytes(0)), self.count(lines)]);
+        self.host(
+            "set_constant",
+            [self.primitive("top_module", []), self.make(Kind::Symbol("DATA".into())), data],
+        )
     }
 
     /// Under another encoding, text that is not ASCII would have other sizes and characters.
@@ -94,9 +115,14 @@ impl Parser<'_> {
         let comment = line.trim_start().strip_prefix('#').unwrap_or("");
         let mut names =
             comment.split("coding").skip(1).filter_map(|rest| rest.trim_start().strip_prefix([':', '=']));
-        self.binary = names.next().is_some_and(|name| !name.trim_start().starts_with("utf-8"));
-        self.tree.facts.has_foreign_encoding |= self.binary;
-        if self.binary && !text.is_ascii() {
+        self.encoding = match names.next().map(str::trim_start) {
+            Some(name) if name.starts_with("binary") || name.starts_with("ascii-8bit") => Encoding::Binary,
+            Some(name) if !name.starts_with("utf-8") => Encoding::Foreign,
+            _ => Encoding::Utf8,
+        };
+        self.tree.facts.makes_raw_bytes |= self.encoding == Encoding::Binary;
+        self.tree.facts.has_foreign_encoding |= self.encoding == Encoding::Foreign;
+        if self.encoding == Encoding::Foreign && !text.is_ascii() {
             let text = "text that is not ASCII in a file whose `encoding` comment is not UTF-8";
             return Err(self.error(format!("{text} is not supported")));
         }

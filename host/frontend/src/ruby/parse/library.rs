@@ -21,6 +21,8 @@ impl Parser<'_> {
         }
         let script = self.main_file(name)?;
         self.allow_for_computed_names();
+        let facts = &mut self.tree.facts;
+        facts.makes_raw_bytes |= facts.mentions.contains("open") && facts.texts.contains(&b"rb"[..]);
         // Backwards, since a file may be loaded for the sake of a later one.
         for ((name, text), code) in FILES.iter().zip(&mut codes).rev() {
             if loaded_for(text).any(|word| self.tree.facts.mentions.contains(word)) {
@@ -42,6 +44,9 @@ impl Parser<'_> {
 
     /// Notes the name of a constant or a Symbol.
     pub(super) fn mention_node(&mut self, node: &Node) {
+        if self.core {
+            return;
+        }
         let name = cases!(node {
             as_constant_read_node(n) => Some(n.name().as_slice().to_vec()),
             as_constant_path_node(n) => n.name().map(|name| name.as_slice().to_vec()),

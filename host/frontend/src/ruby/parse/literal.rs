@@ -1,8 +1,9 @@
 //! Numbers, strings, symbols, arrays, hashes and ranges.
 
 use inlab_guest_ir::word;
-use ruby_prism::{Integer, Node, NodeList};
+use ruby_prism::{Integer, Node, NodeList, StringNode};
 
+use super::files::Encoding;
 use super::{Parsed, Parser};
 use crate::ruby::ast::{Expr, Item, Kind, Name, Pair};
 
@@ -30,11 +31,7 @@ impl Parser<'_> {
                 self.symbols.extend((!self.core).then(|| name.clone()));
                 self.make(Kind::Symbol(name))
             },
-            as_string_node(n) => {
-                self.check_text(n.unescaped())?;
-                self.tree.facts.texts.extend((!self.core).then(|| n.unescaped().into()));
-                self.string(n.unescaped(), n.is_frozen())
-            },
+            as_string_node(n) => self.string_literal(&n)?,
             as_source_file_node(n) => self.string(self.sources.files[self.file as usize].name.as_bytes(), n.is_frozen()),
             as_source_line_node(n) => self.count(n.location().start_line() as usize),
             as_interpolated_string_node(n) => self.interpolation(&n.parts(), n.is_frozen())?,
@@ -92,10 +89,10 @@ impl Parser<'_> {
     }
 
     /// Takes note of escapes that give bytes which are not UTF-8 text.
-    fn check_text(&mut self, bytes: &[u8]) -> Parsed<()> {
+    pub(super) fn check_text(&mut self, bytes: &[u8]) -> Parsed<()> {
         self.tree.facts.makes_raw_bytes |= std::str::from_utf8(bytes).is_err();
         let is_plain = |byte: &u8| matches!(byte, 7..=13 | 27 | b' '..=b'~');
-        if self.binary && !bytes.iter().all(is_plain) {
+        if self.encoding != Encoding::Utf8 && !bytes.iter().all(is_plain) {
             return self.unsupported("this escape in a file whose `encoding` comment is not UTF-8");
         }
         Ok(())
@@ -105,11 +102,22 @@ impl Parser<'_> {
         self.make(Kind::Text(bytes.into()))
     }
 
+    fn string_literal(&mut self, node: &StringNode) -> Parsed {
+        self.tree.facts.texts.extend((!self.core).then(|| node.unescaped().into()));
+        if self.encoding != Encoding::Binary {
+            self.check_text(node.unescaped())?;
+        } else if !node.is_forced_utf8_encoding() {
+            let copy = self.helper(self.text(node.unescaped()), "__binary_copy", []);
+            return Ok(if node.is_frozen() { self.helper(copy, "freeze", []) } else { copy });
+        }
+        Ok(self.string(node.unescaped(), node.is_frozen()))
+    }
+
     fn string(&self, bytes: &[u8], frozen: bool) -> Expr {
         if frozen || self.core { self.text(bytes) } else { self.helper(self.text(bytes), "__literal", []) }
     }
 
-    fn interpolation(&mut self, nodes: &NodeList, frozen: bool) -> Parsed {
+    pub(super) fn interpolation(&mut self, nodes: &NodeList, frozen: bool) -> Parsed {
         let (mut parts, mut text) = (Vec::new(), Vec::new());
         self.gather_parts(nodes, &mut parts, &mut text)?;
         if parts.is_empty() {
@@ -125,7 +133,8 @@ impl Parser<'_> {
         for group in parts.chunks_mut(PARTS_AT_ONCE) {
             self.append_parts(group, &buffer, &mut steps);
         }
-        Ok(self.after(steps, buffer))
+        let is_binary = self.encoding == Encoding::Binary;
+        Ok(self.after(steps, if is_binary { self.helper(buffer, "__binary_if_ascii", []) } else { buffer }))
     }
 
     /// A later part may change a String that an earlier one gave, so none is appended until that part has run.
@@ -145,6 +154,10 @@ impl Parser<'_> {
 
     /// Joins neighbouring pieces of plain text. What follows the last value is left in `text`.
     fn gather_parts(&mut self, nodes: &NodeList, parts: &mut Vec<Expr>, text: &mut Vec<u8>) -> Parsed<()> {
+        if self.encoding == Encoding::Binary {
+            *parts = nodes.iter().map(|node| self.expr(&node)).collect::<Parsed<_>>()?;
+            return Ok(());
+        }
         for node in nodes {
             cases!(node {
                 as_string_node(n) => {

@@ -17,9 +17,11 @@ mod declaration;
 mod defined;
 mod definition;
 mod files;
+mod globals;
 mod library;
 mod literal;
 mod patterns;
+mod regexp;
 mod scope;
 mod steps;
 mod synthetic;
@@ -31,6 +33,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ast::{CodeId, Expr, Kind, Name, Tree};
 use super::source::{Files, Sources, Span};
+use files::Encoding;
 use scope::Scope;
 
 /// How deeply constructs may nest. Reading and translating them recurses.
@@ -62,8 +65,7 @@ pub(super) struct Parser<'a> {
     /// The file being read.
     file: u32,
     core: bool,
-    /// Whether the file's `encoding` comment names something other than UTF-8.
-    binary: bool,
+    encoding: Encoding,
     /// The code being read, innermost last.
     scopes: Vec<Scope>,
     /// The position of the construct being read, which its desugared parts share.
@@ -85,7 +87,7 @@ impl<'a> Parser<'a> {
             static_bytes: 0,
             file: 0,
             core: false,
-            binary: false,
+            encoding: Encoding::Utf8,
             scopes: Vec::new(),
             here: Position::NONE,
             nesting: 0,
@@ -142,12 +144,12 @@ impl<'a> Parser<'a> {
     }
 
     fn supported_expr(&mut self, node: &Node) -> Parsed {
-        if !self.core {
-            self.mention_node(node);
-        }
+        self.mention_node(node);
         self.within(node, |parser| {
             let readers = [
+                Self::global_variable,
                 Self::variable,
+                Self::regexp,
                 Self::call,
                 Self::literal,
                 Self::control,

@@ -11,8 +11,6 @@ use crate::ruby::ast::{Code, CodeId, CodeKind, Expr, Kind, Name, Place, Step, Va
 
 /// The name of the hidden variable that holds a method's block.
 pub(super) const BLOCK: &str = "<block>";
-/// The globals with a meaning of their own, besides those named by punctuation.
-const SPECIAL_GLOBALS: [&str; 6] = ["$_", "$stdin", "$DEBUG", "$FILENAME", "$LOAD_PATH", "$LOADED_FEATURES"];
 
 /// Code that is being read.
 pub(super) struct Scope {
@@ -37,6 +35,8 @@ pub(super) struct Scope {
     pub inherits_visibility: bool,
     /// The last name of the class whose instance methods `def` makes here.
     pub class_name: Option<Name>,
+    /// Where the blocks start that are passed from here to a method that sets `$~` for them.
+    pub matching_blocks: Vec<u32>,
 }
 
 impl Scope {
@@ -79,7 +79,11 @@ impl Parser<'_> {
             inherits_visibility: inherits
                 && outer.is_some_and(|outer| outer.inherits_visibility || !outer.is_block()),
             class_name: outer.and_then(|outer| outer.class_name.clone()),
+            matching_blocks: Vec::new(),
         });
+        if !inherits {
+            self.make_room_for_last_match();
+        }
         for local in locals.iter().flatten() {
             self.named_variable(name_of(local));
         }
@@ -199,18 +203,6 @@ impl Parser<'_> {
         Place::Instance(name)
     }
 
-    pub(super) fn global(&self, name: Name) -> Parsed<Place> {
-        match &*name {
-            "$0" | "$PROGRAM_NAME" => Ok(Place::Global("$0".into())),
-            _ if SPECIAL_GLOBALS.contains(&&*name)
-                || name[1..].starts_with(|c: char| c.is_ascii_punctuation() && c != '_') =>
-            {
-                self.unsupported(&format!("the special variable `{name}`"))
-            }
-            _ => Ok(Place::Global(name)),
-        }
-    }
-
     pub(super) fn constant(&self, owner: Option<Expr>, name: Name, optional: bool) -> Expr {
         self.make(Kind::Constant { owner: owner.map(Box::new), name, optional })
     }
@@ -237,13 +229,6 @@ impl Parser<'_> {
                 self.get(place)
             },
             as_class_variable_read_node(n) => self.get(Place::Class { name: name_of(n.name()), optional: false }),
-            as_global_variable_read_node(n) => match n.name().as_slice() {
-                b"$!" => {
-                    self.tree.facts.reads_exception |= !self.core;
-                    self.get(Place::Global("$!".into()))
-                }
-                _ => self.get(self.global(name_of(n.name()))?),
-            },
             as_constant_read_node(n) => self.constant(None, name_of(n.name()), false),
             as_constant_path_node(n) => {
                 let owner = self.constant_owner(n.parent())?;

@@ -34,7 +34,9 @@ impl Engine for Wasmtime {
                 return versions::compile(wasm, fuel, || code_cache::compile(engine, "programs", wasm))
                     .map_err(stop);
             }
-            Purpose::Program | Purpose::Policy | Purpose::Emulator => code_cache::compile(engine, "programs", wasm),
+            Purpose::Program | Purpose::Policy | Purpose::Emulator => {
+                code_cache::compile(engine, "programs", wasm)
+            }
             Purpose::Piece => Piece::of(wasm, settings).module().cloned(),
             Purpose::Compiler => code_cache::compile(engine, &format!("compiler-{}", fuel as u8), wasm),
         };

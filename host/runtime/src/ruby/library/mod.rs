@@ -1,26 +1,34 @@
-//! Carries out the host calls of the core library: output, the clock, ending the program, `Math`, Floats as text,
-//! long Strings, and long moves within an Array.
+//! Carries out the host calls of the core library: input and output, the clock, ending the program, `Math`, Floats
+//! as text, large Integers, Regexps, long Strings, and long moves within an Array.
 
 mod float;
+mod input;
 mod large;
+mod pattern;
+mod regexp;
 mod text;
 
-use std::io::{self, Write as _};
+use std::io::Write as _;
 
 use float::Rounding;
 use inlab_frontend::ruby::{Call, Halt, LibraryCall};
 use inlab_guest_ir::word::FIELDS_OFFSET;
 
-use crate::Streams;
+use input::Inputs;
+use regexp::Regexps;
+
 use crate::clock::Clock;
 use crate::machine::Work;
+use crate::{Run, Streams};
 
 /// The world outside the program.
 pub(super) struct Outside {
     pub streams: Streams,
     pub clock: Clock,
-    /// The first write that failed.
-    pub error: Option<io::Error>,
+    inputs: Inputs,
+    regexps: Regexps,
+    /// The first read or write that failed.
+    pub error: Option<anyhow::Error>,
     /// Whether the last call had to hand its output to the system at once.
     pub has_flushed: bool,
 }
@@ -38,8 +46,9 @@ fn done(bits: u64, work: Work, units: usize) -> Done {
 }
 
 impl Outside {
-    pub fn new(streams: Streams, clock: Clock) -> Self {
-        Outside { streams, clock, error: None, has_flushed: false }
+    pub fn new(run: &Run, streams: Streams, clock: Clock) -> anyhow::Result<Self> {
+        let (inputs, regexps) = (Inputs::new(run)?, Regexps::default());
+        Ok(Outside { streams, clock, inputs, regexps, error: None, has_flushed: false })
     }
 
     /// Writes to standard output (1) or standard error (2).
@@ -51,7 +60,7 @@ impl Outside {
             stdout.flush().and_then(|()| stderr.write_all(bytes))
         };
         self.has_flushed = fd != 1;
-        self.error = self.error.take().or(written.err());
+        self.error = self.error.take().or(written.err().map(Into::into));
     }
 }
 
@@ -61,6 +70,10 @@ pub(super) fn run(which: LibraryCall, call: &mut Call, outside: &mut Outside) ->
     let math = |value| done(real(value), Work::Math, 0);
     Ok(match which {
         Write => write(call, outside),
+        Read => outside.inputs.read(call).unwrap_or_else(|error| {
+            outside.error = Some(error);
+            done(0, Work::Input, 0)
+        }),
         Now => done(outside.clock.tick(), Work::Simple, 0),
         Exit => return Err(Halt::Exit(call.int(0) as i32)),
         Uncaught => return Err(Halt::Uncaught(string(call))),
@@ -71,6 +84,9 @@ pub(super) fn run(which: LibraryCall, call: &mut Call, outside: &mut Outside) ->
         FindLast => text::find_last(call.text(0), call.text(2)),
         Hash => text::hash(call.text(0)),
         IsAscii => text::is_ascii(call.text(0)),
+        IsUtf8 => done(str::from_utf8(call.text(0)).is_ok().into(), Work::Hash, call.text(0).len()),
+        Groups => outside.regexps.groups(call)?,
+        Search | MatchAt => outside.regexps.search(call, which == MatchAt)?,
         Recase => recase(call),
         MoveSlots => move_slots(call),
         FloatText => {
@@ -91,6 +107,15 @@ pub(super) fn run(which: LibraryCall, call: &mut Call, outside: &mut Outside) ->
             let parsed = float::parse(call.text(0));
             let bits = if which == IsFloat { parsed.is_whole_text.into() } else { real(parsed.value) };
             done(bits, Work::Parse, parsed.bytes_read)
+        }
+        PackFloat => {
+            let (single, double) = ((call.float(0) as f32).to_le_bytes(), real(call.float(0)).to_le_bytes());
+            done(fill(call, 2, if call.int(1) == 4 { &single } else { &double }), Work::Simple, 0)
+        }
+        UnpackFloat => {
+            let single =
+                || f32::from_le_bytes(*call.text(0).first_chunk().expect("it has 4 bytes or 8")).into();
+            done(real(call.text(0).try_into().map_or_else(|_| single(), f64::from_le_bytes)), Work::Simple, 0)
         }
         RoundTo => round(call, Rounding::Nearest),
         FloorTo => round(call, Rounding::Down),

@@ -54,9 +54,14 @@ impl Generator {
             10 => format!("objects << Class.new(C{class}) do\n{}end.new(6)", self.some_method(true)),
             11 => format!("C1.remove_method(:m{n}) if C1.method_defined?(:m{n}, false)"),
             12 => format!("$variable = :{}", self.pick(&["@y", "@unset"])),
-            13 => format!("C{class}.const_set(:OTHER, 8) unless defined?(C{class}::OTHER)\n$constant = :OTHER"),
+            13 => {
+                format!("C{class}.const_set(:OTHER, 8) unless defined?(C{class}::OTHER)\n$constant = :OTHER")
+            }
             14 => format!("$operator = :{}", self.pick(&["-", "*", "fdiv", "quo"])),
-            _ => format!("$body = {}", self.pick(&["proc { |n| @y = n % 9 }", "->(n) { n - y }", "proc { 2**70 }"])),
+            _ => format!(
+                "$body = {}",
+                self.pick(&["proc { |n| @y = n % 9 }", "->(n) { n - y }", "proc { 2**70 }"])
+            ),
         };
         format!("if $round == {}\n{action}\nend\n", self.late_round())
     }
@@ -83,11 +88,21 @@ impl Generator {
             3 => format!("{object}.instance_variable_set($variable, {a} % 1009)"),
             4 => format!("{object}.instance_exec({a}, &$body) % 10007"),
             5 => format!("{object}.class.const_get($constant) + {a}"),
-            6 => format!("case [{a}, {b}]\nin [0 | 1, {v}] then {v}\nin [Integer => {v}, ..20] then {v} + 1\nelse 2\nend"),
-            7 => format!("case Point.new({a}, {b})\nin {{x: Float}} then 3\nin {{y: {v}}} if {v} > 4 then {v}\nin Point then 5\nend"),
+            6 => format!(
+                "case [{a}, {b}]\nin [0 | 1, {v}] then {v}\nin [Integer => {v}, ..20] then {v} + 1\nelse 2\nend"
+            ),
+            7 => format!(
+                "case Point.new({a}, {b})\nin {{x: Float}} then 3\nin {{y: {v}}} if {v} > 4 then {v}\nin Point then 5\nend"
+            ),
             8 => format!("({object} in [{v}, 2]) ? {v} : {b}"),
-            9 => format!("catch(:out) {{ [1, 2].each {{ throw :out, {a} if {} }}\n{b} }}", self.rare_condition(scope)),
-            10 => format!("defined?({}) ? {a} : {b}", self.pick(&["@unset", "OTHER", "$escaped", "super", "g0"])),
+            9 => format!(
+                "catch(:out) {{ [1, 2].each {{ throw :out, {a} if {} }}\n{b} }}",
+                self.rare_condition(scope)
+            ),
+            10 => format!(
+                "defined?({}) ? {a} : {b}",
+                self.pick(&["@unset", "OTHER", "$escaped", "super", "g0"])
+            ),
             _ => format!("({a}.to_i << ($round > {} ? 60 : 2)) % 10007", self.late_round()),
         };
         format!("({text})")
