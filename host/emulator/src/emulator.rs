@@ -129,50 +129,6 @@ impl Emulator {
 
     /// Runs up to a `syscall` or `svc`. Running again carries on after it. After a [`Halt`], jump first.
     pub fn run(&mut self) -> Result<(), Halt> {
-        // TAPE-BEGIN
-        use std::io::Write;
-        static SNAP: std::sync::Mutex<Vec<u8>> = std::sync::Mutex::new(Vec::new());
-        static TAPE: std::sync::LazyLock<Option<String>> =
-            std::sync::LazyLock::new(|| std::env::var("TAPE").ok());
-        let Some(path) = &*TAPE else { return self.run_inner() };
-        let mut snap = SNAP.lock().expect("");
-        let base = inlab_emit::native::abi::CODE;
-        let skip = if snap.is_empty() {
-            0
-        } else {
-            (inlab_emit::native::abi::EXCHANGE - base) as usize / 4096 * 4096
-        };
-        let mut out = Vec::new();
-        let mut put = |a: u64, b: u64, bytes: &[u8]| {
-            out.extend(a.to_le_bytes());
-            out.extend(b.to_le_bytes());
-            out.extend(bytes);
-        };
-        put(1, self.memory.linear().len() as u64, &[]);
-        let next = self.memory.get([NEXT])[0];
-        let now = self.memory.space().tail(base);
-        snap.resize(now.len(), 0);
-        for (i, (a, b)) in now.chunks(256).zip(snap.chunks(256)).enumerate().skip(skip / 256) {
-            if a != b {
-                put(2, base + 256 * i as u64, a);
-            }
-        }
-        put(3, next, &[]);
-        std::fs::OpenOptions::new()
-            .create(true)
-            .append(true)
-            .open(path)
-            .expect("")
-            .write_all(&out)
-            .expect("");
-        let end = self.run_inner();
-        let now = self.memory.space().tail(base);
-        snap[skip..].copy_from_slice(&now[skip..]);
-        end
-    }
-
-    fn run_inner(&mut self) -> Result<(), Halt> {
-        // TAPE-END
         loop {
             interpret::fetch_next(&self.model, self.memory.bytes(), &mut self.code);
             let (stop, next) = self.run_to_stop()?;

@@ -124,7 +124,7 @@ fn written_in<'r>(file: &MainFile<'r>, rows: &'r [CallRow]) -> Vec<Met<'r>> {
 /// Each marked call in every copy of its Ruby function. Forcing may get a copy optimised that so far was not.
 fn copies(file: &MainFile) -> BTreeMap<Span, Vec<Ending>> {
     let mut copies = BTreeMap::<_, Vec<_>>::new();
-    for (&(function, site), call) in &file.trace.sites {
+    for (&(function, site), call) in file.trace.sites.iter() {
         let place = file.place(call.position).filter(|_| !is_helper(&call.name));
         if let Some(span) = place.and_then(|place| file.word(place, &call.name)) {
             copies.entry(span).or_default().push(vec![(file.trace.unique_name(function), site.as_u32())]);

@@ -8,8 +8,13 @@ use super::{Current, Engine, Given, Item, Purpose, Settings, Store, export, no_h
 use crate::stop::Stop;
 
 /// The emulator counts for itself, and its code is that of one run.
-const SETTINGS: Settings =
-    Settings { purpose: Purpose::Emulator, fuel: FuelModel::Off, may_cache: false, may_inline: false };
+const SETTINGS: Settings = Settings {
+    purpose: Purpose::Emulator,
+    fuel: FuelModel::Off,
+    may_cache: false,
+    may_split: false,
+    may_inline: false,
+};
 
 /// The modules of one emulator.
 pub(crate) struct Traces {
