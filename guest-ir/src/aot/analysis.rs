@@ -4,27 +4,16 @@ use cranelift_entity::EntitySet;
 use serde::{Deserialize, Serialize};
 
 use super::profile::GUESSED_ENTRIES;
-use super::tables::Tables;
-use super::{Agenda, Profile, References, recursion};
+use super::tables::{Outside, Tables};
+use super::{Agenda, Profile, recursion};
 use crate::analysis::CallGraph;
 use crate::inline::{CalleeFacts, Ranking};
-use crate::ir::{Bodies, FuncId, Function, Module, Site, TableId};
+use crate::ir::{Bodies, FuncId, Function, Module, Site};
 use crate::params::{Assume, Params};
 use crate::passes::linear::Surroundings;
 
 /// So many instructions of a function that ran are optimised whatever `opt.threshold` says.
 const FREE_INSTRUCTIONS: u32 = 100;
-
-/// What a module's IR does not say about it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Outside {
-    /// The tables whose entries may be set by something other than segments at known places and the IR.
-    pub open_tables: Vec<TableId>,
-    /// The functions that initial values refer to.
-    pub referenced: Vec<FuncId>,
-    /// Those of them that are in vtables.
-    pub references: References,
-}
 
 /// A module to analyse.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -16,13 +16,14 @@ mod references;
 mod schedule;
 mod tables;
 
-pub use analysis::{Analysis, Callee, ModuleTask, Outside};
+pub use analysis::{Analysis, Callee, ModuleTask};
 pub use calls::{Sources, worth};
 pub use function::{CompiledFunction, FunctionTask, compile, stands_alone};
 pub use instrument::Probes;
 pub use profile::{FunctionProfile, Profile, SiteCounts};
 pub use references::{Method, References, Source};
 pub use schedule::{Agenda, Schedule};
+pub use tables::Outside;
 
 /// The most nodes that inlining may add to a module, whatever the settings.
 pub const MOST_MODULE_GROWTH: u32 = 5_000_000;

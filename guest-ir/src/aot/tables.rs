@@ -6,9 +6,22 @@
 
 use std::collections::BTreeMap;
 
-use super::{Outside, References};
+use serde::{Deserialize, Serialize};
+
+use super::References;
 use crate::analysis::Survey;
 use crate::ir::{Builder, FuncId, Function, Global, GlobalId, Module, Op, TableId, Type};
+
+/// What a module's IR does not say about it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outside {
+    /// The tables whose entries may be set by something other than segments at known places and the IR.
+    pub open_tables: Vec<TableId>,
+    /// The functions that initial values refer to.
+    pub referenced: Vec<FuncId>,
+    /// Those of them that are in vtables.
+    pub references: References,
+}
 
 pub struct Tables {
     /// What is known about the other places that hold functions.

@@ -176,6 +176,11 @@ module Core
     end
 
     # The program's file, open after the line `__END__`.
-    def data(source, lines) = Prim.new(File, 4).__open($0, source).tap { |file| lines.times { file.gets } }
+    def data(source, lines)
+      file = Prim.new(File, 4).__open($0, source)
+      lines.times { file.gets }
+      file.lineno = 0
+      file
+    end
   end
 end

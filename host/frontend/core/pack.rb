@@ -17,7 +17,7 @@ module Core
 
         Core.outside_subset("the directive #{letter} of #{action}") if "uMpP".include?(letter)
         unless "aAZbBhHcCsSiIlLqQjJnNvVUwmdDfFeEgGxX@".include?(letter)
-          raise ArgumentError, "unknown #{action} directive '#{letter.inspect[1...-1].sub("u00", "x")}' in '#{template.inspect[1...-1].gsub("\\u00", "\\x")}'"
+          raise ArgumentError, "unknown #{action} directive '#{letter.inspect[1...-1].sub("u00", "x")}' in '#{template.inspect[1...-1].split("\\u00", -1).join("\\x")}'"
         end
 
         modifiers = rest.shift(rest.index { |sign| !"_!<>".include?(sign) }).join

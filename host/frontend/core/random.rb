@@ -17,7 +17,8 @@ module Core
       key = seed.abs.digits(WORD + 1)
       word = key.size == 1 ? key[0] : 19_650_218
       @state = Array.new(SIZE) { |i| word = i == 0 ? word : spread(word, 1_812_433_253) + i & WORD }
-      stir(key) if key.size > 1
+      # CRuby leaves out a highest word of 1.
+      stir(key.last == 1 ? key[0...-1] : key) if key.size > 1
       @used = SIZE
     end
 

@@ -25,7 +25,7 @@ class String
   def __regexp(pattern) = Prim.is_a?(pattern, Regexp) ? pattern : Regexp.new(Core.matcher(pattern))
   def __literal_regexp(pattern) = Prim.is_a?(pattern, Regexp) ? pattern : Regexp.new(Regexp.escape(Core.matcher(pattern)))
 
-  def =~(other) = Prim.is_a?(other, String) ? raise(TypeError, "wrong argument type String (expected Regexp)") : other =~ self
+  def =~(other) = Prim.is_a?(other, String) ? raise(TypeError, "type mismatch: String given") : other =~ self
   def match(pattern, ...) = __regexp(pattern).match(self, ...)
   def match?(pattern, ...) = __regexp(pattern).match?(self, ...)
 

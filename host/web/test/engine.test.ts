@@ -22,7 +22,9 @@ const CPUS = ["x86-64", "s390x"];
 const DEEP_CASE = "stack_overflow.rb";
 
 const server = await serve();
-const site = await serveFiles(new Map([...siteFiles, ["index.html", '<link rel="icon" href="data:,">']]));
+const site = await serveFiles(
+  new Map<string, Uint8Array | string>([...siteFiles, ["index.html", '<link rel="icon" href="data:,">']]),
+);
 
 function filesIn(path: string, ending: RegExp): string[] {
   const names = readdirSync(path).filter((name) => ending.test(name));
@@ -108,7 +110,9 @@ inEachBrowser((open) => {
 
   test("so do binary modules, other settings and the views inside a compilation", async (context) => {
     const ask = await startWorker(context, open);
-    const [ruby, wasm] = [`${TESTS}/ruby/cases/nested_blocks.rb`, `${TESTS}/wasm/modern/throwing.wasm`].map((file) => program(file));
+    const [ruby, wasm] = [`${TESTS}/ruby/cases/nested_blocks.rb`, `${TESTS}/wasm/modern/throwing.wasm`].map((file) =>
+      program(file),
+    );
     const requests = [
       { ask: "run", program: wasm },
       { ask: "point", program: program(`${TESTS}/wasm/modern/vectorised.wasm`), target: "z14" },
@@ -126,10 +130,16 @@ inEachBrowser((open) => {
   test("a limit of the browser's ends in plain words, and the next request is answered", async (context) => {
     const ask = await startWorker(context, open);
     const limits = [
-      ["(func $main (export \"main\") (call $main))", /calls nest more deeply than this browser allows/],
-      ["(table 0 funcref) (func (export \"main\") (drop (table.grow (ref.null func) (i32.const 10_000_001))))", /at most 10000000 entries/],
+      ['(func $main (export "main") (call $main))', /calls nest more deeply than this browser allows/],
+      [
+        '(table 0 funcref) (func (export "main") (drop (table.grow (ref.null func) (i32.const 10_000_001))))',
+        /at most 10000000 entries/,
+      ],
       [`${"(memory 1)".repeat(20)} (func (export "main"))`, /no more memory for the program/],
-      ["(func (export \"main\") (drop (i8x16.relaxed_swizzle (v128.const i64x2 1 2) (v128.const i64x2 3 4))))", /cannot run this module exactly.*relaxed SIMD/],
+      [
+        '(func (export "main") (drop (i8x16.relaxed_swizzle (v128.const i64x2 1 2) (v128.const i64x2 3 4))))',
+        /cannot run this module exactly.*relaxed SIMD/,
+      ],
     ] as const;
     for (const [text, words] of limits) {
       const limited = { name: "limit.wat", text: `(module ${text})`, invoke: "main" };
@@ -141,7 +151,13 @@ inEachBrowser((open) => {
 
   test("a browser that cannot switch stacks says so of a deep program", async (context) => {
     const older = 'delete WebAssembly.Suspending; importScripts("worker.js");';
-    const url = await serveFiles(new Map([...siteFiles, ["index.html", '<link rel="icon" href="data:,">'], ["older.js", older]]));
+    const url = await serveFiles(
+      new Map<string, Uint8Array | string>([
+        ...siteFiles,
+        ["index.html", '<link rel="icon" href="data:,">'],
+        ["older.js", older],
+      ]),
+    );
     const ask = await startWorker(context, open, url, "older.js");
     const { problem } = await ask({ ask: "run", program: program(`${TESTS}/ruby/cases/${DEEP_CASE}`) });
     assert.match(problem?.text ?? "", /calls nest more deeply than this browser allows/);

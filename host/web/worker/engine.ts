@@ -38,8 +38,7 @@ export class Engine {
       this.hold(String.fromCharCode(letter) === "I" ? bits : Number(BigInt.asIntN(32, bits))),
     instantiate: (module: number, imports: number, count: number) =>
       this.attempt(() => this.hold(this.instantiate(module, imports, count))),
-    export: (instance: number, place: number) =>
-      this.hold((this.objects.get(instance) as WebAssembly.Exports)[place]),
+    export: (instance: number, place: number) => this.hold((this.objects.get(instance) as WebAssembly.Exports)[place]),
     call: (callee: number, types: number, length: number, values: number) =>
       this.attempt(() => {
         const { args, finish } = this.exchange(types, length, values >>> 0);

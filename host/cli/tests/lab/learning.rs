@@ -16,8 +16,11 @@ fn a_learned_policy_is_ranked_on_the_test_group_and_runs_as_it_did_there() {
     let bench = Bench::new();
     bench.write("study/e.toml", PROGRAMS.replace("steps.wat", "../steps.wat"));
     let said = bench.succeed("learn study/e.toml -o policy");
-    let row = |name| said.lines().find(|line| line.contains(name) && line.contains('[')).expect(name);
-    assert!(row(" learned ").contains(" 0.") && row(" llvm ").contains(" 0."), "{said}");
+    let rank = |name| {
+        let is_ranked = |words: &Vec<&str>| words.get(1) == Some(&name) && words[0].parse::<u32>().is_ok();
+        said.lines().map(|line| line.split_whitespace().collect()).find(is_ranked).expect(name)[0]
+    };
+    assert!(rank("learned") == "1" && rank("none") != "1", "{said}");
 
     let column = |name| bench.column("results/e-learn/results.csv", name);
     assert!(column("workload").iter().all(|name| name == "c" || name == "d"));
@@ -29,8 +32,10 @@ fn a_learned_policy_is_ranked_on_the_test_group_and_runs_as_it_did_there() {
 #[test]
 fn the_policy_depends_on_the_train_group_and_the_options_alone() {
     let bench = Bench::new();
+    // Not every call of this program is worth its code.
+    bench.write("steps.wat", include_str!("../../../../docs/labs/contest.wat"));
     let learn = |experiment: &str, options: &str| {
-        bench.write("e.toml", experiment);
+        bench.write("e.toml", experiment.replace("\"run\"", "\"checksum\""));
         bench.succeed(&format!("learn e.toml -o p.toml --no-test --seed 4 --byte-price {options}"));
         bench.read("p.toml").split_once("rule = ").unwrap().1.to_owned()
     };

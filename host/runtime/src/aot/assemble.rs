@@ -15,42 +15,13 @@ use inlab_guest_ir::params::Params;
 use inlab_guest_ir::passes::edit::Flow;
 
 use super::basis::Basis;
-use super::record::FunctionRecord;
-use super::{Compiled, Program};
+use super::finished::Finished;
+use super::{Compiled, FunctionRecord, Program};
 
 /// A new body with nothing inlined must save this share of the estimated fuel, or else be smaller at no more cost.
 const LEAST_GAIN: f32 = 0.005;
 /// Under `opt.layout`, whose gain fuel does not show, a function that took this share of the steps is always new.
 const HOT_SHARE: f64 = 1e-3;
-/// IR that can be edited takes so many times the room of its Wasm.
-const IR_BYTES_PER_BYTE: usize = 40;
-
-/// A function that has been compiled and encoded.
-pub struct Finished {
-    pub decisions: Vec<Decision>,
-    /// The nodes that inlining added.
-    pub growth: u32,
-    /// The functions that the compiler's code for it refers to.
-    pub references: Vec<FuncId>,
-    /// That code, unless the function keeps the body that it came with.
-    new: Option<(Packed, wasm::Body)>,
-    /// The size of the body that it ends up with.
-    code_bytes: usize,
-    /// Its IR, once a trace has needed that.
-    unpacked: OnceLock<Arc<Function>>,
-}
-
-impl Finished {
-    /// About how much room it takes, once it is unpacked.
-    pub fn bytes(&self) -> usize {
-        size_of_val(&self.decisions[..]) + IR_BYTES_PER_BYTE * self.code_bytes
-    }
-
-    /// The IR that it ends up with, which is `body`.
-    pub fn unpacked(&self, body: &Packed) -> Arc<Function> {
-        self.unpacked.get_or_init(|| body.unpack().into()).clone()
-    }
-}
 
 /// All that is the same in each attempt at a module.
 pub struct Assembler<'p, 'a> {

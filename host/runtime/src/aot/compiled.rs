@@ -10,12 +10,22 @@ use inlab_guest_ir::ir::{Body, FuncId, Module, Origin};
 use inlab_guest_ir::params::Params;
 
 use super::Program;
-use super::assemble::Finished;
-use super::record::FunctionRecord;
+use super::finished::Finished;
 use crate::machine::{self, Exposure, Host, Process, Provenance, Stop, WasmProcess};
 use crate::policy::Sensitivity;
 use crate::run::Run;
 use crate::trace::Trace;
+
+/// What the compiler did with one function.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FunctionRecord {
+    /// The function.
+    pub function: FuncId,
+    /// What became of each call in it.
+    pub decisions: Vec<Decision>,
+    /// The size of the Wasm body that it ends up with.
+    pub code_bytes: u64,
+}
 
 /// A program after compilation.
 pub struct Compiled<'p> {

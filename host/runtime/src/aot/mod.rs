@@ -9,6 +9,7 @@ mod compiled;
 mod describe;
 mod dialogue;
 mod execute;
+mod finished;
 mod growth;
 mod intrinsics;
 mod native;
@@ -22,11 +23,11 @@ mod wasi;
 mod workshop;
 
 pub use compiled::Compiled;
+pub use compiled::FunctionRecord;
 use execute::Invocation;
 use inlab_emit::wasm::Grain;
 use inlab_guest_ir::aot::Profile;
 pub use program::Program;
-pub use record::FunctionRecord;
 pub use train::Training;
 pub(crate) use wasi::{ROOT, Tree};
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use inlab_guest_ir::inline::Decision;
 use inlab_guest_ir::ir::{Body, FuncId, Function};
 use inlab_guest_ir::observer::{Observer, Step};
 
@@ -58,15 +57,4 @@ impl Recorders {
         trace.names = module.functions.iter().map(|(id, function)| (id, function.name.clone())).collect();
         trace
     }
-}
-
-/// What the compiler did with one function.
-#[derive(Clone, Debug, PartialEq)]
-pub struct FunctionRecord {
-    /// The function.
-    pub function: FuncId,
-    /// What became of each call in it.
-    pub decisions: Vec<Decision>,
-    /// The size of the Wasm body that it ends up with.
-    pub code_bytes: u64,
 }

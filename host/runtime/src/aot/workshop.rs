@@ -12,9 +12,9 @@ use inlab_guest_ir::params::Params;
 use inlab_guest_ir::service::{Answer, Oracle, Query, Response, Task};
 use rustc_hash::FxHashMap;
 
-use super::assemble::Finished;
 use super::basis::{Basis, Bodies};
 use super::dialogue::{Dialogue, Transcript};
+use super::finished::Finished;
 use crate::compiler::Worker;
 use crate::policy::{Adviser, Chosen};
 use crate::reuse::{self, Key};

@@ -107,10 +107,10 @@ fn regexps() {
 #[test]
 fn a_regexp_is_charged_for_its_backtracking() {
     let fuel = |n| {
-        let run = run_source(&format!("('a' * {n}).match?(/(a|a)+b/)"), "wasm", &["opt.enabled=false"]);
+        let run = run_source(&format!("('a' * {n}).match?(/(a|aa)+b/)"), "wasm", &["opt.enabled=false"]);
         run.outcome.metrics.fuel.unwrap()
     };
-    assert!(fuel(16) > 10 * fuel(12));
+    assert!(fuel(26) > 10 * fuel(20));
 }
 
 #[test]

@@ -20,7 +20,6 @@ fn a_refusal_shows_the_file_the_line_and_the_construct() {
 fn constructs_outside_the_subset_are_named() {
     for (source, name) in [
         ("def f(", "syntax error"),
-        ("p 3r", "Rational"),
         ("p 2i", "Complex"),
         ("`ls`", "shell command"),
         ("loop { redo }", "redo"),

@@ -245,7 +245,7 @@ impl<'a> Translator<'a> {
             ),
         };
         // Nothing can hide a constant of the module that is searched first.
-        let comes_first = !self.model.tree.facts.mentions.contains("remove_const")
+        let comes_first = (self.code.core || !self.model.tree.facts.mentions.contains("remove_const"))
             && innermost.is_some_and(|module| self.model.own_constant(module, name).is_some());
         match found {
             Some(value) if value != Constant::Unsupported && (comes_first || self.model.is_settled(name)) => {
