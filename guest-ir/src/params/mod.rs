@@ -337,9 +337,9 @@ parameters! {
     "measure.warmup" measure_warmup: u32 = 0;
     /// Where the compiler runs: `hosted` in wasmtime, where it is metered, or `native`.
     "compiler" compiler: CompilerKind = CompilerKind::Hosted;
-    /// Reuse the machine code that wasmtime made for a program earlier. No metric depends on it, but wall time does.
+    /// Reuse what earlier runs compiled, down to the machine code that wasmtime made. No metric depends on it, but wall time does.
     "wasmtime.cache" wasmtime_cache: bool = true;
-    /// For how many steps per byte Ruby's Wasm is interpreted before it gets machine code; 0 never interprets. No metric depends on it, but wall time does.
+    /// For how many steps per byte Ruby's Wasm is interpreted before it gets machine code; 0 never interprets. The emulator translates a trace after 2,000 times as many runs. No metric depends on it, but wall time does.
     "wasmtime.warmup" wasmtime_warmup: u32 = 100;
     /// Let wasmtime's own inliner work on a Wasm program. Fuel is counted before it, so only wall time shows its effect.
     "wasmtime.inline" wasmtime_inline: bool = false;

@@ -11,16 +11,18 @@ class Array
       return replace(size) if Prim.is_a?(size, Array)
     end
 
+    __own if @frozen
     count = Core.length(size)
     @slots = Prim.new_slots(count, block_given? || Prim.undefined?(value) ? nil : value)
     @size = block_given? ? 0 : count
-    return unless block_given?
+    return self unless block_given?
 
     i = 0
     while Prim.lt(i, count)
       self << yield(i)
       i = Prim.plus(i, 1)
     end
+    self
   end
 
   intrinsic def size = @size

@@ -8,8 +8,9 @@ class Module
     Prim.undefined?(value) ? __missing_constant(name) : value
   end
 
-  def const_defined?(name, inherit = true)
-    *outer, last = __constant_path(Core.symbol(name))
+  def const_defined?(given, inherit = true)
+    name = Core.symbol(given)
+    *outer, last = __constant_path(name)
     owner = outer.inject(__first_owner(name)) do |found, part|
       return false unless found.__has_constant?(part, inherit)
 

@@ -29,8 +29,10 @@ class Hash
   def initialize(default = Prim.undefined, capacity: nil, &default_proc)
     raise ArgumentError, "wrong number of arguments (given 1, expected 0)" if block_given? && !Prim.undefined?(default)
 
+    Core.frozen(self) if Prim.frozen?
     @default = Prim.undefined?(default) ? nil : default
     @default_proc = default_proc&.__as_default
+    self
   end
 
   def __detach_from(_original)

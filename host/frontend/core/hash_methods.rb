@@ -200,6 +200,7 @@ class Hash
 
   def ==(other)
     return Prim.defines?(:to_hash) && other.__responds?(:to_hash) && !!(other == self) unless Prim.is_a?(other, Hash)
+    return false if Prim.by_identity? && !empty? && compare_by_identity? != other.compare_by_identity?
 
     equal?(other) || (@size == other.size && __within?(other) { |mine, theirs| Core.inner_equal?(mine, theirs) })
   end

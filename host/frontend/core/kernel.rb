@@ -21,7 +21,8 @@ module Kernel
     end
   end
 
-  def fail(...) = raise(...)
+  alias fail raise
+  module_function :fail
 
   def loop
     return __enumerator(:loop) { |block| loop(&block) } unless block_given?
@@ -56,7 +57,8 @@ module Kernel
   end
 
   def format(template, *arguments) = Core::Formatter.new(Core.string(template), arguments).result
-  def sprintf(...) = format(...)
+  alias sprintf format
+  module_function :sprintf
 
   def Integer(value, base = nil, exception: true)
     return Core.parse_integer(value, base) if Prim.same?(exception, true)

@@ -8,7 +8,7 @@ module Core
     def owner = Host.about_method(__prototype)[2]
     def arity = __prototype.__arity
     def parameters = Core.parameters(__prototype)
-    def hash = name.hash
+    def hash = original_name.hash
 
     # A method of a class relies on the fields of its instances.
     def __as_method_of(target)

@@ -34,7 +34,8 @@ class Module
   def private_class_method(*names) = __singleton_class.__change_visibility(names, :private) && self
   def public_class_method(*names) = __singleton_class.__change_visibility(names, :public) && self
 
-  def const_missing(name)
+  def const_missing(given)
+    name = Core.symbol(given)
     path = equal?(Object) ? name : "#{self}::#{name}"
     problem = Host.is_private_constant(self, name) ? "private constant #{path} referenced" : "uninitialized constant #{path}"
     Core.name_error(problem, name, self)

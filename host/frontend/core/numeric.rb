@@ -24,7 +24,8 @@ class Numeric
   alias arg angle
   alias phase angle
 
-  def <=>(other) = (0 if self == other)
+  # Comparable's `==` would come back here.
+  def <=>(other) = (0 if Prim.same?(self, other) || (Prim.overrides?(self, :==) && self == other))
   def coerce(other) = other.instance_of?(self.class) ? [other, self] : [Float(other), Float(self)]
   def -@ = coerce(0).then { |zero, number| zero - number }
   def abs = self < 0 ? -self : self
@@ -43,12 +44,7 @@ class Numeric
 
   def eql?(other) = Prim.same?(self, other) || (other.instance_of?(self.class) && !!(self == other))
   def dup = self
-
-  def clone(freeze: true)
-    raise ArgumentError, "can't unfreeze #{self.class}" unless freeze.nil? || true.equal?(freeze)
-
-    self
-  end
+  def clone(freeze: nil) = Core.uncopied(self, freeze)
 
   def fdiv(other) = Core.parse_float(self) / other
 

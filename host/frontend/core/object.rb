@@ -39,23 +39,28 @@ module Kernel
   end
 
   def dup
-    copy = __copy
-    copy.__detach_from(self)
-    copy.initialize_copy(self)
+    copy = __detached_copy
+    copy.initialize_dup(self)
     copy
   end
 
   def clone(freeze: nil)
-    raise ArgumentError, "unexpected value for freeze: #{freeze.class}" if freeze && !true.equal?(freeze)
-
-    copy = dup
-    raise ArgumentError, "can't unfreeze #{self.class}" if false.equal?(freeze) && Prim.same?(copy, self)
-
+    Core.check_freeze(freeze)
+    copy = __detached_copy
     Host.copy_singleton(__stand_in, copy.__singleton) if __stand_in
+    freeze.nil? ? copy.initialize_clone(self) : copy.initialize_clone(self, freeze: freeze)
     copy.freeze if freeze.nil? ? frozen? : freeze
     copy
   end
 
+  intrinsic def __detached_copy
+    copy = __copy
+    copy.__detach_from(self)
+    copy
+  end
+
+  intrinsic def initialize_dup(original) = initialize_copy(original)
+  def initialize_clone(original, freeze: nil) = initialize_copy(original)
   intrinsic def initialize_copy(_original) = self
 
   # Gives a fresh copy storage of its own.
@@ -97,11 +102,21 @@ module Core
     proc { |*arguments, **keywords, &block| both.call(*arguments, **keywords, &block) }
   end
 
+  def self.check_freeze(freeze)
+    raise ArgumentError, "unexpected value for freeze: #{freeze.class}" if freeze && !true.equal?(freeze)
+  end
+
+  def self.uncopied(value, freeze)
+    check_freeze(freeze)
+    false.equal?(freeze) ? raise(ArgumentError, "can't unfreeze #{value.class}") : value
+  end
+
   # For values that have no copies and never change.
   module Immediate
     intrinsic def frozen? = true
     intrinsic def freeze = self
     intrinsic def dup = self
+    def clone(freeze: nil) = Core.uncopied(self, freeze)
   end
 end
 

@@ -24,8 +24,8 @@ class Range
     !$__copied_range || Core.outside_subset("Range#frozen? after Range#dup")
   end
 
-  def dup = ($__copied_range = true) && super
-  def clone(freeze: nil) = Prim.exact?(self, Range) && !false.equal?(freeze) ? __copy : super
+  def __detach_from(_original) = $__copied_range = true
+  def clone(freeze: nil) = Prim.exact?(self, Range) && (freeze.nil? || true.equal?(freeze)) ? __copy : super
 
   # If `Prim.asks_identity?` holds, a fourth field, `site`, tells which literal made it. All that one literal makes
   # stand for one object.

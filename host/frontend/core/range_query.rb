@@ -12,7 +12,7 @@ class Range
   def max(count = nil, &block)
     raise RangeError, "cannot get the maximum of endless range" if @last.nil?
     count &&= Core.amount(count, "negative array size (or size too big)") if Prim.int?(@last) && !block_given?
-    return reverse_each.take(count) if count && !block_given? && @first.nil?
+    return reverse_each.take(count) if count && !block_given? && (@first.nil? || __of_integers?)
 
     if count || block_given? || (@exclusive && !@last.is_a?(Numeric))
       return @first.nil? ? raise(RangeError, "cannot get the maximum of beginless range") : super

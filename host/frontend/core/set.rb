@@ -135,7 +135,13 @@ class Set
   def <(other) = self <= other && size < other.size
   def >=(other) = __set(other) <= self
   def >(other) = __set(other) < self
-  def ==(other) = Prim.is_a?(other, Set) && size == other.size && self <= other
+
+  def ==(other)
+    return false unless Prim.is_a?(other, Set) && size == other.size
+
+    self <= other && !(Prim.by_identity? && compare_by_identity? != other.compare_by_identity?)
+  end
+
   def <=>(other) = (size <=> other.size if Prim.is_a?(other, Set) && (self <= other || self >= other))
   def hash = @table.hash
   alias subset? <=

@@ -12,7 +12,9 @@ module Kernel
   end
 
   def __singleton_class = Host.class_of(__singleton)
-  intrinsic def __stand_in = Prim.declares?(:singleton) ? @singleton : $__stand_ins&.[](Prim.identity(self))
+
+  # `[]` would ask the table for its `default`, which may be a singleton method, and so come back here.
+  intrinsic def __stand_in = Prim.declares?(:singleton) ? @singleton : $__stand_ins&.fetch(Prim.identity(self), nil)
 
   # An object from whose class the search for a method starts.
   intrinsic def __representative = Prim.is_only_instance? ? self : __stand_in || self
@@ -24,7 +26,7 @@ module Kernel
     Core.fail(TypeError, "can't define singleton") if Prim.is_a?(self, Integer) || Prim.float?(self) || Prim.exact?(self, Symbol)
     return @singleton ||= Host.stand_in(self) if Prim.declares?(:singleton)
 
-    ($__stand_ins ||= {})[Prim.identity(self)] ||= Host.stand_in(self)
+    __stand_in || (($__stand_ins ||= {})[Prim.identity(self)] = Host.stand_in(self))
   end
 
   # The same, when that class is about to change.

@@ -4,7 +4,7 @@ class String
 
   def initialize(text = Prim.undefined, capacity: nil, encoding: nil)
     Prim.undefined?(text) ? @ascii = Core::BINARY : replace(text)
-    force_encoding(encoding) if encoding
+    encoding ? force_encoding(encoding) : self
   end
 
   # CRuby copies a literal that has not been changed, as if it were frozen.

@@ -251,3 +251,20 @@ fn the_tour_of_the_architecture_shows_what_the_compiler_prints() {
         blocks.inspect(|block| assert!(log.contains(&without_names(block)), "{block} is not in {log}"));
     assert_eq!(shown.count(), 6);
 }
+
+#[test]
+fn a_policy_that_is_learned_from_one_length_overfits() {
+    if lacks_compile_fuel() {
+        return;
+    }
+    let page = Page::follow("6-learn-a-policy.md");
+    let cost = |experiment: &str, policy| -> f64 {
+        page.numbers(&format!("{experiment}-learn/results"), "total_fuel", &[policy]).iter().product()
+    };
+    assert!(page.said("narrow-policy.toml").contains("100.0%"));
+    assert!(page.bench.read("narrow-policy.toml").contains("calls > 500000"));
+    assert!(cost("narrow", "learned") > cost("narrow", "none"));
+    for policy in ["none", "llvm", "hotspot", "truffle"] {
+        assert!(cost("learning", "learned") < cost("learning", policy), "{policy}");
+    }
+}

@@ -7,11 +7,11 @@ use inlab_guest_ir::ir::FuncId;
 use inlab_guest_ir::params::Params;
 use inlab_lab::experiment::{Settings, parse_values};
 use inlab_lab::plot::{Figure, Kind, PlotSpec, tabulate};
-use inlab_lab::{Experiment, Results, Sweep, Table};
-use inlab_runtime::policy::Decisions;
-use inlab_runtime::set_parameter;
+use inlab_lab::{Experiment, Results, Sweep, Table, merge_sites};
+use inlab_runtime::policy::{Decisions, Policy};
+use inlab_runtime::{File, Run, capture, set_parameter};
 
-use crate::Bench;
+use crate::{Bench, STEPS};
 
 /// Pieces that mean something to one reader or another, with `~` between them.
 const PIECES: &str = "~~0~1~-1~0.5~1,5~1.000~1e9~1e99~1e-99~1e308~-1e308~99999999999999999999~4294967296~nan~inf~true~\
@@ -169,5 +169,67 @@ fn a_timeline_can_be_drawn() {
         Figure::of_file(&bench.path("warm.csv"), &PlotSpec::default())
             .inspect(|figure| draw(figure, random))
             .is_ok()
+    });
+}
+
+const TWICE: &str =
+    "(module (func $f (result i32) i32.const 1) (func (export \"run\") (result i32) call $f))";
+
+#[test]
+fn a_file_with_a_rule_runs_or_is_named() {
+    fuzz(
+        "version = 1\nkeep_cold = true # a note\nrule = '''\nsize <= 4 ? calls > 0 : false'''\n",
+        200,
+        |text, _| {
+            let run = Run::of("a.wat", TWICE).unwrap().with(["compiler=native"]).unwrap();
+            let outcome = Policy::named("p.toml", |name| Ok(File::new(name, text)))
+                .and_then(|policy| capture(&Run { policy, invoke: Some("run".into()), ..run }));
+            outcome.inspect_err(|error| assert!(format!("{error:#}").contains("p.toml"), "{error:#}")).is_ok()
+        },
+    );
+}
+
+#[test]
+fn a_request_of_the_page_gets_figures_or_a_problem() {
+    let request = serde_json::json!({
+        "ask": "run", "target": "wasm", "forced": [], "settings": { "compiler": "native", "inline.threshold": "1" },
+        "program": { "name": "a.wat", "text": TWICE, "invoke": "run", "args": [] },
+    });
+    fuzz(&request.to_string(), 500, |text, _| {
+        let answer: serde_json::Value = serde_json::from_str(&inlab_lab::explore::answer(text)).unwrap();
+        assert!(!answer.to_string().contains("bug") && !answer.to_string().contains("panic"), "{answer}");
+        assert!(answer["metrics"].is_object() || answer["problem"]["text"].is_string(), "{answer}");
+        answer["metrics"].is_object()
+    });
+}
+
+#[test]
+fn shards_of_sites_merge_whole_or_not_at_all() {
+    let bench = Bench::new();
+    let shards = [1, 2].map(|index| {
+        bench.succeed(&format!("sites {STEPS} --set compiler=native --shard {index}/2 -o {index}.csv -- 30"));
+        bench.path(&format!("{index}.csv"))
+    });
+    let rows = merge_sites(&shards).unwrap().rows.len();
+    fuzz(&bench.read("2.csv"), 500, |text, _| {
+        bench.write("2.csv", text);
+        merge_sites(&shards).inspect(|table| assert_eq!(table.rows.len(), rows)).is_ok()
+    });
+}
+
+#[test]
+fn a_regexp_matches_or_raises_or_is_refused() {
+    fuzz(r"\A(?<a>[^b-d\s]+?|x{2,3})(?=\d)(?i:é|\k<a>)*[[:alpha:]&&[^z]]?$", 40, |text, _| {
+        let program = format!(
+            "p Regexp.new({:?}.pack('U*')).match('ae1é')",
+            text.chars().map(u32::from).collect::<Vec<_>>()
+        );
+        let run = Run::of("a.rb", program).unwrap().with(["compiler=native", "opt.enabled=false"]).unwrap();
+        let message = capture(&run).unwrap().outcome.message;
+        assert!(
+            message.iter().all(|said| said.contains("RegexpError") || said.contains("not supported")),
+            "{message:?}"
+        );
+        message.is_none()
     });
 }

@@ -23,9 +23,14 @@ use crate::memory::Memory;
 use crate::op::Kind;
 use crate::timing::Model;
 
-fn knob(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
+/// The traces that are interpreted between looks for hot ones, as a multiple of the runs that make one hot.
+const PATIENCE: u64 = 10;
+/// Each module has an overhead. So a trace that has had one in so many of those runs goes with the hot ones.
+const WARM: u64 = 8;
+/// A piece ends at a branch that only one in so many of those runs has got past.
+const RARE: u64 = 256;
+/// An engine takes longer for each piece of a larger function.
+const PIECES_IN_REGION: usize = 60;
 
 pub(crate) struct Translator {
     /// How often a trace is interpreted before it is worth a new module.
@@ -73,7 +78,7 @@ impl Translator {
 
     /// How many traces to interpret between looks for hot ones.
     pub fn patience(&self) -> u64 {
-        self.hot.saturating_mul(knob("PATIENCE", 40))
+        self.hot.saturating_mul(PATIENCE)
     }
 
     /// If any trace has become hot, translates it together with those that are on their way.
@@ -82,9 +87,8 @@ impl Translator {
         if !code.entries.all.iter().any(|entry| is_waiting(entry, self.hot)) {
             return Ok(());
         }
-        let started = std::time::Instant::now();
         let guards = interpret::guards(model, memory.bytes(), code);
-        let warm = self.hot.div_ceil(knob("WARM", 8));
+        let warm = self.hot.div_ceil(WARM);
         let mut entries: Vec<Entry> =
             code.entries.all.iter().copied().filter(|entry| is_waiting(entry, warm)).collect();
         // Most branches then lead forward, and stay in their region.
@@ -93,9 +97,8 @@ impl Translator {
             entries.into_iter().filter_map(|entry| self.piece(entry, code, &guards, memory)).collect();
 
         let mut labels = Vec::new();
-        for pieces in pieces
-            .chunks(knob("PIECES", 400) as usize)
-            .take((MOST_REGIONS - self.module.next_region()) as usize)
+        for pieces in
+            pieces.chunks(PIECES_IN_REGION).take((MOST_REGIONS - self.module.next_region()) as usize)
         {
             let region = self.module.next_region();
             labels.extend(pieces.iter().zip(0..).map(|(it, piece)| (it.address, Label { region, piece })));
@@ -103,19 +106,7 @@ impl Translator {
         }
         if !labels.is_empty() {
             let engine = memory.engine().expect("only an engine has a translator");
-            let wasm = self.module.finish();
-            let written = started.elapsed();
-            engine.add(&wasm).map_err(|error| Halt::Engine(error.to_string()))?;
-            if knob("LOG", 0) > 0 {
-                eprintln!(
-                    "at {}M: {} pieces, {} actions, {} bytes, {written:?} {:?}",
-                    memory.get([crate::layout::INSTRUCTIONS])[0] / 1000000,
-                    pieces.len(),
-                    pieces.iter().map(|p| p.actions.len()).sum::<usize>(),
-                    wasm.len(),
-                    started.elapsed()
-                );
-            }
+            engine.add(&self.module.finish()).map_err(|error| Halt::Engine(error.to_string()))?;
         }
         for (address, label) in labels {
             code.entries.find(address).expect("it is an entry").label = Some(label);
@@ -151,7 +142,7 @@ impl Translator {
             (stored, runs) = (stored + 1, runs.saturating_sub(exit.departures));
             let expected = match action.kind.is_conditional() {
                 true if guards[action.exit()] => Expected::Stays { rest: code.entries.add_within(step + 1) },
-                true if runs <= self.hot / knob("TAIL", 256) => {
+                true if runs <= self.hot / RARE => {
                     Expected::Leaves { rest: code.entries.add_within(step + 1) }
                 }
                 _ => Expected::Either,

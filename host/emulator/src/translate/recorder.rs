@@ -46,12 +46,11 @@ pub(super) struct Recorder<'g, 'm> {
     /// Where address 0 would lie in the machine's bytes.
     origin: u64,
     known: Known<'g>,
-    pub inline: u64,
 }
 
 impl<'g, 'm> Recorder<'g, 'm> {
     pub fn new(graph: &'g Graph, module: &'m mut Module, origin: u64) -> Self {
-        Recorder { body: Body::new(graph), paths: None, module, origin, known: Known::default(), inline: 0 }
+        Recorder { body: Body::new(graph), paths: None, module, origin, known: Known::default() }
     }
 
     /// A word for the value on the stack, which has at most these `bits`.
@@ -240,14 +239,6 @@ impl<'g> State for Recorder<'g, '_> {
         self.write_back();
         let written = self.known.registers.values_mut().filter(|register| register.1 == Whereabouts::Both);
         written.for_each(|register| register.1 = Whereabouts::Bytes);
-        if self.paths.is_some()
-            && ["load", "store", "fetch", "pass"]
-                .iter()
-                .position(|n| *n == name.0)
-                .is_some_and(|i| self.inline >> i & 1 != 0)
-        {
-            return self.scope(|s| body(s, arguments));
-        }
         let routine = self.module.routine(name).unwrap_or_else(|| self.define(name, body));
         arguments.into_iter().for_each(|argument| self.body.push(argument.term));
         self.body.emit([Instruction::Call(routine)]);

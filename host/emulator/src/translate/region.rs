@@ -79,7 +79,6 @@ impl Paths {
 pub(super) fn add(module: &mut Module, model: &Model, origin: u64, pieces: &[Piece]) {
     let (graph, number) = (Graph::default(), module.next_region());
     let mut s = Recorder::new(&graph, module, origin);
-    s.inline = super::knob("INLINE", 0);
     let choose = s.body.begin(Loop(BlockType::Empty));
     let mut block = || s.body.begin(Block(BlockType::Empty));
     let (find, resume) = (block(), block());

@@ -98,6 +98,8 @@ impl Problem {
             }
             (None, None) => Span::whole(number, line),
         };
+        // What is missing at the end of a line has no text of its own to mark.
+        let span = if span.start < span.end { span } else { Span::whole(number, line) };
         Some(Problem { span: Some(span), ..Problem::plain(text) })
     }
 }

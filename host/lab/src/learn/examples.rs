@@ -21,6 +21,10 @@ const RATIOS: [&str; 7] = [
 /// An approved call is recorded with the values that these have when it gets room, which no rule sees.
 const LATE_FEATURES: [&str; 2] = ["growth", "inlined"];
 
+/// What a call gains that a JIT inlined and no run priced. One that it kept loses a tenth of that, as it would only
+/// have added some code.
+const JIT_GAIN: f64 = 0.01;
+
 /// The expressions that a tree may test, as text and as rules.
 pub(super) struct Columns(Vec<(&'static str, Rule)>);
 
@@ -53,7 +57,9 @@ pub(super) struct Example {
 
 /// The examples of one program. The runs go to its hottest calls, but a tree must see the cooler ones too. Those are
 /// taken to save as much for each call, and to add as much for each node, as the program's median priced call does.
-pub(super) fn of(priced: &Priced, columns: &Columns, byte_price: f64) -> Vec<Example> {
+///
+/// A JIT's counts do not say how often a call will run in the end. So there the base is taken to be right about them.
+pub(super) fn of(priced: &Priced, is_jit: bool, columns: &Columns, byte_price: f64) -> Vec<Example> {
     let sites =
         || priced.sites.iter().filter(|each| each.site.heat() > 0 && each.site.features.callee.size > 0);
     let (heat, size) = (|site: &Site| site.heat() as f64, |site: &Site| f64::from(site.features.callee.size));
@@ -68,7 +74,11 @@ pub(super) fn of(priced: &Priced, columns: &Columns, byte_price: f64) -> Vec<Exa
     let example = |site: &Site, price: Option<Price>| {
         let estimate = (per_call * heat(site), per_node * size(site));
         let (worth, bytes) = price.map_or(estimate, |price| (price.worth as f64, price.added_bytes as f64));
-        let gain = worth / priced.base_cost.max(1) as f64 - byte_price * bytes;
+        let gain = match price {
+            None if is_jit && site.inlined => JIT_GAIN,
+            None if is_jit => -JIT_GAIN / 10.0,
+            _ => worth / priced.base_cost.max(1) as f64 - byte_price * bytes,
+        };
         Example { values: columns.values(&site.features), gain, is_measured: price.is_some() }
     };
     sites().map(|each| example(&each.site, each.price)).collect()

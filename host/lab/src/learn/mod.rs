@@ -76,8 +76,11 @@ impl Learning {
 
         let (columns, mut fits, mut rules) = (Columns::new(), Vec::new(), Vec::new());
         let priced = self.price(sweep, &programs, options)?;
-        let examples: Vec<_> =
-            priced.iter().map(|each| examples::of(each, &columns, self.byte_price)).collect();
+        let examples: Vec<_> = programs
+            .iter()
+            .zip(&priced)
+            .map(|((_, run), each)| examples::of(each, run.source.is_ruby(), &columns, self.byte_price))
+            .collect();
         // A JIT counts only the calls up to each compilation, so its features mean something else.
         for (language, is_ruby) in [("Wasm", false), ("Ruby", true)] {
             let own = programs.iter().zip(&examples).filter(|((_, run), _)| run.source.is_ruby() == is_ruby);
@@ -87,8 +90,9 @@ impl Learning {
             if !all.is_empty() {
                 let (depth, table) = depth::choose(&own, self.depth, self.seed)?;
                 let (count, priced) = (all.len(), all.iter().filter(|example| example.is_measured).count());
-                let caption =
-                    format!("{language}: {count} calls in {} programs, {priced} of them priced", own.len());
+                let programs =
+                    if own.len() == 1 { "one program".into() } else { format!("{} programs", own.len()) };
+                let caption = format!("{language}: {count} calls in {programs}, {priced} of them priced");
                 fits.push((format!("{caption}. The share of the possible gain that a tree gets"), table));
                 rules.push(Tree::fit(&all, depth)?);
             }
@@ -124,7 +128,7 @@ impl Learning {
         let (inlab, target) = (env!("CARGO_PKG_VERSION"), target.replace(char::is_control, " "));
         format!(
             "# Learned by inlab {inlab} on {target}, with seed {seed}, {evaluations} evaluations and a byte price of \
-             {byte_price:e}.\n# Use it with --set inline.policy=FILE.\n\
+             {byte_price}.\n# Use it with --set inline.policy=FILE.\n\
              version = {version}\nkeep_cold = true\nrule = \"\"\"\n{rule}\n\"\"\"\n"
         )
     }

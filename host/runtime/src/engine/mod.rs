@@ -139,6 +139,10 @@ pub(crate) trait Store {
     ) -> Result<Vec<Item>, Stop>;
     /// Calls a function, and gives its results. Missing arguments are 0.
     fn call(&mut self, function: Item, args: &[u64], host: &mut Callback) -> Result<Vec<u64>, Stop>;
+    /// Calls a function that has no parameters, no results and no need of the host. This may be much quicker.
+    fn enter(&mut self, function: Item) -> Result<(), Stop> {
+        self.call(function, &[], &mut no_host).map(drop)
+    }
     /// The type of an item, if it is a function.
     fn signature(&self, item: Item) -> Option<Signature>;
     /// The bytes of a memory.

@@ -58,6 +58,6 @@ impl inlab_emulator::Engine for Traces {
     }
 
     fn enter(&mut self) -> io::Result<()> {
-        self.store.call(self.enter, &[], &mut no_host).map(drop).map_err(failure)
+        self.store.enter(self.enter).map_err(failure)
     }
 }

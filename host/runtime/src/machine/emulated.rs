@@ -14,7 +14,7 @@ use super::{Costs, Haste, Host, Machine, Meter, Process, Stop};
 use crate::engine::Traces;
 
 /// For each unit of `wasmtime.warmup`, a trace is interpreted so many times before it is translated.
-const RUNS_PER_WARMUP: u64 = 400;
+const RUNS_PER_WARMUP: u64 = 2000;
 
 /// A module's machine code in the emulator, and its host.
 pub struct EmulatedProcess<H> {

@@ -13,10 +13,10 @@ def half(x) = x / 2
 # The rarer a call, the lower the threshold that it needs.
 def score(round)
   sum = sum_of_squares(round % 10)
-  sum = half(sum) if round % 4 == 0
-  sum = half(sum) if round % 20 == 0
-  sum = half(sum) if round % 50 == 0
-  sum = half(sum) if round % 500 == 0
+  sum = half(sum) if round % 3 == 0
+  sum = half(sum) if round % 9 == 0
+  sum = half(sum) if round % 17 == 0
+  sum = half(sum) if round % 300 == 0
   sum = half(sum) if round % 2000 == 0
   sum
 end

@@ -23,7 +23,7 @@ export function truth(open: Open, server: string) {
     for (const pane of ["Wasm", "x86-64", "s390x"]) await see(page, `[aria-label="${pane}"] .linked`, /mul|msg|mg/);
 
     await showTab(page, "Graph");
-    assert.doesNotMatch(await see(page, "#drawing text", /send :times/), /sel\d|site\d/);
+    assert.doesNotMatch(await see(page, "#drawing text", /send :sum_of_squares/), /sel\d|site\d/);
     const [titles, linked] = [[] as string[], [] as string[]];
     for (let left = Number(await page.$eval("input#step", (step) => step.max)); left > 0; left -= 1) {
       await page.$eval("button#next", (next) => next.click());

@@ -8,8 +8,18 @@ use inlab_guest_ir::ir::ClassId;
 use super::{Caller, Method, Model, known};
 
 /// The methods that the library always lets the user replace.
-const OPEN: [&str; 8] =
-    ["to_s", "inspect", "each", "message", "initialize", "initialize_copy", "default", "respond_to?"];
+const OPEN: [&str; 10] = [
+    "initialize_dup",
+    "initialize_clone",
+    "to_s",
+    "inspect",
+    "each",
+    "message",
+    "initialize",
+    "initialize_copy",
+    "default",
+    "respond_to?",
+];
 /// Those that it also sends to an object that it is given, if that has a class of the user's.
 const PROTOCOL: [&str; 22] = [
     "==",

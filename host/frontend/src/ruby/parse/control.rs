@@ -99,7 +99,13 @@ impl Parser<'_> {
             }
             let test = match (subject.cloned(), splat) {
                 (Some(subject), false) if rescues => self.plain(value, "===", [subject]),
-                (Some(subject), false) => self.noting_match(self.plain(value, "===", [subject])),
+                // `when` may call a private `===`.
+                (Some(subject), false) => self.noting_match(self.send(
+                    value,
+                    "===",
+                    CallStyle::Implicit,
+                    Arguments::positional([subject]),
+                )),
                 (Some(subject), true) => self.library("any_match?", [value, subject]),
                 (None, false) => value,
                 (None, true) => self.helper(self.helper(value, "__splat", []), "any?", []),

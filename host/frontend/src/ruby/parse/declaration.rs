@@ -16,6 +16,11 @@ impl Parser<'_> {
         if !self.scope().code.is_body && !sets_default || node.block().is_some() {
             return Ok(None);
         }
+        // Only the plain call gives the names back.
+        let before = &self.sources.files[self.file as usize].text[..node.location().start() as usize];
+        if !self.core && node.arguments().is_some() && before.trim_end_matches(' ').ends_with(['(', '=']) {
+            return Ok(None);
+        }
         let arguments: Vec<Node> = node.arguments().iter().flat_map(|list| list.arguments().iter()).collect();
         let names = match arguments.first().and_then(Node::as_array_node) {
             Some(array) if self.core => array.elements().iter().map(|node| literal_name(&node)).collect(),

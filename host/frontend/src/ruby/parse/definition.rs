@@ -11,8 +11,7 @@ use crate::ruby::ast::{
 };
 
 /// Methods that CRuby would call by itself and inlab never does.
-const HOOKS: [&str; 4] =
-    ["instance_variables_to_inspect", "initialize_dup", "initialize_clone", "const_added"];
+const HOOKS: [&str; 2] = ["instance_variables_to_inspect", "const_added"];
 
 impl Parser<'_> {
     pub(super) fn definition(&mut self, node: &Node) -> Parsed<Option<Expr>> {

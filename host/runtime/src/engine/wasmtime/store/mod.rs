@@ -4,12 +4,13 @@ mod lazy;
 
 use std::collections::BTreeMap;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 use inlab_guest_ir::ir::{Signature, Type};
 use smallvec::SmallVec;
 use wasmtime::{
     AsContextMut, Caller, Engine, Extern, Func, FuncType, Global, GlobalType, Instance, Memory, Module,
-    Mutability, Ref, StoreContextMut, Val, ValType,
+    Mutability, Ref, StoreContextMut, TypedFunc, Val, ValType,
 };
 
 use super::bits::{self, from_bits, to_bits};
@@ -24,6 +25,8 @@ struct State {
     items: Vec<Extern>,
     limit: MemoryLimit,
     lazy: lazy::Lazy,
+    /// The function that [`Store::enter`] called last, whose type has been checked.
+    entered: Option<(usize, Arc<TypedFunc<(), ()>>)>,
     /// Set only while [`Context::lending`] borrows it. A store cannot hold a borrow.
     host: Option<NonNull<Callback<'static>>>,
 }
@@ -35,6 +38,7 @@ pub(super) fn new(engine: &Engine, most_bytes: u64) -> Box<dyn Store> {
         items: Vec::new(),
         limit: MemoryLimit::new(most_bytes),
         lazy: Default::default(),
+        entered: None,
         host: None,
     };
     let mut store = wasmtime::Store::new(engine, state);
@@ -176,6 +180,20 @@ impl<C: AsContextMut<Data = State>> Store for Context<C> {
         let mut results = vec![Val::I32(0); ty.results().len()];
         self.lending(host, |store| function.call(store, &args, &mut results)).map_err(stop)?;
         Ok(results.iter().map(to_bits).collect())
+    }
+
+    fn enter(&mut self, function: Item) -> Result<(), Stop> {
+        let known = self.0.as_context().data().entered.clone().filter(|(item, _)| *item == function.0);
+        let typed = match known {
+            Some((_, typed)) => typed,
+            None => {
+                let untyped = self.item(function).into_func().expect("the item is a function");
+                let typed = Arc::new(untyped.typed(&self.0).map_err(stop)?);
+                self.0.as_context_mut().data_mut().entered = Some((function.0, typed.clone()));
+                typed
+            }
+        };
+        typed.call(&mut self.0, ()).map_err(stop)
     }
 
     fn signature(&self, item: Item) -> Option<Signature> {
