@@ -219,10 +219,14 @@ impl<'a> Reader<'a> {
 
     fn part(&mut self) -> Read<Width> {
         let any = if self.options & MULTILINE != 0 { r"(?-i:[\x{0}-\x{10ffff}])" } else { r"(?-i:[^\n])" };
-        let anchors =
-            ["^", "$", r"\A", r"\z", r"\b", r"\B", r"\G", r"\K"].map(|same| (same, same, Width::None));
-        let others =
-            [(r"\Z", r"(?=\n?\z)", Width::None), (r"\R", r"\R", Width::Some), (".", any, Width::Some)];
+        let anchors = ["$", r"\A", r"\z", r"\b", r"\B", r"\G", r"\K"].map(|same| (same, same, Width::None));
+        let others = [
+            // No line starts after the last line end. Within a look-around the crate would forget that.
+            ("^", r"(?:^(?!\z)|\A)", Width::None),
+            (r"\Z", r"(?=\n?\z)", Width::None),
+            (r"\R", r"\R", Width::Some),
+            (".", any, Width::Some),
+        ];
         if let Some((_, text, width)) = anchors.into_iter().chain(others).find(|(sign, ..)| self.take(sign)) {
             self.write(text);
             return Ok(width);

@@ -50,3 +50,4 @@ p text.slice!(/\s+/), text
 show { text[/x/] = "" }
 text.scan(/(\w)(\w)/) { |a, b| print b, a, $~.begin(0) }
 puts
+p "a\n" =~ /\n(?!^)/, "a\n" =~ /\n(?=^)/, "a\nb" =~ /(?<=^)b/, "" =~ /^/
