@@ -93,7 +93,7 @@ module Core
 
     def within_range(range)
       finite(Float::NAN) if range.begin.nil? || range.end.nil?
-      raise ArgumentError, "invalid argument - #{range}" unless range.end.respond_to?(:-)
+      raise TypeError, "no implicit conversion of Range into Integer" unless range.end.respond_to?(:-)
 
       width = range.end - range.begin
       if Prim.float?(width)
@@ -109,9 +109,9 @@ module Core
     def finite(value) = value.finite? ? value : Core.outside_subset("a random number with no finite limit")
 
     def number(limit)
-      return fraction if Prim.undefined?(limit)
+      return fraction if Prim.undefined?(limit) || (Prim.float?(limit) && limit == 0.0)
 
-      (within(limit) unless limit.nil?) || raise(ArgumentError, "invalid argument - #{limit.nil? ? "nil" : limit}")
+      (within(limit) unless limit.nil?) || raise(ArgumentError, "invalid argument - #{limit}")
     end
 
     def bytes(count)

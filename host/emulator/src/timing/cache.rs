@@ -49,7 +49,7 @@ impl<const N: usize> Cache<N> {
 
     #[inline(always)]
     fn hint_offset<W: Word>(&self, address: W) -> W {
-        address >> (self.line_bits - 4) & 16 * (HINT_COUNT as u64 - 1)
+        (address >> (self.line_bits - 4)) & (16 * (HINT_COUNT as u64 - 1))
     }
 
     #[inline(always)]

@@ -29,7 +29,7 @@ pub(crate) struct Latest<W> {
 
 #[inline(always)]
 fn slot<W: Word>(address: W) -> W {
-    (address ^ address >> 10) << 4 & 16 * (STORE_COUNT as u64 - 1)
+    ((address ^ address >> 10) << 4) & (16 * (STORE_COUNT as u64 - 1))
 }
 
 #[inline(always)]

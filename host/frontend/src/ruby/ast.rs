@@ -353,7 +353,7 @@ pub struct Call {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum CallStyle {
     Explicit,
-    /// With no receiver.
+    /// With no receiver, or made by `when`. It may call a private method.
     Implicit,
     /// A bare name, which might have been meant as a variable.
     Bare,

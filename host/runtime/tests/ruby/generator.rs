@@ -226,7 +226,7 @@ impl Generator {
     fn method(&mut self, level: usize, has_super: bool) -> String {
         let (params, start) = match self.signatures[level] {
             Signature::Two => ("a, b", ""),
-            Signature::Optional => ("a, b = a + @x", ""),
+            Signature::Optional => ("a, b = (a + @x)", ""),
             Signature::Keyword => ("a, b: @y", ""),
             Signature::Rest => ("a, *rest", "b = rest.sum\n"),
         };

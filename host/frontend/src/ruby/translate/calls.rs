@@ -223,6 +223,7 @@ impl<'a> Translator<'a> {
             _ if self.code.core && self.model.may_go_through_each(self.context.owner) => Caller::Enumerable,
             _ if self.code.core => Caller::CoreItself,
             CallStyle::Bare => Caller::Bare,
+            CallStyle::Implicit => Caller::Itself,
             _ if matches!(call.receiver.kind, Kind::SelfValue) => Caller::Itself,
             _ => Caller::Outside(self.model.tree.facts.protects.then_some(self.context.class)),
         }
