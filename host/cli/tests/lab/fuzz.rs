@@ -172,8 +172,7 @@ fn a_timeline_can_be_drawn() {
     });
 }
 
-const TWICE: &str =
-    "(module (func $f (result i32) i32.const 1) (func (export \"run\") (result i32) call $f))";
+const ONE_CALL: &str = "(module (func $f (result i32) i32.const 1) (func (export \"run\") (result i32) call $f)) ;; It makes one call, and gives what that gives.";
 
 #[test]
 fn a_file_with_a_rule_runs_or_is_named() {
@@ -181,7 +180,7 @@ fn a_file_with_a_rule_runs_or_is_named() {
         "version = 1\nkeep_cold = true # a note\nrule = '''\nsize <= 4 ? calls > 0 : false'''\n",
         200,
         |text, _| {
-            let run = Run::of("a.wat", TWICE).unwrap().with(["compiler=native"]).unwrap();
+            let run = Run::of("a.wat", ONE_CALL).unwrap().with(["compiler=native"]).unwrap();
             let outcome = Policy::named("p.toml", |name| Ok(File::new(name, text)))
                 .and_then(|policy| capture(&Run { policy, invoke: Some("run".into()), ..run }));
             outcome.inspect_err(|error| assert!(format!("{error:#}").contains("p.toml"), "{error:#}")).is_ok()
@@ -193,7 +192,7 @@ fn a_file_with_a_rule_runs_or_is_named() {
 fn a_request_of_the_page_gets_figures_or_a_problem() {
     let request = serde_json::json!({
         "ask": "run", "target": "wasm", "forced": [], "settings": { "compiler": "native", "inline.threshold": "1" },
-        "program": { "name": "a.wat", "text": TWICE, "invoke": "run", "args": [] },
+        "program": { "name": "a.wat", "text": ONE_CALL, "invoke": "run", "args": [] },
     });
     fuzz(&request.to_string(), 500, |text, _| {
         let answer: serde_json::Value = serde_json::from_str(&inlab_lab::explore::answer(text)).unwrap();

@@ -48,7 +48,8 @@ impl Generator {
             3 | 4 => format!("$target{n} = C{class}.new(4).method(:{other}{n})"),
             5 => format!("$target{n} = objects[0].method(:m{n}).to_proc"),
             6 => format!("C0.alias_method(:g{n}, :a{n})"),
-            7 => format!("C{class}.prepend(Front)"),
+            // It is refused for a subclass of a class that has it already.
+            7 => "C0.prepend(Front)".into(),
             8 => "objects[0].extend(Late)".into(),
             9 => format!("class << objects[0]\n{}end", self.some_method(true)),
             10 => format!("objects << Class.new(C{class}) do\n{}end.new(6)", self.some_method(true)),
