@@ -14,3 +14,4 @@ p "a\xe2\x82b\xff".scrub, "a\xffb".scrub("?"), "\xe2\x82".scrub { |bytes| bytes.
 p :a.casecmp(:B), :a.casecmp?(:A), :a.casecmp("a"), :az.next, :abc.slice(1), :a.encoding
 letters = "ab".each_char
 p letters, letters.size, letters.next, letters.next, "é".each_byte.size, "a".upto("c").size
+p (1..40).map { |n| " aab#{n}\xff".scrub("?").tr_s("a", "x").strip(" ?").dump.undump }.last(2)
