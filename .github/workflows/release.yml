@@ -28,9 +28,16 @@ jobs:
           name: dist-${{ matrix.platform }}
           path: dist
 
+  crates:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: scripts/check-install --quick
+
   # Each build runs on its own kind of machine, and must give the stored results.
   try:
-    needs: build
+    needs: [build, crates]
     strategy:
       matrix:
         include:
