@@ -1,6 +1,6 @@
 //! A small syntax tree, with variables resolved and sugar such as `case`, `op=` and `for` removed.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use inlab_guest_ir::ir::Position;
@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 ///
 /// The user's instance variables keep their `@`, the core library's lose it, and a struct's members start
 /// with a dot, so the three never clash.
-pub type Name = Rc<str>;
+pub type Name = Arc<str>;
 
 /// A method, block, class body or file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,17 +29,17 @@ pub struct DeclarationId(u32);
 entity_impl!(DeclarationId, "declaration");
 
 /// The whole program, core library included.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tree {
-    pub codes: PrimaryMap<CodeId, Rc<Code>>,
+    pub codes: PrimaryMap<CodeId, Arc<Code>>,
     pub variables: PrimaryMap<Var, Variable>,
-    pub declarations: PrimaryMap<DeclarationId, Rc<Declaration>>,
+    pub declarations: PrimaryMap<DeclarationId, Arc<Declaration>>,
     pub intrinsics: FxHashSet<CodeId>,
     pub facts: Facts,
 }
 
 /// What the user's text shows about everything that the program can ever do.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Facts {
     /// Every name that it gives to a method.
     pub methods: FxHashSet<Name>,
@@ -154,6 +154,7 @@ pub enum Step {
 }
 
 /// What is known about a local variable.
+#[derive(Clone)]
 pub struct Variable {
     pub owner: CodeId,
     pub slot: usize,
@@ -244,10 +245,10 @@ pub enum Kind {
     /// `nil`, `true`, `false` or a small Integer.
     Word(u64),
     /// An Integer beyond 63 bits: whether it is negative, and the bytes of its words, lowest first.
-    Large(bool, Rc<[u8]>),
+    Large(bool, Arc<[u8]>),
     Float(f64),
     /// A frozen String.
-    Text(Rc<[u8]>),
+    Text(Arc<[u8]>),
     Symbol(Name),
     SelfValue,
     Array(Vec<Item>),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
 use inlab_guest_ir::ir::Position;
@@ -19,12 +19,13 @@ pub trait Files {
 }
 
 /// A Ruby file.
+#[derive(Clone)]
 pub(super) struct File {
     /// The name that messages use. It does not depend on the folder that the program is in.
     pub name: String,
     /// Its number among the user's [`Files`]; `None` for the core library.
     pub number: Option<usize>,
-    pub text: Rc<str>,
+    pub text: Arc<str>,
     pub line_starts: Vec<u32>,
 }
 
@@ -83,6 +84,7 @@ impl fmt::Display for Diagnostic {
 impl std::error::Error for Diagnostic {}
 
 /// Every file of a program, and the meaning of every position.
+#[derive(Clone)]
 pub(super) struct Sources {
     pub files: Vec<File>,
     pub spans: PrimaryMap<Position, Span>,

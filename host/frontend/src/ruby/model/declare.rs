@@ -1,6 +1,6 @@
 //! Changes to classes: those that declarations make, and those that Ruby code asks the host for.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use inlab_guest_ir::ir::ClassId;
 use inlab_guest_ir::word;
@@ -23,7 +23,7 @@ impl Model {
     pub fn declare(&mut self, id: DeclarationId, scope: ScopeId, receiver: ClassId) -> Result<u64, Halt> {
         let definee = self.scopes[scope].definee.unwrap_or(receiver);
         let target = |on_self| if on_self { receiver } else { definee };
-        match &*Rc::clone(&self.tree.declarations[id]) {
+        match &*Arc::clone(&self.tree.declarations[id]) {
             &Declaration::Method { ref name, code, visibility, from_outside, on_self } => {
                 let starts_afresh = from_outside && self.scopes[scope].is_rebound;
                 let visibility = if starts_afresh { Visibility::Public } else { visibility };

@@ -1,7 +1,7 @@
 //! Objects and variables at fixed addresses. They are made here and copied to the program's memory later.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use inlab_guest_ir::ir::ClassId;
 use inlab_guest_ir::ruby::layout::{STATIC_BYTES, STATICS};
@@ -57,7 +57,7 @@ pub struct Statics {
     bytes: Area,
     pub empty_slots: u64,
     pub empty_bytes: u64,
-    texts: FxHashMap<Rc<[u8]>, u64>,
+    texts: FxHashMap<Arc<[u8]>, u64>,
     symbols: FxHashMap<Name, u64>,
     symbol_names: FxHashMap<u64, Name>,
     arrays: FxHashMap<Vec<u64>, u64>,

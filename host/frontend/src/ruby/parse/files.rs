@@ -1,6 +1,6 @@
 //! Asks for a program's files, checks that they are text, and has Prism parse them.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use ruby_prism::{Options, Version};
 
@@ -70,7 +70,7 @@ impl Parser<'_> {
     }
 
     fn file(&mut self, mut file: File) -> Parsed<CodeId> {
-        let text = Rc::clone(&file.text);
+        let text = Arc::clone(&file.text);
         let options = Options::default().version(Version::CRuby4_0).build();
         let parsed = ruby_prism::parse_with_options(text.as_bytes(), &options);
         file.line_starts = parsed.line_offsets().to_vec();

@@ -1,24 +1,48 @@
 //! Reads the core library. A file with a `# Loaded for:` line is read only for a program that could need it.
 
+use std::sync::OnceLock;
+
 use inlab_guest_ir::word;
 use ruby_prism::Node;
 
 use super::Parser;
-use crate::ruby::ast::{CodeId, Expr, Place};
+use crate::ruby::ast::{CodeId, Expr, Place, Tree};
 use crate::ruby::core_files::{FILES, SET_FILE, loaded_for};
-use crate::ruby::source::Diagnostic;
+use crate::ruby::source::{Diagnostic, Sources};
 
 /// What CRuby has loaded before a program starts. Programs written for older versions ask for these.
 const BUILT_IN: [&str; 5] = ["set", "enumerator", "rational", "rubygems", "thread"];
 
+/// What a parser holds once it has read the core files that every program gets.
+#[derive(Clone)]
+struct Basics {
+    tree: Tree,
+    sources: Sources,
+    static_bytes: usize,
+    temporaries: u32,
+    /// The code of each of [`FILES`], if it was read.
+    codes: Vec<Option<CodeId>>,
+}
+
 impl Parser<'_> {
-    /// Reads the program whose first file is called `name`. Gives the core files to install, and that file.
-    pub fn program(&mut self, name: &str) -> Result<(Vec<CodeId>, CodeId), Diagnostic> {
+    fn read_basics(&mut self) -> Result<Basics, Diagnostic> {
         let mut codes = Vec::new();
         for (name, text) in FILES {
             let is_basic = loaded_for(text).next().is_none();
             codes.push(is_basic.then(|| self.core_file(name, text)).transpose()?);
         }
+        let (tree, sources) = (std::mem::take(self.tree), std::mem::take(self.sources));
+        Ok(Basics { tree, sources, static_bytes: self.static_bytes, temporaries: self.temporaries, codes })
+    }
+
+    /// Reads the program whose first file is called `name`. Gives the core files to install, and that file.
+    pub fn program(&mut self, name: &str) -> Result<(Vec<CodeId>, CodeId), Diagnostic> {
+        // Reading them takes longer than many a run, so all the runs of a process share the result.
+        static BASICS: OnceLock<Result<Basics, Diagnostic>> = OnceLock::new();
+        let Basics { tree, sources, static_bytes, temporaries, mut codes } =
+            BASICS.get_or_init(|| self.read_basics()).clone()?;
+        (*self.tree, *self.sources, self.static_bytes, self.temporaries) =
+            (tree, sources, static_bytes, temporaries);
         let script = self.main_file(name)?;
         self.allow_for_computed_names();
         let facts = &mut self.tree.facts;

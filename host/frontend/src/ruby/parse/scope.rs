@@ -1,6 +1,6 @@
 //! Resolves variables, and decides which of them blocks can capture by value.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use inlab_guest_ir::word;
 use ruby_prism::{ConstantList, Node};
@@ -62,7 +62,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn open_scope(&mut self, kind: CodeKind, name: Name, locals: Option<ConstantList>) -> CodeId {
-        let id = self.tree.codes.push(Rc::default());
+        let id = self.tree.codes.push(Arc::default());
         let outer = self.scopes.last();
         let inherits = matches!(kind, CodeKind::Block | CodeKind::Lambda);
         self.scopes.push(Scope {
@@ -93,7 +93,7 @@ impl Parser<'_> {
     pub(super) fn close_scope(&mut self, body: Expr) -> CodeId {
         let Scope { id, mut code, .. } = self.scopes.pop().expect("a scope is open");
         code.body = Expr { at: self.here, kind: Kind::Sequence(vec![body]) };
-        self.tree.codes[id] = Rc::new(code);
+        self.tree.codes[id] = Arc::new(code);
         id
     }
 

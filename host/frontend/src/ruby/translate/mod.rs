@@ -14,7 +14,7 @@ mod reflection;
 mod values;
 mod variables;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use inlab_guest_ir::ir::{Builder, ClassId, Control, FuncId, Function, Origin, RubyOp, Type, Value};
 use inlab_guest_ir::params::Params;
@@ -81,7 +81,7 @@ fn translate(
     code_id: Option<CodeId>,
     recipe: Recipe,
 ) -> Option<Function> {
-    let code = code_id.map(|code| Rc::clone(&model.tree.codes[code])).unwrap_or_default();
+    let code = code_id.map(|code| Arc::clone(&model.tree.codes[code])).unwrap_or_default();
     let (entry, params) = (function.entry, function.params().to_vec());
     let mut translator = Translator {
         model,

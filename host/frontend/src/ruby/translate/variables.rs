@@ -2,7 +2,7 @@
 //!
 //! A closure is flat: `self` if the block uses it, then each variable that it captures, by value or as a cell.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use inlab_guest_ir::ir::{Field, Holds, Position, RubyOp, Value};
 use inlab_guest_ir::word;
@@ -78,7 +78,7 @@ impl<'a> Translator<'a> {
     pub(super) fn make_closure(&mut self, code: CodeId) -> Value {
         let (home, given_blocks) = (Some(self.b.function.id), self.given_blocks.clone());
         let class = self.model.closure_class(Closure { code, context: self.context, home, given_blocks });
-        let code = Rc::clone(&self.model.tree.codes[code]);
+        let code = Arc::clone(&self.model.tree.codes[code]);
         let mut fields = Vec::from_iter(code.uses_self.then(|| self.self_value()));
         fields.extend(code.captures.iter().map(|&var| self.holder(var)));
         self.op(RubyOp::Alloc(class), &fields)
