@@ -63,8 +63,16 @@ fn names<'a>(selection: &Selection<'a>) -> Vec<Cow<'a, str>> {
     let mut bars = group_by(selection.rows.iter().copied(), |row| row.text(selection.x));
     let has_names = selection.rows.iter().any(|row| row.number(selection.x).is_none());
     if let Some(objective) = selection.results.objective.as_deref().filter(|_| has_names) {
-        bars.sort_by_cached_key(|(_, rows)| {
-            let mean = geometric_mean(rows.iter().filter_map(|row| selection.results.value(row, objective)));
+        // Rows that this plot leaves out count too, so that a name has the same colour in every plot.
+        let all: FxHashMap<_, _> =
+            group_by(&selection.table().rows, |row| row.text(selection.x)).into_iter().collect();
+        bars.sort_by_cached_key(|(name, rows)| {
+            let costs = all
+                .get(name)
+                .unwrap_or(rows)
+                .iter()
+                .filter_map(|row| selection.results.value(row, objective));
+            let mean = geometric_mean(costs);
             // The bits of positive numbers are in the order of the numbers.
             (rows.iter().any(|row| selection.has_failed(row)), mean.map(f64::to_bits))
         });

@@ -15,8 +15,8 @@ pub(super) const TITLE: Type = Type { size: 17.0, color: INK };
 pub(super) const LABEL: Type = Type { size: 13.0, color: INK };
 pub(super) const SMALL: Type = Type { size: 11.5, color: MUTED };
 
-/// Okabe and Ito's colours, then three of Paul Tol's; both sets are made for colour-blind readers.
-pub(super) const PALETTE: [RGBColor; 10] = [
+/// Okabe and Ito's colours, then five of Paul Tol's; both sets are made for colour-blind readers.
+pub(super) const PALETTE: [RGBColor; 12] = [
     RGBColor(0, 114, 178),
     RGBColor(230, 159, 0),
     RGBColor(0, 158, 115),
@@ -27,6 +27,8 @@ pub(super) const PALETTE: [RGBColor; 10] = [
     RGBColor(221, 204, 119),
     RGBColor(136, 34, 85),
     RGBColor(130, 130, 130),
+    RGBColor(153, 153, 51),
+    RGBColor(170, 68, 153),
 ];
 
 /// Sides, turn and radius of each marker, the radii chosen so that all look equally heavy.
