@@ -28,16 +28,21 @@ jobs:
           name: dist-${{ matrix.platform }}
           path: dist
 
-  crates:
+  check:
     runs-on: ubuntu-24.04
+    container: rust:1.95-bookworm
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: scripts/check-install --quick
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - run: git config --global --add safe.directory "$PWD"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
+      - run: .ci/run --release
 
   # Each build runs on its own kind of machine, and must give the stored results.
   try:
-    needs: [build, crates]
+    needs: [build, check]
     strategy:
       matrix:
         include:
